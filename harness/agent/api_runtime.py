@@ -98,10 +98,12 @@ class ApiRuntime:
         return not await self._answer_calls(turn, messages) and is_answered
 
     async def _answer_calls(self, turn: Turn, messages: list[Message]) -> bool:
-        results = []
-        for call in _calls(messages[-1:]):
-            result = await turn.tools.call(call["name"], call["input"])
-            results.append(_result(call, result.text, result.failed))
+        calls = _calls(messages[-1:])
+        outcomes = await turn.tools.run([(call["name"], call["input"]) for call in calls])
+        results = [
+            _result(call, outcome.text, outcome.failed)
+            for call, outcome in zip(calls, outcomes, strict=True)
+        ]
         if results:
             messages.append({"role": "user", "content": results})
             await turn.store(messages[-1:])

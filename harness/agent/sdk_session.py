@@ -162,8 +162,8 @@ class Session:
             return
         calls, self._calls = self._calls, []
         self._unfinished, self._shown, self._kept = 0, "", ""
-        for call in calls:
-            result = await self._turn.tools.call(call.name.removeprefix(TOOL_PREFIX), call.input)
+        named = [(call.name.removeprefix(TOOL_PREFIX), call.input) for call in calls]
+        for call, result in zip(calls, await self._turn.tools.run(named), strict=True):
             self._results[call.id].set_result(result)
         self._called.update(call.id for call in calls)
 

@@ -84,6 +84,10 @@ class Toolbox:
     def specs(self) -> list[dict[str, Any]]:
         return [tool.spec for tool in self.tools]
 
+    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
+        """All the calls of one model response, each a name and its arguments."""
+        return [await self.call(name, arguments) for name, arguments in calls]
+
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         async with self._one_at_a_time:
             self.emit(ToolUse(name, arguments))

@@ -89,7 +89,7 @@ def _kinds(change: Change, now: datetime, *, with_routine: bool) -> Iterator[Kin
     is_redated = any(before and before.record.get(f) != after.record.get(f) for f in DATE_FIELDS)
     if with_routine and (is_redated or not was_open):
         yield "redated" if was_open else "added"
-    if after.priority == "H" and not (before and before.priority == "H"):
+    if after.is_high_priority and not (before and before.is_high_priority):
         yield "urgent"
     if _is_near(after, now) and not (before and _is_near(before, now)):
         yield "near"

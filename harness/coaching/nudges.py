@@ -179,7 +179,7 @@ def _holds(notice: Notice, task: Task, tasks: TaskList, now: datetime) -> bool:
     if notice.kind in get_args(Important) and task.is_waiting(now):
         return False
     checks = {
-        "urgent": task.priority == "H",
+        "urgent": task.is_high_priority,
         "unblocked": task.uuid not in tasks.blocked,
         "near": task.due is not None and not task.is_overdue(now),
     }

@@ -9,8 +9,9 @@ from harness.coaching.calendar import free_time
 from harness.messages.ids import TaskId
 from harness.messages.words import day_of, full_date, relative
 from harness.people.preferences import Preferences
+from harness.tasks.relevance import DUE_SOON
 from harness.tasks.task import Task
-from harness.tasks.tasklist import DUE_SOON, TaskList
+from harness.tasks.tasklist import TaskList
 
 USUAL_LENGTH = 5
 OVERDUE_FIRST = 2
@@ -44,7 +45,7 @@ def candidates(tasks: TaskList, now: datetime, without: Collection[TaskId] = ())
         or not today < day(task, "scheduled") < date.max
     ]
     overdue = [task for task in possible if day(task, "due") < today]
-    overdue.sort(key=lambda task: (task.priority == "H", day(task, "due")), reverse=True)
+    overdue.sort(key=lambda task: (task.is_high_priority, day(task, "due")), reverse=True)
 
     def place(task: Task) -> int:
         due, scheduled = day(task, "due"), day(task, "scheduled")
@@ -52,7 +53,7 @@ def candidates(tasks: TaskList, now: datetime, without: Collection[TaskId] = ())
             task.is_active,
             today in (due, scheduled),
             task in overdue[:OVERDUE_FIRST],
-            today < due <= soon or task.priority == "H" or scheduled < today <= due,
+            today < due <= soon or task.is_high_priority or scheduled < today <= due,
             True,
         )
         return groups.index(True)
@@ -102,7 +103,7 @@ def reason_for(task: Task, tasks: TaskList, now: datetime) -> str:
         return f"Due {relative(day_of(due, now), now)}"
     if (scheduled := task.when("scheduled")) and day_of(scheduled, now) <= now.date():
         return f"Scheduled for {relative(day_of(scheduled, now), now)}"
-    if task.priority == "H":
+    if task.is_high_priority:
         return "High priority"
     if any(task.uuid in tasks.tasks[blocked].depends for blocked in tasks.blocked):
         return "Other tasks wait for it"

@@ -99,7 +99,7 @@ def diff(
         changed |= {uuid} if old != new else set()
         seen |= {uuid: new} if task.is_open else {}
 
-    unchanged = (t for t in tasks.ranked(now) if t.priority == "H" and t.uuid not in changed)
+    unchanged = (t for t in tasks.ranked(now) if t.is_high_priority and t.uuid not in changed)
     has_changes = any(groups.values())
     repeated = list(islice(unchanged, MOST_REPEATED if has_changes else 0))
     named = _named(message, tasks, {*seen, *(task.uuid for task in repeated)})

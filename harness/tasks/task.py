@@ -67,6 +67,10 @@ class Task:
         return self._text("priority")
 
     @property
+    def is_high_priority(self) -> bool:
+        return self.priority == "H"
+
+    @property
     def recur(self) -> str:
         return self._text("recur")
 

@@ -2,18 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
 from harness.messages.ids import TaskId
 from harness.messages.reply import TaskState
 from harness.people.scope import Scope
-from harness.tasks.dates import end_of, start_of
+from harness.tasks.relevance import Ranking, rank
 from harness.tasks.task import Record, Task
 
 SHORT = 8
-DUE_SOON = timedelta(days=3)
 CLOSED = ("completed", "deleted")
 
 
@@ -22,6 +21,8 @@ class TaskList:
 
     def __init__(self, records: Iterable[Record], zone: ZoneInfo) -> None:
         self.zone = zone
+        self.priorities: tuple[str, ...] = ("H", "M", "L")
+        """The most urgent first."""
         live = {record["uuid"]: record for record in records if record["status"] not in CLOSED}
         self._series = {uuid: r for uuid, r in live.items() if r["status"] == "recurring"}
         self.tasks: dict[TaskId, Task] = {uuid: self.wrap(record) for uuid, record in live.items()}
@@ -32,7 +33,7 @@ class TaskList:
             if any(blocker in live for blocker in record.get("depends", ()))
         }
         self._within: dict[Scope, TaskList] = {}
-        self._ranking: tuple[datetime, datetime, list[Task]] | None = None
+        self._ranking: Ranking | None = None
 
     def wrap(self, record: Record) -> Task:
         return Task(record, self.zone, self._series.get(record.get("parent")))
@@ -85,13 +86,13 @@ class TaskList:
         return "blocked" if task.uuid in self.blocked else "open"
 
     def ranked(self, now: datetime) -> list[Task]:
-        """Open tasks as they matter: active, overdue, due soon, priority H, then by urgency."""
-        kept = self._ranking
-        if not (kept and kept[0].tzinfo == now.tzinfo and kept[0] <= now < kept[1]):
-            turns: list[datetime] = [now + DUE_SOON]
-            order = sorted(self.open, key=lambda task: _rank(task, now, turns))
-            kept = self._ranking = now, min(turn for turn in turns if turn > now), order
-        return kept[2]
+        """Open tasks, the most relevant first."""
+        return self.ranking(now).order
+
+    def ranking(self, now: datetime) -> Ranking:
+        if not (self._ranking and self._ranking.holds_at(now)):
+            self._ranking = rank(self.open, now)
+        return self._ranking
 
     @cached_property
     def _instances(self) -> dict[TaskId, list[Task]]:
@@ -104,16 +105,3 @@ class TaskList:
     @cached_property
     def _prefixes(self) -> Counter[str]:
         return Counter(uuid[:SHORT] for uuid in self.tasks)
-
-
-def _rank(task: Task, now: datetime, turns: list[datetime]) -> tuple[int, float, str]:
-    """Adds to `turns` the moments at which the task's rank changes."""
-    group = 3 if task.priority == "H" else 4
-    if due := task.due:
-        soon, over = start_of(due, now.tzinfo) - DUE_SOON, end_of(due, now.tzinfo)
-        turns += (soon, over)
-        group = 1 if over <= now else 2 if soon <= now else group
-    if wait := task.when("wait"):
-        turns.append(start_of(wait, now.tzinfo))
-        group = 5 if turns[-1] > now else group
-    return 0 if task.is_active else group, -task.urgency, task.uuid
