@@ -12,7 +12,7 @@ from harness.lanes.cards import Post
 from harness.messages.errors import CoachError
 from harness.messages.ids import Destination, PersonId
 from harness.messages.reply import Choices, button, reply
-from harness.tasks.wrapper import UUID
+from harness.tasks.records import UUID
 
 _TASK = UUID.pattern
 _MEMORY = r"[0-9a-f]{8}"

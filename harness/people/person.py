@@ -23,6 +23,8 @@ class Link:
     data: Path
     hooks: Path
     sync: bool = False
+    estimate: tuple[str, str] | None = None
+    """The name and unit of the UDA that holds estimates, where the taskrc does not tell."""
 
 
 LINK: Codec[Link] = Codec(Link)

@@ -4,7 +4,6 @@ from datetime import datetime
 
 from harness.messages.reply import Chip
 from harness.messages.words import clip, count, day_of, duration, full_date, one_line, relative
-from harness.tasks.estimates import FIELDS as ESTIMATE_FIELDS
 from harness.tasks.task import DATE_FIELDS, Task, changed_fields
 from harness.tasks.tasklist import TaskList
 
@@ -38,8 +37,10 @@ def field_text(task: Task, name: str, now: datetime) -> str:
         return ""
     if name in DATE_FIELDS and (when := task.when(name)):
         return full_date(when, now)
-    if name in ESTIMATE_FIELDS and (estimate := task.estimate):
+    if name == task.conventions.estimates.name and (estimate := task.estimate):
         return duration(estimate)
+    if name == "priority":
+        return task.priority
     if name == "depends":
         return count(len(task.depends), "task")
     return " ".join(f"+{tag}" for tag in task.tags) if name == "tags" else str(task.record[name])

@@ -1,37 +1,116 @@
-"""How long a task takes, in the UDA that people commonly keep for it."""
+"""How long a task takes, in the UDA and the unit that the person keeps for it."""
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 FIELDS = ("estimate", "estimated")
+"""The usual names. On a list with no UDA for it, the coach uses the first that is free."""
+MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "pomodoros": 25, "hours": 60, "days": 8 * 60}
+"""A day is a working day."""
+DURATION = "duration"
+NOT_TIME = "none"
 LARGEST_IN_HOURS = 10
-"""A numeric UDA has no unit. Below this it is read as hours, from it upwards as minutes."""
+"""A number of no known unit is read as hours below this, and as minutes from it upwards."""
 
+_UNIT_WORDS = {
+    NOT_TIME: r"points?|pts?|sp|story|size|cost|price|eur|usd",
+    "minutes": r"m|mins?|minute[ns]?",
+    "hours": r"h|hrs?|hours?|std|stunden|heures|horas",
+    "pomodoros": r"pom\w*",
+    "days": r"d|days?|tage",
+    "seconds": r"secs?|seconds?",
+}
+_SAYS_ESTIMATE = re.compile(r"\b(est|estim\w*)\b")
+_MAY_BE_ESTIMATE = re.compile(r"\b(effort|dur|duration|time|length|mins?|minutes|hours|pom\w*)\b")
+_SAYS_SPENT = re.compile(r"spent|actual|total|active|elapsed|track|logged|worked")
 _DURATION = re.compile(r"P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?")
 
 
-def read_estimate(record: Mapping[str, Any]) -> timedelta | None:
-    value = next((record[name] for name in FIELDS if name in record), None)
-    if isinstance(value, int | float) and 0 < value < 1e6:
-        return timedelta(hours=value) if value < LARGEST_IN_HOURS else timedelta(minutes=value)
-    if isinstance(value, str) and len(value) < 16 and (found := _DURATION.fullmatch(value)):
-        days, hours, minutes, seconds = (int(part or 0) for part in found.groups())
-        return timedelta(days=min(days, 999), hours=hours, minutes=minutes, seconds=seconds) or None
-    return None
+@dataclass(frozen=True)
+class Estimates:
+    name: str = FIELDS[0]
+    unit: str = DURATION
+    """`DURATION`, a key of `MINUTES_IN`, or "" for a number of no known unit."""
+
+    @classmethod
+    def of(cls, settings: Mapping[str, str], chosen: tuple[str, str] | None = None) -> Self:
+        """`chosen` is the name and unit that were settled when the list was linked."""
+        kinds = _usable_udas(settings)
+        if chosen and chosen[0] in kinds and chosen[1] != NOT_TIME:
+            return cls(chosen[0], chosen[1] if kinds[chosen[0]] == "numeric" else DURATION)
+        for name in candidates(settings):
+            if says_estimate(name, settings) and (name, NOT_TIME) != chosen:
+                return cls(name, declared_unit(name, settings))
+        free = (name for name in FIELDS if not settings.get(f"uda.{name}.type"))
+        return cls(next(free, "coachestimate"))
+
+    def read(self, record: Mapping[str, Any]) -> timedelta | None:
+        value = record.get(self.name)
+        if isinstance(value, int | float) and self.unit != DURATION and 0 < value < 1e6:
+            unit = self.unit or ("hours" if value < LARGEST_IN_HOURS else "minutes")
+            return timedelta(minutes=max(1, round(value * MINUTES_IN[unit])))
+        if value is None:
+            # Tasks that were moved from the coach's own list have it under the usual name.
+            value = next((record[name] for name in FIELDS if name in record), None)
+        if isinstance(value, str) and len(value) < 16 and (found := _DURATION.fullmatch(value)):
+            days, hours, minutes, seconds = (int(part or 0) for part in found.groups())
+            return timedelta(min(days, 999), seconds, hours=hours, minutes=minutes) or None
+        return None
+
+    def fields(self, record: Mapping[str, Any], minutes: int | None) -> dict[str, Any]:
+        """What to change in the record so that it reads as that long. None clears a field."""
+        older = {name: None for name in FIELDS if _DURATION.fullmatch(str(record.get(name)))}
+        if not minutes or self.unit == DURATION:
+            return older | {self.name: iso_duration(minutes) if minutes else None}
+        unit = self.unit or ("hours" if minutes < 60 * LARGEST_IN_HOURS else "minutes")
+        number = round(minutes / MINUTES_IN[unit], 3 if unit == "days" else 2)
+        return older | {self.name: int(number) if number == int(number) else number}
 
 
-def estimate_field(minutes: int | None, settings: Mapping[str, str]) -> tuple[str, Any]:
-    """The name and value to store, in the form of the person's own UDA."""
-    name = next((name for name in FIELDS if f"uda.{name}.type" in settings), FIELDS[0])
-    if not minutes:
-        return name, None
-    if settings.get(f"uda.{name}.type") == "numeric":
-        return name, round(minutes / 60, 2) if minutes < 60 * LARGEST_IN_HOURS else minutes
-    return name, iso_duration(minutes)
+def candidates(settings: Mapping[str, str]) -> list[str]:
+    """The UDAs that may hold an estimate, the likeliest first."""
+    found = [
+        name
+        for name, kind in _usable_udas(settings).items()
+        if declared_unit(name, settings) != NOT_TIME
+        and not _SAYS_SPENT.search(words := _words(name, settings))
+        and (kind == DURATION or says_estimate(name, settings) or _MAY_BE_ESTIMATE.search(words))
+    ]
+    return sorted(found, key=lambda name: (name not in FIELDS, not says_estimate(name, settings)))
+
+
+def says_estimate(name: str, settings: Mapping[str, str]) -> bool:
+    return bool(_SAYS_ESTIMATE.search(_words(name, settings)))
+
+
+def declared_unit(name: str, settings: Mapping[str, str]) -> str:
+    """From its type, name and label. Empty if they do not tell."""
+    if settings.get(f"uda.{name}.type") != "numeric":
+        return DURATION
+    words = _words(name, settings)
+    return next((u for u, said in _UNIT_WORDS.items() if re.search(rf"\b({said})\b", words)), "")
 
 
 def iso_duration(minutes: int) -> str:
     hours, minutes = divmod(minutes, 60)
     return "PT" + (f"{hours}H" if hours else "") + (f"{minutes}M" if minutes else "")
+
+
+def _usable_udas(settings: Mapping[str, str]) -> dict[str, str]:
+    """With their types. Text counts only under a usual name, and not as a choice of sizes."""
+    named = ((re.fullmatch(r"uda\.(.+)\.type", key), kind) for key, kind in settings.items())
+    return {
+        name[1]: kind
+        for name, kind in named
+        if name and name[1] != "priority"
+        if kind in ("numeric", DURATION)
+        or (kind == "string" and name[1] in FIELDS and not settings.get(f"uda.{name[1]}.values"))
+    }
+
+
+def _words(name: str, settings: Mapping[str, str]) -> str:
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{name} {settings.get(f'uda.{name}.label', '')}")
+    return re.sub(r"[\W\d_]+", " ", re.sub(r"\best(?=min|h)", "est ", text.lower()))

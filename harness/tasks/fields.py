@@ -12,7 +12,6 @@ from harness.messages.errors import CoachError
 from harness.messages.ids import TaskId
 from harness.messages.words import one_line
 from harness.tasks.dates import parse_iso, stamp, start_of, write_when
-from harness.tasks.estimates import estimate_field
 from harness.tasks.series import PERIOD
 from harness.tasks.task import BUILT_IN, DATE_FIELDS, Record, Task
 from harness.tasks.tasklist import TaskList
@@ -33,7 +32,7 @@ class TaskFields(BaseModel):
 
     description: str | None = None
     project: str | None = None
-    priority: str | None = Field(None, description="H, M or L")
+    priority: str | None = Field(None, description="H, M, L or one of the list's own")
     tags: Words = []
     due: str | None = None
     scheduled: str | None = None
@@ -73,14 +72,14 @@ def apply_fields(task: Task, fields: TaskFields, around: Surroundings) -> Record
     if "project" in given:
         changed["project"] = _name((fields.project or "").strip(), "project", r"[^\x00-\x1f\\]*")
     if "priority" in given:
-        changed["priority"] = _priority(fields.priority or "", around.settings)
+        changed["priority"] = around.tasks.conventions.priorities.stored(fields.priority or "")
     for name in given.intersection(DATE_FIELDS):
         when = (text := getattr(fields, name)) and parse_iso(
             text, around.now.tzinfo or task.list_zone
         )
         changed[name] = when and write_when(when, task.list_zone, task.series_start(name))
     if "estimate" in given:
-        changed.update([estimate_field(fields.estimate, around.settings)])
+        changed |= around.tasks.conventions.estimates.fields(task.record, fields.estimate)
     changed |= {name: _uda(name, value, around) for name, value in fields.udas.items()}
 
     removed = fields if isinstance(fields, TaskChange) else TaskChange(uuid=task.uuid)
@@ -126,16 +125,6 @@ def _name(text: str, what: str, pattern: str) -> str:
         remedy = "Leave out spaces, commas and colons." if what == "tag" else ""
         raise CoachError(f"“{text[:40]}” cannot be a {what}.", remedy=remedy)
     return text
-
-
-def _priority(text: str, settings: Mapping[str, str]) -> str:
-    allowed = [value for value in settings.get("uda.priority.values", "H,M,L").split(",") if value]
-    spellings = {"high": "h", "medium": "m", "low": "l"}
-    typed = text.strip().lower()
-    for value in ["", *allowed]:
-        if value.lower() in (typed, spellings.get(typed)):
-            return value
-    raise CoachError(f"“{text[:20]}” is not a priority.", remedy=f"Use {', '.join(allowed)}.")
 
 
 def declared_udas(settings: Mapping[str, str]) -> dict[str, str]:

@@ -21,11 +21,13 @@ from harness.tasks import seen
 from harness.tasks.binary import TaskBinary
 from harness.tasks.changes import TasksChanged, compare
 from harness.tasks.dates import stamp as date_stamp
+from harness.tasks.estimates import Estimates
 from harness.tasks.filters import Filter
 from harness.tasks.place import ListPlace
+from harness.tasks.priorities import Priorities
 from harness.tasks.readings import Reading, Readings
 from harness.tasks.series import needs_collecting
-from harness.tasks.task import DATE_FIELDS, Record
+from harness.tasks.task import DATE_FIELDS, Conventions, Record
 from harness.tasks.tasklist import CLOSED, TaskList
 from harness.tasks.wrapper import MOST_UUIDS_IN_A_CALL, Taskwarrior
 
@@ -117,7 +119,7 @@ class TaskLists:
         now = self.clock().astimezone(person.zone)
 
         def read(task: Taskwarrior) -> tuple[Reading, TasksChanged]:
-            previous = last.tasks if last else TaskList(stored, person.list_zone)
+            previous = last.tasks if last else _list_of(stored, task, person)
             reading = _read(task, person, previous, written, now)
             changes = compare(previous, reading.tasks, reading.closed, written)
             is_first = person.list_stamp is None
@@ -148,6 +150,14 @@ class TaskLists:
         return reading if reading.read_at <= self.clock() < reading.good_until else None
 
 
+def _list_of(records: list[Record], task: Taskwarrior, person: Person) -> TaskList:
+    settings = task.settings()
+    used = {r["priority"] for r in records if "priority" in r and r["status"] not in CLOSED}
+    estimates = Estimates.of(settings, person.link.estimate if person.link else None)
+    conventions = Conventions(Priorities.of(settings, used), estimates)
+    return TaskList(records, person.list_zone, conventions)
+
+
 def _read(
     task: Taskwarrior,
     person: Person,
@@ -163,7 +173,7 @@ def _read(
         records = task.export(wanted)
         if task.binary.major >= 3 and needs_collecting(records, person, now, task.settings):
             records = task.export(wanted, collect_garbage=True)
-        tasks = TaskList(records, person.list_zone)
+        tasks = _list_of(records, task, person)
         closed = {r["uuid"]: r for r in records if r["status"] in CLOSED}
         missing = {*previous.tasks, *written} - tasks.tasks.keys() - closed.keys()
         closed |= {uuid: fresh.record for uuid, fresh in task.read(missing).items()}

@@ -10,9 +10,10 @@ from harness.people.person import Actor
 from harness.tasks.filters import EVERY_TASK, check_filter
 from harness.tasks.lists import TaskLists
 from harness.tasks.own_terms import own_terms
+from harness.tasks.records import UUID
 from harness.tasks.task import Task
 from harness.tasks.tasklist import SHORT, TaskList
-from harness.tasks.wrapper import UUID, Taskwarrior
+from harness.tasks.wrapper import Taskwarrior
 
 _PREFIX = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,28}")
 

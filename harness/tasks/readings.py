@@ -36,7 +36,8 @@ class Readings:
             self._at_hand.move_to_end(person)
         elif person in self._packed:
             emptied, packed = self._packed[person]
-            tasks = TaskList(marshal.loads(zlib.decompress(packed)), emptied.tasks.zone)
+            records = marshal.loads(zlib.decompress(packed))
+            tasks = TaskList(records, emptied.tasks.zone, emptied.tasks.conventions)
             self.keep(person, replace(emptied, tasks=tasks))
         return self._at_hand.get(person)
 
@@ -55,7 +56,9 @@ class Readings:
 
     def _pack(self, person: PersonId, reading: Reading) -> None:
         records = marshal.dumps([task.record for task in reading.tasks.tasks.values()])
-        emptied = replace(reading, tasks=TaskList((), reading.tasks.zone))
+        emptied = replace(
+            reading, tasks=TaskList((), reading.tasks.zone, reading.tasks.conventions)
+        )
         self._packed[person] = emptied, zlib.compress(records, 1)
         while sum(len(packed) for _, packed in self._packed.values()) > MOST_PACKED_BYTES:
             self._packed.popitem(last=False)

@@ -8,12 +8,15 @@ from zoneinfo import ZoneInfo
 from harness.messages.clock import When
 from harness.messages.ids import TaskId
 from harness.tasks.dates import end_of, read_when, start_of
-from harness.tasks.estimates import read_estimate
+from harness.tasks.estimates import Estimates
+from harness.tasks.priorities import Priorities, priority_text
 
 Record = dict[str, Any]
 
 DATE_FIELDS = ("due", "scheduled", "wait", "until")
-COMPUTED = frozenset({"id", "urgency"})
+DAMAGED = "coach:damaged"
+"""Names the fields that could not be read. No UDA can have this name."""
+COMPUTED = frozenset({"id", "urgency", DAMAGED})
 VOLATILE = COMPUTED | {"modified", "mask"}
 """They move by themselves or with any write, so they never count as a change."""
 BUILT_IN = VOLATILE | {
@@ -37,6 +40,17 @@ def changed_fields(before: Record, after: Record) -> list[str]:
     ]
 
 
+@dataclass(frozen=True)
+class Conventions:
+    """What a list's taskrc makes of priorities and estimates."""
+
+    priorities: Priorities = Priorities()  # noqa: RUF009
+    estimates: Estimates = Estimates()  # noqa: RUF009
+
+
+USUAL = Conventions()
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Task:
     """Methods take `now` in the person's zone, which decides when a whole day starts and ends."""
@@ -45,6 +59,7 @@ class Task:
     list_zone: ZoneInfo
     series: Record | None = None
     """The template that it is an instance of, while that exists."""
+    conventions: Conventions = USUAL
 
     @property
     def uuid(self) -> TaskId:
@@ -64,11 +79,16 @@ class Task:
 
     @property
     def priority(self) -> str:
-        return self._text("priority")
+        return priority_text(self.record.get("priority", ""))
+
+    @property
+    def priority_rank(self) -> int:
+        """0 for the most urgent. A task with none is where the list's order puts it."""
+        return self.conventions.priorities.rank(self.priority)
 
     @property
     def is_high_priority(self) -> bool:
-        return self.priority == "H"
+        return self.conventions.priorities.is_high(self.priority)
 
     @property
     def recur(self) -> str:
@@ -100,7 +120,7 @@ class Task:
 
     @property
     def estimate(self) -> timedelta | None:
-        return read_estimate(self.record)
+        return self.conventions.estimates.read(self.record)
 
     @property
     def due(self) -> When | None:

@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 from harness.messages.ids import TaskId
 from harness.messages.reply import TaskState
 from harness.people.scope import Scope
+from harness.tasks.records import damage_words
 from harness.tasks.relevance import Ranking, rank
-from harness.tasks.task import Record, Task
+from harness.tasks.task import DAMAGED, USUAL, Conventions, Record, Task
 
 SHORT = 8
 CLOSED = ("completed", "deleted")
@@ -19,9 +20,12 @@ CLOSED = ("completed", "deleted")
 class TaskList:
     """Never changed once it is made, so whatever is worked out from it can be kept."""
 
-    def __init__(self, records: Iterable[Record], zone: ZoneInfo) -> None:
+    def __init__(
+        self, records: Iterable[Record], zone: ZoneInfo, conventions: Conventions = USUAL
+    ) -> None:
         self.zone = zone
-        self.priorities: tuple[str, ...] = ("H", "M", "L")
+        self.conventions = conventions
+        self.priorities = conventions.priorities.values
         """The most urgent first."""
         live = {record["uuid"]: record for record in records if record["status"] not in CLOSED}
         self._series = {uuid: r for uuid, r in live.items() if r["status"] == "recurring"}
@@ -36,7 +40,7 @@ class TaskList:
         self._ranking: Ranking | None = None
 
     def wrap(self, record: Record) -> Task:
-        return Task(record, self.zone, self._series.get(record.get("parent")))
+        return Task(record, self.zone, self._series.get(record.get("parent")), self.conventions)
 
     def within(self, scope: Scope) -> "TaskList":
         """A task stays blocked by one behind the wall, which is never named."""
@@ -49,7 +53,7 @@ class TaskList:
 
     def only(self, tasks: Iterable[Task]) -> "TaskList":
         """Those tasks, still knowing their series and whether they are blocked."""
-        part = TaskList((), self.zone)
+        part = TaskList((), self.zone, self.conventions)
         part._series = self._series
         part.tasks = {task.uuid: task for task in tasks}
         part.blocked = self.blocked & part.tasks.keys()
@@ -58,6 +62,11 @@ class TaskList:
     @cached_property
     def open(self) -> list[Task]:
         return [task for task in self.tasks.values() if task.is_open]
+
+    @cached_property
+    def damaged(self) -> list[str]:
+        """A clause for each task that could not be read whole: “X” (uuid) has a damaged…"""
+        return [damage_words(task.record) for task in self.tasks.values() if DAMAGED in task.record]
 
     def instances_of(self, series: TaskId) -> list[Task]:
         return self._instances.get(series, [])

@@ -1,12 +1,10 @@
 """The only code that runs `task`. Every call blocks, so the service runs it on a thread."""
 
-import json
 import os
 import re
 import secrets
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -26,7 +24,8 @@ from harness.store.files import write_file
 from harness.tasks.binary import OtherVersion, TaskBinary, inherited_variables
 from harness.tasks.filters import HINT, NO_TASK, Filter
 from harness.tasks.place import OWN_TASKRC, ListPlace, stores_in
-from harness.tasks.task import Record, as_stored
+from harness.tasks.records import UUID, damage_words, lines_of, read_record
+from harness.tasks.task import DAMAGED, Record, as_stored
 
 log = structlog.get_logger()
 
@@ -39,10 +38,9 @@ PINNED = (
     *("rc.verbose=nothing", "rc.color=off", "rc.search.case.sensitive=no", "rc.regex=on"),
 )
 KNOWN_SETTINGS = re.compile(
-    r"(uda\.\S+|default\.\w+|recurrence|data\.location|hooks\.location)=(.*)"
+    r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence|data\.location|hooks\.location)=(.*)"
 )
 """All that is kept of the configuration, which also holds sync secrets."""
-UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 READ_SECONDS = 30.0
 WRITE_SECONDS = 60.0
@@ -100,7 +98,7 @@ class Taskwarrior:
             # Its complaint is not passed on, since it can quote the configuration.
             self._output(self._run("read", "export", [f"( {NO_TASK.text} )"]))
             raise CoachError("Taskwarrior could not read that filter.", remedy=HINT)
-        return _parse(self._output(done))
+        return [record for record, _ in _parse(self._output(done))]
 
     def read(self, uuids: Collection[TaskId]) -> dict[TaskId, Fresh]:
         """Those that exist, whatever their status."""
@@ -108,16 +106,20 @@ class Taskwarrior:
             return {}
         named = [_checked(uuid) for uuid in uuids] if len(uuids) <= MOST_UUIDS_IN_A_CALL else []
         output = self._output(self._run("read", "export", named))
-        lines = (line.rstrip(b",") for line in output.split(b"\n") if line.startswith(b"{"))
         wanted = set(uuids)
         return {
             record["uuid"]: Fresh(record, re.sub(rb'^\{"id":\d+,|,"urgency":[^,]*\}$', b"", line))
-            for record, line in zip(_parse(output), lines, strict=True)
+            for record, line in _parse(output)
             if record["uuid"] in wanted
         }
 
     def put(self, record: Record, replacing: Fresh | None) -> None:
         """Stores one whole record: the only way in that keeps text exactly as it is."""
+        if replacing and DAMAGED in replacing.record:
+            raise CoachError(
+                f"{damage_words(replacing.record)}, which an edit from here would erase.",
+                remedy=f"Mend it first, with `task {record['uuid'][:8]} edit`.",
+            )
         # Defaults are for new tasks. They would refill a field that was just cleared.
         defaults = re.compile(r"default\.(project|due|scheduled)|uda\.\w+\.default")
         unset = [f"rc.{name}=" for name in self.settings() if replacing and defaults.match(name)]
@@ -318,13 +320,8 @@ def known_settings(shown: str) -> dict[str, str]:
     return {match[1]: match[2] for match in found if match}
 
 
-def _parse(output: bytes) -> list[Record]:
-    records: list[Record] = json.loads(output.decode(errors="replace"), strict=False)
-    # Lists are kept in memory, and these few words recur in most of their tasks.
-    for record in records:
-        for name in record.keys() & {"status", "project", "priority"}:
-            record[name] = sys.intern(record[name])
-    return records
+def _parse(output: bytes) -> list[tuple[Record, bytes]]:
+    return [(read_record(line), line) for line in lines_of(output)]
 
 
 def _checked(uuid: str) -> str:
