@@ -47,6 +47,19 @@ def read_form(view: Json) -> tuple[str, str | None, dict[str, str]]:
     return button, thread, values
 
 
+def opening_values(view: Json) -> dict[str, str]:
+    """A submission repeats the modal's blocks, so each modal tells what it opened with."""
+    elements = {
+        block["block_id"]: block["element"] for block in view["blocks"] if "element" in block
+    }
+    return {
+        name: (element.get("initial_option") or {}).get("value")
+        or element.get("initial_value")
+        or ""
+        for name, element in elements.items()
+    }
+
+
 def _choices(field: Field) -> list[str]:
     """The present value is always one. Slack has no empty option: the field is left blank."""
     choices = dict.fromkeys((*field.options, field.value)) if field.options else {}

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from adapters.slack.api import Json
-from adapters.slack.forms import read_form
+from adapters.slack.forms import opening_values, read_form
 from adapters.slack.ids import message_id, time_of
 from harness.messages.codec import digest
 from harness.messages.ids import Account
@@ -143,6 +143,7 @@ def submission(body: Json, now: datetime) -> Pressed:
         token=body.get("trigger_id", ""),
         button=button,
         values=values,
+        opened_with=opening_values(body["view"]),
     )
 
 

@@ -31,6 +31,7 @@ class Press(_Sent):
     type: Literal["press"]
     button: str = Field(pattern=r"^[0-9a-f]{1,64}\.[0-9a-f]{1,64}$")
     values: dict[str, str] | None = None
+    opened_with: dict[str, str] | None = None
 
 
 class Act(_Sent):
@@ -40,6 +41,7 @@ class Act(_Sent):
     action: str
     args: tuple[str, ...] = ()
     values: dict[str, str] | None = None
+    opened_with: dict[str, str] | None = None
 
 
 Sent = Say | Press | Act

@@ -20,7 +20,7 @@ from harness.messages.clock import Clock
 from harness.messages.errors import CoachError
 from harness.messages.events import EventHub
 from harness.messages.ids import Account, PersonId, SurfaceName
-from harness.messages.incoming import Incoming
+from harness.messages.incoming import Incoming, Pressed
 from harness.messages.surface import Surface
 from harness.people import directory
 from harness.people.admission import Policy
@@ -77,6 +77,16 @@ class Request:
     def said_at(self) -> datetime:
         """What "tomorrow" counts from, which after downtime is not the present."""
         return min(self.arrival.at.astimezone(self.actor.person.zone), self.actor.now)
+
+    def opened_with(self, present: dict[str, str]) -> dict[str, str]:
+        """What the submitted form first showed. `present` stands in where a client does not say."""
+        return present | ((isinstance(self.arrival, Pressed) and self.arrival.opened_with) or {})
+
+    def changed_values(self, present: dict[str, str]) -> dict[str, str]:
+        """Only these may be written: the other fields may have changed since the form opened."""
+        before = self.opened_with(present)
+        typed = {name: value.strip() for name, value in (self.values or {}).items()}
+        return {name: new for name, new in typed.items() if new != before.get(name, "").strip()}
 
     def still_offers(self, action: str) -> bool:
         """False for a second tap on a question that the first has answered."""

@@ -35,17 +35,25 @@ async def add_memory(request: Request) -> Result:
         prompt = "Reply to this with what I should remember. You can start with its type "
         prompt += f"({', '.join(TYPES)}), as in “vision: run a marathon”."
         return await ask(request, Action("add_memory"), _form(None), prompt)
-    await add_typed_memory(request, f"{values.get('type', '')} {values['text']}")
+    if type_ := _type(values.get("type", "")):
+        await request.write(lambda db, who: memories.save(db, who, type_, values["text"]))
+    else:
+        await add_typed_memory(request, values["text"])
     return None
 
 
 async def edit_memory(request: Request, name: str) -> Result:
-    if (values := request.values) is None:
+    if request.values is None:
         memory = await request.read(lambda db, who: memories.find(db, who, name))
         prompt = f"Reply to this with the new wording of: {memory.content}"
         return await ask(request, Action("edit_memory", (name,)), _form(memory), prompt)
-    type_ = _type(values.get("type", ""))
-    await _revise(request, name, lambda m: replace(m, content=values["text"], type=type_ or m.type))
+
+    def edited(memory: Memory) -> Memory:
+        changed = request.changed_values({"text": memory.content, "type": memory.type})
+        type_ = _type(changed.get("type", "")) or memory.type
+        return replace(memory, content=changed.get("text", memory.content), type=type_)
+
+    await _revise(request, name, edited)
     return None
 
 

@@ -1,16 +1,14 @@
 """Adding or editing a task in a form, or with a reply where there are no forms."""
 
 import asyncio
-import json
 from datetime import datetime
 from typing import Any
 
 from harness.chat.capture import read_tasks
 from harness.chat.coach import Request
 from harness.chat.results import Notice, Result, ask
-from harness.messages.codec import to_json
+from harness.messages.errors import CoachError
 from harness.messages.reply import Action, Field, Form
-from harness.store.marks import read_mark, set_mark
 from harness.tasks.dates import to_iso
 from harness.tasks.describe import title
 from harness.tasks.fields import TaskChange, TaskFields
@@ -25,11 +23,12 @@ async def add_task(request: Request) -> Result:
     values, service = request.values, request.coach.tasks
     if values is None:
         prompt = "Reply to this with the task, such as: Call Sam fri 3pm project:work"
-        return await ask(request, Action("add_task"), _form("Add a task", {}), prompt)
+        form = _form("Add a task", {}, (await service.list(request.actor)).priorities)
+        return await ask(request, Action("add_task"), form, prompt)
     if "text" in values:
         await service.add(request.actor, await read_tasks(request, values["text"]))
     else:
-        fields = await asyncio.to_thread(_fields, values, {}, request.said_at)
+        fields = await asyncio.to_thread(_fields, request.changed_values({}), "", request.said_at)
         await service.add(request.actor, [TaskFields(**fields)])
     return None
 
@@ -37,24 +36,21 @@ async def add_task(request: Request) -> Result:
 async def edit_task(request: Request, uuid: str) -> Result:
     values, actor, now = request.values, request.actor, request.said_at
     task = (await request.coach.tasks.require(actor, [uuid]))[uuid]
-    mark = f"form:{uuid}"
+    if task.status == "deleted":
+        raise CoachError(f"“{title(task)}” is gone: it was deleted, so I have changed nothing.")
+    present = _values(task, now)
     if values is None:
-        # Kept so that only what the person retypes is written, not what has changed meanwhile.
-        shown = _values(task, now)
-        await request.write(lambda db, who: set_mark(db, who.person_id, mark, now, to_json(shown)))
         prompt = (
             f"Reply to this with a new title for “{title(task)}”, or with due:fri pri:H +tag. "
             "A bare due: clears the date, and -tag removes a tag."
         )
-        return await ask(
-            request, Action("edit_task", (uuid,)), _form("Edit the task", shown), prompt
-        )
+        form = _form("Edit the task", present, (await request.coach.tasks.list(actor)).priorities)
+        return await ask(request, Action("edit_task", (uuid,)), form, prompt)
     if "text" in values:
         fields = await asyncio.to_thread(parse_edit, values["text"], task.tags, now)
     else:
-        stored = await request.read(lambda db, who: read_mark(db, who.person_id, mark))
-        opened_with = json.loads(stored) if stored else _values(task, now)
-        fields = await asyncio.to_thread(_fields, values, opened_with, now)
+        old_tags = request.opened_with(present)["tags"]
+        fields = await asyncio.to_thread(_fields, request.changed_values(present), old_tags, now)
     outcomes = await request.coach.tasks.update(actor, [TaskChange(uuid=uuid, **fields)])
     return None if outcomes[0].is_changed or outcomes[0].is_failed else Notice(outcomes[0].summary)
 
@@ -70,7 +66,7 @@ def _values(task: Task, now: datetime) -> dict[str, str]:
     }
 
 
-def _form(heading: str, values: dict[str, str]) -> Form:
+def _form(heading: str, values: dict[str, str], priorities: tuple[str, ...]) -> Form:
     priority = values.get("priority", NO_PRIORITY)
     fields = (
         Field("description", "Task", values.get("description", ""), required=True, multiline=True),
@@ -80,7 +76,7 @@ def _form(heading: str, values: dict[str, str]) -> Form:
             "priority",
             "Priority",
             priority,
-            options=tuple({NO_PRIORITY: 0, "H": 0, "M": 0, "L": 0, priority: 0}),
+            options=tuple(dict.fromkeys((NO_PRIORITY, *priorities, priority))),
         ),
         Field("tags", "Tags", values.get("tags", ""), "parted by spaces"),
         Field("notes", "Add a note", multiline=True),
@@ -88,16 +84,15 @@ def _form(heading: str, values: dict[str, str]) -> Form:
     return Form(heading, fields)
 
 
-def _fields(values: dict[str, str], opened_with: dict[str, str], now: datetime) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        name: value.strip() for name, value in values.items() if value != opened_with.get(name, "")
-    }
+def _fields(changed: dict[str, str], old_tags: str, now: datetime) -> dict[str, Any]:
+    fields: dict[str, Any] = dict(changed)
     if fields.get("due"):
         fields["due"] = to_iso(parse_when(fields["due"], now), now.tzinfo)
     if fields.get("priority") == NO_PRIORITY:
         fields["priority"] = ""
     if "tags" in fields:
-        fields["tags"] = [tag.lstrip("+#") for tag in fields["tags"].replace(",", " ").split()]
-        if dropped := set(opened_with.get("tags", "").split()) - set(fields["tags"]):
+        typed = [tag.lstrip("+#") for tag in fields["tags"].replace(",", " ").split()]
+        fields["tags"] = [tag for tag in typed if tag not in old_tags.split()]
+        if dropped := set(old_tags.split()) - set(typed):
             fields["remove_tags"] = sorted(dropped)
     return fields

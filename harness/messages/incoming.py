@@ -65,6 +65,8 @@ class Pressed(Arrival):
     """From `Page.button_id`."""
     values: dict[str, str] | None = None
     """The fields of the form that this button opened, once it is submitted."""
+    opened_with: dict[str, str] | None = None
+    """What those fields held when this copy of the form opened."""
     type: Literal["pressed"] = "pressed"
 
 
