@@ -9,6 +9,7 @@ from harness.chat import live
 from harness.chat.coach import Coach
 from harness.chat.greeting import greeting
 from harness.lanes.cards import Post
+from harness.messages.events import Erased
 from harness.messages.ids import CHAT_SURFACES, Account
 from harness.messages.reply import Reply
 from harness.people import directory
@@ -50,6 +51,7 @@ async def follow_up(coach: Coach, actor: Actor, account: Account, *, wrote: bool
         for kind in {entry.kind for entry in entries} & VIEW_OF.keys():
             await live.redraw_views(coach, actor.person, VIEW_OF[kind])
         if any(entry.kind == "memory" and not entry.subject for entry in entries):
+            coach.events.publish(actor.person_id, Erased())
             await coach.database.scrub()
     if not is_newcomer(actor, account):
         await live.offer_panel(coach, actor, account)

@@ -19,6 +19,7 @@ from harness.messages.ids import CHAT_SURFACES
 from harness.messages.reply import Action, Choices, Reply, button, reply
 from harness.messages.surface import COMMANDS
 from harness.messages.words import clip, count, full_date
+from harness.people.scope import UnknownProjects, parse_scope
 from harness.store import journal
 from harness.tasks.cards import task_card
 from harness.tasks.dates import to_iso
@@ -201,12 +202,30 @@ async def _settings(request: Request, words: str) -> Reply:
         return personal_views.settings_list(request.actor)
     name, value = setting_words.split_name(words)
     if name == "scope":
-        walled = await request.write(lambda db, who: settings.set_scope(db, who, value))
-        request.coach.lanes.cancel_turn(request.actor.person_id, walled)
-        await live.redraw_surface(request.coach, request.actor.person_id, walled)
-    else:
-        values = await asyncio.to_thread(setting_words.read_setting, name, value, request.actor)
-        await request.write(lambda db, who: settings.change(db, who, values))
+        return await _scope(request, value)
+    values = await asyncio.to_thread(setting_words.read_setting, name, value, request.actor)
+    await request.write(lambda db, who: settings.change(db, who, values))
+    return reply()
+
+
+async def _scope(request: Request, words: str) -> Reply:
+    coach, actor = request.coach, request.actor
+    surface, projects = settings.split_surface(words)
+    in_use = {task.project for task in (await coach.tasks.list(actor)).tasks.values()}
+    try:
+        scope = parse_scope(projects, in_use)
+    except UnknownProjects as question:
+        settings.check_scope(actor, surface, question.readings[-1])
+        choices = tuple(
+            button(clip(f"Only {each}", 60), "answer", "set", f"scope {surface} {each.as_typed}")
+            for each in question.readings
+        )
+        asked = f"{question} Nothing is changed yet. What should {surface.title()} see?"
+        return reply(asked, Choices(choices))
+    tapped = request.card and request.card.id
+    await request.write(lambda db, who: settings.set_scope(db, who, surface, scope, tapped))
+    coach.lanes.cancel_turn(actor.person_id, surface)
+    await live.redraw_surface(coach, actor.person_id, surface)
     return reply()
 
 

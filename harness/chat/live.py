@@ -217,7 +217,7 @@ def _with_chips(part: Part, chips: Mapping[TaskId, Chip]) -> Part:
         chip = chips.get(part.chip.uuid, part.chip)
         # "Due soon" must not outlive the date that it spoke of.
         is_outdated = part.purpose.startswith("nudge") and chip.detail != part.chip.detail
-        note = "" if is_outdated else part.note
+        note = "" if is_outdated or chip.state == "gone" else part.note
         return replace(part, chip=chip, buttons=buttons_for(chip, part.purpose), note=note)
     if isinstance(part, Text):
         spans = (chips.get(s.uuid, s) if isinstance(s, Chip) else s for s in part.spans)

@@ -7,15 +7,14 @@ from typing import Any
 from sqlalchemy import Connection
 
 from harness.coaching import reminders
+from harness.coaching.forgetting import forget_surface
 from harness.coaching.setting_words import SETTINGS, shown
-from harness.lanes import cards
-from harness.memory.forgetting import start_afresh
 from harness.messages.errors import CoachError
-from harness.messages.ids import CHAT_SURFACES, SurfaceName
+from harness.messages.ids import CHAT_SURFACES, CardId, SurfaceName
 from harness.people import directory
 from harness.people.person import Actor
 from harness.people.preferences import PREFERENCES, Preferences
-from harness.people.scope import parse_scope
+from harness.people.scope import Scope
 from harness.store import journal
 from harness.store.journal import Entry
 
@@ -57,32 +56,49 @@ def follow_profile_zone(db: Connection, actor: Actor, zone: str) -> None:
         _save(db, actor, replace(chosen, zone=zone))
 
 
-def set_scope(db: Connection, actor: Actor, text: str) -> SurfaceName:
-    """Not undoable, as an Undo from behind the wall would take the wall down."""
-    name, _, projects = text.strip().partition(" ")
+def split_surface(text: str) -> tuple[SurfaceName, str]:
+    """The surface and its projects, from "slack project:work"."""
+    name, *projects = text.split(maxsplit=1) or [""]
     surface = next((each for each in CHAT_SURFACES if each == name.lower()), None)
-    if surface is None or not projects.strip():
+    if surface is None or not projects:
         raise CoachError("Name Slack or Telegram, then its projects.", remedy=SCOPE_EXAMPLE)
-    scope, chosen = parse_scope(projects), _current(db, actor)
+    return surface, projects[0]
+
+
+def check_scope(actor: Actor, surface: SurfaceName, scope: Scope) -> None:
+    person = actor.person
     if actor.scope.is_walled and not (surface == actor.surface and actor.scope.contains(scope)):
         raise CoachError(
-            "A scope cannot be widened from inside it.", remedy="Use your other surface."
+            "From inside a scope, I can only narrow that scope.",
+            remedy="Use your other surface if it has no scope, or the page or the terminal.",
         )
-    others = {membership.account.surface for membership in actor.person.memberships} - {surface}
-    if scope.is_walled and not others - chosen.scopes.keys():
+    if scope.is_walled and all(each.account.surface == surface for each in person.memberships):
         raise CoachError(
-            "A scope needs a second surface that still sees everything, to undo it from.",
-            remedy="Join another account with /link first.",
+            "A scope needs a second surface, or what is outside it would show nowhere.",
+            remedy="First open the page with /web, or join another account with /link.",
         )
+
+
+def set_scope(
+    db: Connection, actor: Actor, surface: SurfaceName, scope: Scope, keep: CardId | None = None
+) -> None:
+    """Not undoable, as an Undo from behind the wall would take the wall down.
+
+    `keep` is the card that will show the receipt.
+    """
+    chosen = _current(db, actor)
+    check_scope(replace(actor, person=replace(actor.person, preferences=chosen)), surface, scope)
     scopes = {
         name: each for name, each in (chosen.scopes | {surface: scope}).items() if each.is_walled
     }
-    _save(db, actor, replace(chosen, scopes=scopes))
-    # Nothing that was said or shown there under the old scope may reach the model again.
-    start_afresh(db, actor.person_id, surface)
-    cards.erase(db, actor.person_id, None, surface)
-    journal.record(db, actor, "setting", "scope", f"{surface.title()} now sees: {scope}")
-    return surface
+    if scopes != chosen.scopes:
+        _save(db, actor, replace(chosen, scopes=scopes))
+        if scope.is_walled:
+            forget_surface(db, actor, surface, keep)
+    summary = f"{surface.title()} now sees: {scope}"
+    if scope.is_walled and scopes.keys() >= set(CHAT_SURFACES):
+        summary += " · Only the page and the terminal see the rest, and can widen a scope"
+    journal.record(db, actor, "setting", "scope", summary)
 
 
 def _current(db: Connection, actor: Actor) -> Preferences:

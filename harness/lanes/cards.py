@@ -12,7 +12,6 @@ from harness.messages.codec import Codec, digest
 from harness.messages.ids import Account, CardId, Destination, MessageId, PersonId, SurfaceName
 from harness.messages.incoming import Said
 from harness.messages.reply import REPLY, Action, Reply
-from harness.messages.rows import plain_text
 from harness.store.database import insert_new
 from harness.store.tables import cards
 
@@ -23,6 +22,7 @@ ACTIONS: Codec[dict[str, Action]] = Codec(dict[str, Action])
 MOST_ACTIONS = 400
 """Buttons that a redraw removed stay known, so that a late tap gets a true answer."""
 
+_IS_VIEW = cards.c.reply.contains('"view":{"name":')
 _ONE = select(cards).where(cards.c.card == bindparam("wanted"))
 _CHANGE = update(cards).where(cards.c.card == bindparam("wanted"))
 _UNTOLD = (
@@ -69,10 +69,11 @@ class Card:
         self.is_silent: bool = row.is_silent
         self.is_tellable: bool = not row.is_secret
         self.created_at: datetime = row.created_at
+        self.stored: str = row.reply
 
     @cached_property
     def reply(self) -> Reply:
-        return REPLY.load(self._row.reply)
+        return REPLY.load(self.stored)
 
     @cached_property
     def actions(self) -> dict[str, Action]:
@@ -170,10 +171,12 @@ def on_surface(db: Connection, person: PersonId, surface: SurfaceName) -> list[C
     return _find(db, cards.c.person_id == person, cards.c.surface == surface)
 
 
-def views(db: Connection, person: PersonId, name: str) -> list[Card]:
-    """The cards that are built by the view of that name."""
+def views(
+    db: Connection, person: PersonId, name: str, sift: Callable[[str], bool] = bool
+) -> list[Card]:
+    """The cards that are built by the view of that name. `sift` is given each one's JSON."""
     is_view = cards.c.reply.contains(f'"view":{{"name":"{name}"', autoescape=True)
-    return _find(db, cards.c.person_id == person, is_view)
+    return [card for card in _find(db, cards.c.person_id == person, is_view) if sift(card.stored)]
 
 
 def offering(db: Connection, person: PersonId, argument: str) -> list[Card]:
@@ -194,21 +197,37 @@ def mark_told(db: Connection, person: PersonId, surface: SurfaceName, up_to: int
     db.execute(update(cards).where(*here), {"is_untold": False})
 
 
+def views_with_receipts(db: Connection, person: PersonId, name: str = "") -> list[Card]:
+    is_view = cards.c.reply.contains(f'"view":{{"name":"{name}', autoescape=True)
+    has_receipt = cards.c.reply.contains('"type":"receipt"')
+    return _find(db, cards.c.person_id == person, is_view, has_receipt)
+
+
+def stored_messages(db: Connection, person: PersonId) -> list[tuple[CardId, str]]:
+    """Each card that is no view, with its Reply as JSON: parsing them all would be slow."""
+    found = select(cards.c.card, cards.c.reply).where(cards.c.person_id == person, ~_IS_VIEW)
+    return [(card, stored) for card, stored in db.execute(found)]
+
+
+def redact(db: Connection, card_id: CardId, change: Callable[[Reply], Reply]) -> None:
+    """Changes our copy without sending it, and drops the buttons that it no longer has."""
+    if card := load(db, card_id):
+        _set(db, card_id, **_content(change(card.reply), {}))
+
+
 def erase(
-    db: Connection,
-    person: PersonId,
-    words: str | None,
-    surface: SurfaceName | None = None,
-    keep: CardId | None = None,
+    db: Connection, person: PersonId, surface: SurfaceName | None, keep: CardId | None
 ) -> None:
-    """Drops our copies of sent cards that hold the words, or of all. The chat keeps its own."""
+    """Drops our copies of sent cards. The chat keeps its own.
+
+    A view is built afresh by whoever erases, so its buttons go on working. What has yet to be
+    sent still goes out, but the model never learns of it.
+    """
     theirs = [cards.c.person_id == person, *([cards.c.surface == surface] if surface else [])]
-    for card in _find(db, *theirs, cards.c.card != (keep or "")):
-        holds = words is None or words.casefold() in plain_text(card.reply).casefold()
-        # A view is built afresh by whoever erases, so its buttons go on working.
-        if holds and card.is_sent and card.is_current and card.reply.view is None:
-            remove(db, card.id)
-    db.execute(update(cards).where(*theirs), {"is_untold": False})
+    messages = (*theirs, ~_IS_VIEW, cards.c.card != (keep or ""))
+    db.execute(delete(cards).where(*messages, cards.c.sent_version > 0))
+    db.execute(update(cards).where(*messages), {"is_secret": True})
+    db.execute(update(cards).where(*theirs, cards.c.is_untold), {"is_untold": False})
 
 
 def undelivered(db: Connection) -> list[Card]:

@@ -1,5 +1,6 @@
 """What has arrived, kept until it has been dealt with."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -112,9 +113,25 @@ def earlier_version(db: Connection, person: PersonId, edit: Said) -> Said | None
     return earlier if isinstance(earlier, Said) else None
 
 
-def erase_words(db: Connection, person: PersonId) -> None:
+def kept_words(db: Connection, person: PersonId) -> list[tuple[str, str]]:
+    """Each answered message that is still kept: its turn, and the arrival as JSON."""
+    found = select(inbox.c.turn, inbox.c.payload).where(
+        inbox.c.person_id == person, inbox.c.is_done, inbox.c.payload.is_not(None)
+    )
+    return [(turn, payload) for turn, payload in db.execute(found)]
+
+
+def erase_words(
+    db: Connection,
+    person: PersonId,
+    surface: SurfaceName | None = None,
+    turns: Collection[str] | None = None,
+) -> None:
     """The keys stay, so a redelivery is still known."""
-    db.execute(update(inbox).where(inbox.c.person_id == person, inbox.c.is_done), {"payload": None})
+    wanted = [inbox.c.person_id == person, inbox.c.is_done, inbox.c.payload.is_not(None)]
+    wanted += [inbox.c.surface == surface] if surface else []
+    wanted += [] if turns is None else [inbox.c.turn.in_(turns)]
+    db.execute(update(inbox).where(*wanted), {"payload": None})
 
 
 def unfinished(db: Connection) -> list[tuple[PersonId, Lane]]:

@@ -7,12 +7,18 @@ from typing import Literal, get_args
 from rapidfuzz import fuzz, utils
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
-from harness.memory.forgetting import erase_conversations
+from harness.memory.forgetting import (
+    drop_transcript,
+    erase_conversations,
+    erase_traces,
+    turns_naming,
+)
+from harness.memory.traces import Traces
 from harness.messages.codec import digest
 from harness.messages.errors import CoachError
 from harness.messages.ids import CardId, SurfaceName
 from harness.messages.words import clip, full_date
-from harness.people.person import Actor
+from harness.people.person import Actor, Person
 from harness.store import journal
 from harness.store.journal import Entry, Image
 from harness.store.marks import read_mark, set_mark
@@ -38,16 +44,17 @@ class Memory:
     type: MemoryType
     content: str
     surface: SurfaceName | None
+    """Where its present words were written."""
     is_shared: bool = False
-    """Also seen on a walled surface other than the one it was saved on."""
+    """Also seen on a walled surface other than that one."""
     last_day: date | None = None
+
+    def is_seen_on(self, surface: SurfaceName | None, person: Person) -> bool:
+        return self.is_shared or self.surface == surface or not person.scope_on(surface).is_walled
 
 
 def visible(db: Connection, actor: Actor) -> list[Memory]:
-    is_walled = actor.scope.is_walled
-    return [
-        m for m in _all(db, actor) if not is_walled or m.is_shared or m.surface == actor.surface
-    ]
+    return [m for m in _all(db, actor) if m.is_seen_on(actor.surface, actor.person)]
 
 
 def find(db: Connection, actor: Actor, name: str) -> Memory:
@@ -88,39 +95,56 @@ def revise(db: Connection, actor: Actor, changed: Memory) -> Memory:
     new = replace(changed, content=_checked(changed.content, changed.last_day, actor))
     if new == old:
         return old
+    if new.content != old.content and not actor.is_undoing:
+        # New words stay on their own side of every wall until the person shares them.
+        new = replace(new, surface=actor.surface, is_shared=False)
     _require_room(db, actor, new)
     db.execute(update(memories).where(*_named(actor, new.name)), asdict(new))
     was = f"{old.content} → " if old.content != new.content else ""
     moved = f" · now a {new.type} memory" if old.type != new.type else ""
     sharing = " · shared with every surface" if new.is_shared else " · no longer shared"
     summary = f"Memory updated: {was}{_wording(new, actor)}{moved}"
-    summary += sharing if old.is_shared != new.is_shared else ""
+    hidden_from = [
+        name
+        for name in actor.person.preferences.scopes
+        if old.is_seen_on(name, actor.person) and not new.is_seen_on(name, actor.person)
+    ]
+    for surface in hidden_from:
+        drop_transcript(db, actor.person_id, surface)
+    if hidden_from and was:
+        names = " and ".join(map(str.title, hidden_from))
+        summary += f" · hidden from {names} until you share it"
+    elif old.is_shared != new.is_shared:
+        summary += sharing
     journal.record(db, actor, "memory", new.name, summary, before=_image(old), after=_image(new))
     return new
 
 
-def forget(db: Connection, actor: Actor, name: str) -> set[str]:
-    """Erases it with all that quotes it, so it cannot be undone. Returns each wording it had."""
+def forget(db: Connection, actor: Actor, name: str) -> Traces:
+    """Erases it with all that holds any wording that it has had, so it cannot be undone."""
     memory = find(db, actor, name)
     history = journal.entries_since(db, actor.person_id, "memory", actor.person.created_at)
-    earlier = (e.before["content"] for e in history if e.subject == memory.name and e.before)
-    wordings = {memory.content, *earlier}
+    writes = [entry for entry in history if entry.subject == memory.name]
+    traces = Traces(
+        {memory.content, *(entry.before["content"] for entry in writes if entry.before)},
+        {entry.key for entry in writes} | turns_naming(db, actor.person_id, memory.name),
+    )
     db.execute(delete(memories).where(*_named(actor, memory.name)))
     journal.erase(db, actor.person_id, "memory", memory.name)
-    erase_conversations(db, actor.person_id, wordings)
+    erase_traces(db, actor.person_id, traces)
     set_mark(db, actor.person_id, _tombstone(actor, memory.content), actor.now)
     # The receipt is stored too. It hints at which one only if the person did not pick it.
     opening = clip(memory.content, min(16, len(memory.content) // 3 + 1))
     hint = f" (“{opening}”)" if actor.is_model else ""
     journal.record(db, actor, "memory", "", f"Forgotten for good: a {memory.type} memory{hint}")
-    return wordings
+    return traces
 
 
 def forget_everything(db: Connection, actor: Actor, keep: CardId | None = None) -> None:
     """`keep` is the card that will show the receipt."""
     db.execute(delete(memories).where(memories.c.person_id == actor.person_id))
     journal.erase(db, actor.person_id, "memory")
-    erase_conversations(db, actor.person_id, None, keep)
+    erase_conversations(db, actor.person_id, keep=keep)
     journal.record(db, actor, "memory", "", "Erased all memories and conversations")
 
 
@@ -130,7 +154,8 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
         raise CoachError(f"Kept the memory “{memory.content}”: it has changed since.")
     if entry.before:
         last_day = entry.before["last_day"] and date.fromisoformat(entry.before["last_day"])
-        revise(db, actor, replace(Memory(**entry.before), last_day=last_day))
+        earlier = replace(Memory(**entry.before), last_day=last_day)
+        revise(db, replace(actor, is_undoing=True), earlier)
     else:
         db.execute(delete(memories).where(*_named(actor, memory.name)))
         journal.record(db, actor, "memory", memory.name, f"No longer remembered: {memory.content}")

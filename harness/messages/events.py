@@ -79,7 +79,12 @@ class TaskwarriorUpdated:
     pass
 
 
-LiveEvent = TurnEvent | Handled | TaskwarriorUpdated
+@dataclass(frozen=True)
+class Erased:
+    """Stored words have been forgotten, so a client must drop its own copies."""
+
+
+LiveEvent = TurnEvent | Handled | TaskwarriorUpdated | Erased
 
 
 class EventHub:

@@ -1,6 +1,7 @@
 """The wall: which projects a surface may see."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from harness.messages.errors import CoachError
@@ -23,24 +24,64 @@ class Scope:
     def contains(self, other: "Scope") -> bool:
         return not self.is_walled or (other.is_walled and all(map(self.admits, other.projects)))
 
+    @property
+    def as_typed(self) -> str:
+        """Words that `parse_scope` reads back without a question."""
+        return " ".join(f"project:'{p}'" if '"' in p else f'project:"{p}"' for p in self.projects)
+
     def __str__(self) -> str:
         return ", ".join(self.projects) or "everything"
 
 
 EVERYTHING = Scope()
 
-_PROJECT = re.compile(r"""(?:pro(?:ject)?[:=]\s*)?(?:"([^"]+)"|'([^']+)'|([^\s,"']+))""", re.I)
+_NAME = re.compile(r"""(pro(?:ject)?[:=]\s*)?(?:"([^"]+)"|'([^']+)'|([^\s,"']+))""", re.I)
+_PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")
+_JOINING = ("or", "and", "&")
+_EXCLUDING = re.compile(r"not?|non-.*|except|but|without|excluding|exclude|minus|other|apart|!.*")
 
 
-def parse_scope(text: str) -> Scope:
-    """Reads "project:work", "work, clients", or "off"."""
-    if text.strip().lower() in ("off", "none", "all", "everything"):
+class UnknownProjects(CoachError):
+    def __init__(self, words: list[str], rest: Scope, whole: Scope) -> None:
+        listed = " or ".join(f"“{word}”" for word in words)
+        super().__init__(f"No open task is in a project called {listed}.")
+        self.readings = [rest, whole] if rest.is_walled else [whole]
+        """Without those words, and with them as new projects."""
+
+
+def parse_scope(text: str, in_use: Iterable[str]) -> Scope:
+    """Reads "project:work", "work, clients", or "off". A bare word must be a project in use."""
+    if text.strip(" .").lower() in ("off", "none", "all", "everything"):
         return EVERYTHING
-    names = ["".join(groups).strip(" .") for groups in _PROJECT.findall(text)]
-    names = [name for name in names if name.lower() != "or"]
-    if not names or any(not name or name[0] in "+-(" or ":" in name for name in names):
-        raise CoachError(
-            "A scope is a list of projects, not a filter.",
-            remedy="For example: /set scope slack project:work, or /set scope slack off.",
-        )
-    return Scope(tuple(dict.fromkeys(names)))
+    known = {name.rsplit(".", up)[0] for name in in_use for up in range(name.count(".") + 1)}
+    spellings = {name.casefold(): name for name in sorted(known)}
+    names, unknown = [], []
+    for marked, *forms in _NAME.findall(text.translate(_PLAIN_QUOTES)):
+        word = "".join(forms).strip(" .")
+        is_bare = not marked and bool(forms[-1])
+        if is_bare and word.lower() in _JOINING:
+            continue
+        if (
+            not word
+            or word[0] in "+-("
+            or ":" in word
+            or (is_bare and _EXCLUDING.fullmatch(word.lower()))
+        ):
+            raise _not_a_list()
+        names.append(word if word in known else spellings.get(word.casefold(), word))
+        if not marked and names[-1] not in known:
+            unknown.append(word)
+    if not names:
+        raise _not_a_list()
+    scope = Scope(tuple(dict.fromkeys(names)))
+    if unknown:
+        rest = Scope(tuple(name for name in scope.projects if name not in unknown))
+        raise UnknownProjects(unknown, rest, scope)
+    return scope
+
+
+def _not_a_list() -> CoachError:
+    return CoachError(
+        "A scope is a list of the projects to show, not a filter, so I have changed nothing.",
+        remedy="For example: /set scope slack project:work, or /set scope slack off.",
+    )

@@ -3,7 +3,14 @@ import re
 import pytest
 from sqlalchemy import select
 
+from harness.coaching.forgetting import forget_memory
+from harness.lanes import cards
+from harness.lanes.cards import Post
+from harness.memory import memories
 from harness.memory.memories import LONGEST_MEMORY, MOST_CHARACTERS, TYPES
+from harness.memory.traces import Traces
+from harness.messages.reply import REPLY, Reply
+from harness.people.person import Actor
 from harness.store.tables import metadata
 
 DIET = "Ketogenic diet since the diagnosis"
@@ -133,7 +140,7 @@ async def test_f26_a_deleted_memory_is_left_nowhere_and_not_saved_again(me, worl
 
     await me.says("hello")
     request = model.requests[-1]
-    assert len(request.body["messages"]) == 1 and "what should I eat" not in request.text
+    assert len(request.body["messages"]) == 1 and "diagnosis" not in request.text
     assert "Likes lists" in request.text
     assert "did not save it again" in (await model_saves(me, DIET))[1]
 
@@ -152,3 +159,68 @@ async def test_forget_erases_memories_and_conversations_only_once_confirmed(user
     assert "Erased all memories and conversations" in question
     assert await places_holding(world, "diagnosis") == []
     assert await user.pending() == ["Cook"]
+
+
+async def test_deleting_a_memory_erases_only_what_holds_it(me, world, model):
+    model.will_call("save_memory", type="profile", content=DIET)
+    await me.says("no more carbs, the doctor says")
+    model.will_say("As you were diagnosed, keep the diet.")
+    await me.says("pizza tonight?")
+    model.will_call("add_tasks", tasks=[{"description": "Book the venue"}])
+    model.will_say("Lisbon it is.")
+    unrelated = await me.says("the offsite is in May")
+
+    await me.presses("Delete", on=await me.says("/memory"))
+
+    for word in ("carbs", "diagnos", "pizza"):
+        assert await places_holding(world, word) == []
+    await me.says("where was it again?")
+    assert "the offsite is in May</person><you>Lisbon it is." in model.requests[-1].text
+    await me.presses("Undo", on=unrelated)
+    assert await me.pending() == []
+
+
+@pytest.mark.parametrize(
+    ("wording", "said", "is_held"),
+    [
+        ("tea", "Tea, please", True),
+        ("tea", "the team met instead", False),
+        ("5k", "ran a 5K", True),
+        ("5k", "costs 25k", False),
+        ('Says "ÉTÉ"', 'she says "été"', True),
+        ("糖尿病", "我有糖尿病了", True),
+        (DIET, "the diet since then", False),
+        (DIET, "a ketogenic DIET", True),
+    ],
+)
+def test_a_memory_is_traced_by_whole_words_and_close_rewordings(wording, said, is_held):
+    assert Traces([wording]).are_in(said) == is_held
+
+
+async def test_deleting_a_memory_parses_none_of_the_cards_that_do_not_hold_it(
+    me, world, monkeypatch
+):
+    await me.has(*(f"Diet chore {n}" for n in range(8)))
+    await me.says(f"/memory add {DIET}")
+    await me.says("/tasks")
+    person, database = await me.person(), world.app.home.database
+    actor = Actor(person, "telegram", "delete", lambda: world.now)
+
+    def fill(db):
+        listed = cards.history(db, person.id, "telegram", 1)[0]
+        for n in range(2700):
+            cards.add(
+                db,
+                Post(person.id, f"old {n}", listed.to, Reply(listed.reply.parts)),
+                world.now,
+                version=0,
+            )
+
+    def forget(db):
+        forget_memory(db, actor, memories.visible(db, actor)[0].name)
+
+    await database.write(fill)
+    parsed, load = [], REPLY.load
+    monkeypatch.setattr(REPLY, "load", lambda stored: parsed.append(stored) or load(stored))
+    await database.write(forget)
+    assert 0 < len(parsed) < 5
