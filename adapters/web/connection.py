@@ -1,6 +1,7 @@
 """One client's WebSocket: what it sends goes to the door, and its person's events come back."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from functools import partial
@@ -18,7 +19,7 @@ from harness.lanes.cards import card_id
 from harness.messages.background import Background
 from harness.messages.codec import to_json
 from harness.messages.errors import explain
-from harness.messages.events import Handled, LiveEvent, TaskwarriorUpdated, TurnEvent
+from harness.messages.events import Erased, Handled, LiveEvent, TaskwarriorUpdated, TurnEvent
 from harness.messages.ids import Account, Destination, MessageId, PersonId
 from harness.messages.incoming import Incoming, Pressed, Said
 from harness.people import directory
@@ -27,6 +28,7 @@ SIGNED_OUT = 4401
 LARGEST_FRAME = 1 << 20
 MOST_WAITING = 10_000
 """Events that a client has not read. Past this it is dropped, and catches up when it returns."""
+MOST_OPEN_TAPS = 100
 RECHECK_SECONDS = 1
 UNREADABLE = "I could not read that message, so I did nothing. It may hold broken characters."
 
@@ -49,6 +51,9 @@ class Connection:
         )
         self._waiting: asyncio.Queue[Json] = asyncio.Queue()
         self._background = Background()
+        self._taps: deque[str] = deque(maxlen=MOST_OPEN_TAPS)
+        self._forms: dict[str, dict[str, str]] = {}
+        """What this client's forms opened with, by button, for a client that does not say."""
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
         coach, person = self._coach, self._person
@@ -80,6 +85,8 @@ class Connection:
         return history.take_unseen(db, self._person, self._surface.name) if takes else []
 
     def _put(self, event: Json) -> None:
+        if event["type"] == "form" and event["id"] in self._taps:
+            self._forms[event["button"]] = {each["name"]: each["value"] for each in event["fields"]}
         if self._waiting.qsize() < MOST_WAITING:
             self._waiting.put_nowait(event)
         elif self._waiting.qsize() == MOST_WAITING:
@@ -97,6 +104,9 @@ class Connection:
                     self._put({"type": "handled", "ids": ids})
             case TaskwarriorUpdated():
                 self._put({"type": "taskwarrior_updated"})
+            case Erased():
+                if self._surface.name == "web":
+                    self._put({"type": "erased"})
             case _:
                 assert_never(live)
 
@@ -116,6 +126,8 @@ class Connection:
                         code = SIGNED_OUT
                         return
                     checked = clock()
+                if event["type"] == "erased":
+                    event["events"] = await self._coach.database.read(read)
         except ConnectionError:
             code = WSCloseCode.GOING_AWAY
         finally:
@@ -161,4 +173,13 @@ class Connection:
                 button = await self._coach.database.write(
                     lambda db: controls.button_for(db, self._person, key, to, sent, now)
                 )
-        return Pressed(key=key, account=account, at=now, button=button, values=sent.values)
+        self._taps.append(sent.id)
+        opened_with = sent.values and (sent.opened_with or self._forms.get(button))
+        return Pressed(
+            key=key,
+            account=account,
+            at=now,
+            button=button,
+            values=sent.values,
+            opened_with=opened_with,
+        )

@@ -13,6 +13,8 @@ from harness.messages.surface import COMMANDS
 
 STATIC = Path(__file__).with_name("static")
 TEMPLATES = Path(__file__).with_name("templates")
+PERSON_SLOT = "PERSON-SLOT"
+"""Filled in for each request, so that the page is rendered only once."""
 
 
 def content_policy(script: str = "'self'", style: str = "'self'") -> str:
@@ -38,6 +40,7 @@ def render_pages(*, has_model: bool, is_read_only: bool) -> Pages:
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
     main = templates.get_template("page.html").render(
+        person=PERSON_SLOT,
         has_model=has_model,
         is_read_only=is_read_only,
         commands=COMMANDS,

@@ -9,11 +9,11 @@ from aiohttp.typedefs import Handler
 
 from adapters.web.access import COOKIE, SIGN_IN_PATH, WRONG_ORIGIN, Access
 from adapters.web.connection import SIGNED_OUT, Connection
-from adapters.web.pages import STATIC, Pages, content_policy, render_pages
+from adapters.web.pages import PERSON_SLOT, STATIC, Pages, content_policy, render_pages
 from adapters.web.readings import READINGS
 from adapters.web.surface import SocketSurface
 from harness.chat.coach import Coach
-from harness.messages.codec import to_json
+from harness.messages.codec import digest, to_json
 from harness.messages.errors import CoachError, explain
 from harness.messages.ids import SurfaceName
 from harness.people.person import Actor, Person
@@ -79,6 +79,8 @@ class Site:
         if request.path == SIGN_IN_PATH:
             return await handler(request)
         person = await self._access.person(request)
+        if person and request.query.get("as", _page_name(person)) != _page_name(person):
+            person = None  # The tab was opened for someone who has since left this browser.
         if person is None and request.path == "/":
             return await self._sign_in_page(request, status=401)
         if person is None:
@@ -99,8 +101,9 @@ class Site:
             )
         return self._pages
 
-    async def _main_page(self, _: web.Request) -> web.Response:
-        return web.Response(text=(await self._rendered()).main, content_type="text/html")
+    async def _main_page(self, request: web.Request) -> web.Response:
+        page = (await self._rendered()).main.replace(PERSON_SLOT, _page_name(request[PERSON]))
+        return web.Response(text=page, content_type="text/html")
 
     async def _sign_in_page(self, _: web.Request, status: int = 200) -> web.Response:
         pages = await self._rendered()
@@ -149,6 +152,11 @@ class Site:
 
     async def _close_sockets(self, _: web.Application) -> None:
         await asyncio.gather(*(connection.close() for connection in self._connections))
+
+
+def _page_name(person: Person) -> str:
+    """Unlike their id, it differs between two homes that are served at one address in turn."""
+    return digest("page", person.secret)
 
 
 def _status(error: Exception) -> int:

@@ -25,6 +25,10 @@ const HANDLERS = {
     answers.delete(card);
   },
   history: catchUp,
+  erased: (event) => {
+    answers.clear(); // Their thinking and tool calls may hold the words too.
+    catchUp(event);
+  },
 };
 
 export function startChat() {

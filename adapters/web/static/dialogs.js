@@ -5,8 +5,12 @@ import { isOurs, on, request } from "./server.js";
 
 export function startForms() {
   on("form", async ({ id, button, title, fields }) => {
-    const values = isOurs(id) && (await ask(title, fields.map(drawField), el("button.primary", {}, "Save")));
-    if (values) request({ type: "press", button, values });
+    if (!isOurs(id)) return;
+    const labels = fields.map(drawField);
+    // Read back from the controls, since a browser may alter a value, such as its line breaks.
+    const opened = Object.fromEntries(labels.map(({ lastChild: { name, value } }) => [name, value]));
+    const values = await ask(title, labels, el("button.primary", {}, "Save"));
+    if (values) request({ type: "press", button, values, opened_with: opened });
   });
 }
 

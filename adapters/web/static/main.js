@@ -41,6 +41,8 @@ startForms();
 startToasts();
 on("history disconnected", ({ type }) => (byId("offline").hidden = type === "history"));
 on("history handled taskwarrior_updated", refresh);
+// Both show memories, and keep what they last drew while they are hidden.
+on("erased", coalesced(() => Promise.all([showMemory(), showWeek()])));
 addEventListener("focus", refresh);
 addEventListener("hashchange", navigate);
 navigate();

@@ -80,7 +80,8 @@ function edit({ name, type, content }) {
   );
   onSubmit(form, async (values) => {
     const isSame = values.text.trim() === content && values.type === type;
-    if (isSame || wasDone(await act("edit_memory", [name], values))) close();
+    const opened = { text: content, type };
+    if (isSame || wasDone(await act("edit_memory", [name], values, opened))) close();
   });
   editors.set(name, el("li", {}, form));
   draw();
@@ -88,7 +89,7 @@ function edit({ name, type, content }) {
 }
 
 async function forget({ name, content }) {
-  const warning = "It cannot be undone, and our stored conversations go with it, as they quote it.";
+  const warning = "It cannot be undone, and the stored messages that hold it go with it.";
   const question = [el("blockquote", { dir: "auto" }, content), el("p.aside", {}, warning)];
   if (await ask("Delete this memory?", question, el("button.danger", {}, "Delete for good"))) {
     await act("delete_memory", [name]);

@@ -3,6 +3,9 @@
 const SIGNED_OUT = 4401;
 const LONGEST_PAUSE = 3000;
 
+/** Every call names whom this tab was opened for, since the cookie may become another person's. */
+export const AS = `as=${document.body.dataset.person}`;
+
 const listeners = new Map();
 const unhandled = new Map();
 let socket;
@@ -36,18 +39,18 @@ export function request(message, id = newId()) {
   return new Promise((resolve) => unhandled.set(id, { json, resolve }));
 }
 
-export const act = (action, args = [], values = null) =>
-  request({ type: "act", action, args, values });
+export const act = (action, args = [], values = null, opened = null) =>
+  request({ type: "act", action, args, values, opened_with: opened });
 
 export const wasDone = (reply) =>
   reply?.parts.some((part) => part.type === "receipt" && !part.lines.some((line) => line.failed));
 
 /** Rejects with words that are fit to show. */
 export async function read(name, query = {}) {
-  const response = await fetch(`/api/${name}?${new URLSearchParams(query)}`).catch(() => {
+  const response = await fetch(`/api/${name}?${AS}&${new URLSearchParams(query)}`).catch(() => {
     throw new Error("The coach cannot be reached. This will catch up when it is back.");
   });
-  if (response.status === 401) location.replace("/");
+  if (response.status === 401) leave();
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -69,11 +72,11 @@ export function coalesced(work) {
 }
 
 export function connect() {
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws`);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws?${AS}`);
   socket.onopen = () => unhandled.forEach(({ json }) => socket.send(json));
   socket.onmessage = ({ data }) => take(JSON.parse(data));
   socket.onclose = ({ code }) => {
-    if (code === SIGNED_OUT) return location.replace("/");
+    if (code === SIGNED_OUT) return leave();
     emit({ type: "disconnected" });
     setTimeout(reconnect, Math.min(150 * 2 ** failures++, LONGEST_PAUSE));
   };
@@ -81,9 +84,15 @@ export function connect() {
 
 async function reconnect() {
   // A refused socket does not say why.
-  const probe = await fetch("/", { method: "HEAD" }).catch(() => null);
-  if (probe?.status === 401) location.replace("/");
+  const probe = await fetch(`/?${AS}`, { method: "HEAD" }).catch(() => null);
+  if (probe?.status === 401) leave();
   else connect();
+}
+
+/** What is still unsent is dropped, so that no question on leaving keeps it on screen. */
+export function leave() {
+  unhandled.clear();
+  location.replace("/");
 }
 
 function take(event) {

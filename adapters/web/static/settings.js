@@ -2,7 +2,7 @@
 
 import { byId, onSubmit, refill } from "./dom.js";
 import { drawReply } from "./reply.js";
-import { emit, read, request, wasDone } from "./server.js";
+import { AS, emit, leave, read, request, wasDone } from "./server.js";
 
 const forms = document.querySelectorAll("[data-setting]");
 
@@ -42,7 +42,7 @@ function markEdited(form, isEdited) {
 }
 
 async function signOut() {
-  const response = await fetch("/sign-out", { method: "POST" }).catch(() => null);
-  if (response?.ok || response?.status === 401) location.replace("/");
+  const response = await fetch(`/sign-out?${AS}`, { method: "POST" }).catch(() => null);
+  if (response?.ok || response?.status === 401) leave();
   else emit({ type: "fault", text: "The coach cannot be reached, so you are still signed in." });
 }

@@ -15,6 +15,13 @@ export function startToasts() {
   on("reply", ({ card, reply }) => {
     if (!byId("chat-view").checkVisibility()) toast(drawReply(reply), card);
   });
+  on("erased", ({ events }) => {
+    for (const shown of toasts.querySelectorAll(".toast > .reply")) {
+      const kept = events.find(({ type, card }) => type === "reply" && card === shown.dataset.card);
+      if (kept) refill(shown, drawReply(kept.reply));
+      else shown.parentNode.remove();
+    }
+  });
   on("redraw", ({ card, reply }) => {
     const shown = toasts.querySelector(`[data-card="${card}"]`);
     if (shown) refill(shown, drawReply(reply));
