@@ -222,7 +222,7 @@ async def _scope(request: Request, words: str) -> Reply:
         )
         asked = f"{question} Nothing is changed yet. What should {surface.title()} see?"
         return reply(asked, Choices(choices))
-    tapped = request.card and request.card.id
+    tapped = request.card.id if request.card else None
     await request.write(lambda db, who: settings.set_scope(db, who, surface, scope, tapped))
     coach.lanes.cancel_turn(actor.person_id, surface)
     await live.redraw_surface(coach, actor.person_id, surface)
