@@ -10,6 +10,7 @@ from harness.agent.agent import Agent
 from harness.agent.api_runtime import ApiRuntime
 from harness.agent.runtime import ModelSettings, Runtime
 from harness.chat.coach import Coach
+from harness.chat.meetings import redraw_plans
 from harness.chat.voice import Transcriber
 from harness.coaching.agenda import Calendars
 from harness.coaching.planner import Planner
@@ -17,6 +18,7 @@ from harness.coaching.reviews import Reviews
 from harness.lanes.lanes import Lanes
 from harness.lanes.outbox import Outbox
 from harness.lanes.pacing import Pacer
+from harness.messages.background import Background
 from harness.messages.clock import Clock
 from harness.messages.errors import CoachError
 from harness.messages.ids import Account, SurfaceName
@@ -58,12 +60,14 @@ def build_coach(
     pacer = Pacer(enabled=settings.coach_rate_limits)
     outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked)
     tasks = TaskService(home.lists, is_read_only=settings.coach_read_only)
-    planner = Planner(tasks, outbox, Calendars(allow_private=settings.coach_private_feeds))
+    background, allow_private = Background(), settings.coach_private_feeds
+    calendars = Calendars(database, settings.coach_home, background, allow_private=allow_private)
+    planner = Planner(tasks, outbox, calendars)
     agent = None
     if model := model_settings(settings):
         runtime, budget = _runtime(settings, model), settings.coach_daily_budget
         agent = Agent(runtime, model.model, _prompt(settings), budget, tasks, planner)
-    return Coach(
+    coach = Coach(
         database,
         home.clock,
         home.policy,
@@ -75,7 +79,10 @@ def build_coach(
         agent,
         Transcriber(settings.coach_voice_model),
         sign_in_url,
+        background=background,
     )
+    calendars.listeners.append(partial(redraw_plans, coach))
+    return coach
 
 
 def _runtime(settings: Settings, model: ModelSettings) -> Runtime:

@@ -12,7 +12,7 @@ from harness.people.person import Actor
 
 async def _plan(coach: Coach, actor: Actor, day: str = "") -> Reply:
     planner = coach.planner
-    plan = await (planner.stored(actor, date.fromisoformat(day)) if day else planner.today(actor))
+    plan = await (planner.current(actor, date.fromisoformat(day)) if day else planner.today(actor))
     if plan is None:
         raise CoachError("That plan is no longer kept.", remedy="/today shows today's.")
     return await planner.draw(actor, plan)

@@ -1,13 +1,12 @@
-"""A day's meetings, and the time that they leave."""
+"""A feed's meetings, and the time that they leave."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import structlog
 
@@ -16,6 +15,8 @@ from harness.messages.words import one_line
 
 MOST_SECONDS = 20.0
 LONGEST_TITLE = 200
+DAYS_AHEAD = 35
+MOST_MEETINGS = 10_000
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,44 @@ class Meeting:
     end: datetime
 
 
-def meetings_on(feed: bytes, day: date, zone: ZoneInfo) -> list[Meeting]:
-    """What takes up time on that day, in order. A whole-day event does only if it is marked busy.
+@dataclass(frozen=True)
+class Doubt(Meeting):
+    """An odd event, and the time in which it may matter."""
 
-    The feed is read in a process of its own, since a recurrence rule can run for hours with no way
-    to stop a thread, and icalendar would keep one feed's time zones for the next person's.
+    why: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What takes up time from `first` to `last`, in order. Times are in UTC."""
+
+    at: datetime
+    zone: str
+    """Of the whole days, and of the times that name no zone."""
+    first: date
+    last: date
+    meetings: tuple[Meeting, ...]
+    doubts: tuple[Doubt, ...]
+
+
+def read_feed(feed: bytes, now: datetime) -> Reading:
+    """It begins with yesterday, which a move to another zone can make today again.
+
+    The feed is read in a process of its own, where a repeat rule that runs on can be stopped.
     """
     if b"BEGIN:VCALENDAR" not in feed[:1000].upper():
         raise CoachError(
             "The link doesn't give a calendar.",
             remedy="Use its iCal (.ics) address, not the web page's.",
         )
-    # -P keeps this folder off the path, where this file would hide the standard `calendar`.
-    command = [sys.executable, "-P", str(Path(__file__).with_name("calendar_reader.py"))]
+    if b"END:VCALENDAR" not in feed[-10_000:].upper().rpartition(b"BEGIN:V")[2]:
+        raise CoachError("The calendar is cut short.", remedy="Try again later.")
+    first, last = (now.date() + timedelta(days) for days in (-1, DAYS_AHEAD))
+    zone = str(now.tzinfo)
     try:
         reader = subprocess.run(
-            [*command, day.isoformat(), zone.key],
+            [sys.executable, "-m", "harness.coaching.calendar_reader", str(first), str(last), zone],
+            cwd=Path(__file__).parents[2],
             input=feed,
             capture_output=True,
             timeout=MOST_SECONDS,
@@ -49,20 +72,26 @@ def meetings_on(feed: bytes, day: date, zone: ZoneInfo) -> list[Meeting]:
     except subprocess.TimeoutExpired:
         raise CoachError(
             f"The calendar took over {MOST_SECONDS:g} seconds to read.",
-            remedy="Publish a shorter range of dates, or look for an event with an odd repeat.",
+            remedy="Publish a shorter range of dates.",
         ) from None
-    answer = json.loads(reader.stdout)
-    if "fault" in answer:
-        structlog.get_logger().warning("calendar unreadable", kind=answer["kind"])
-        raise CoachError(one_line(answer["fault"], 200), remedy="Check it in your calendar app.")
-    return [
-        Meeting(
-            one_line(title, LONGEST_TITLE) or "Busy",
-            datetime.fromtimestamp(start, zone),
-            datetime.fromtimestamp(end, zone),
+    except (subprocess.CalledProcessError, OSError) as error:
+        # The reader's own words would quote the calendar.
+        structlog.get_logger().warning("calendar reader failed", reason=str(error))
+        raise CoachError("Reading the calendar failed.", remedy="Try again later.") from None
+    found = json.loads(reader.stdout)
+    if len(found["meetings"]) > MOST_MEETINGS:
+        raise CoachError(
+            f"The calendar has over {MOST_MEETINGS:,} events in {DAYS_AHEAD} days.",
+            remedy="Use a calendar that holds only your own.",
         )
-        for start, end, title in answer["meetings"]
-    ]
+    meetings = tuple(Meeting(*_span(*row)) for row in found["meetings"])
+    doubts = tuple(Doubt(*_span(*row), why) for *row, why in found["doubts"])
+    return Reading(now.astimezone(UTC), zone, first, last, meetings, doubts)
+
+
+def _span(start: float, end: float, title: str) -> tuple[str, datetime, datetime]:
+    name = one_line(title, LONGEST_TITLE) or "Busy"
+    return name, datetime.fromtimestamp(start, UTC), datetime.fromtimestamp(end, UTC)
 
 
 def free_time(meetings: Iterable[Meeting], start: datetime, end: datetime) -> timedelta:

@@ -1,103 +1,252 @@
-"""The program behind `meetings_on`: DAY and ZONE as arguments, a feed in, JSON out."""
+"""The program behind `read_feed`: two days and a zone as arguments, a feed in, JSON out."""
 
 import json
 import re
 import sys
-from datetime import date, datetime, time, timedelta
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from itertools import islice
+from time import process_time
 from zoneinfo import ZoneInfo
 
-MOST_MEETINGS = 200
+from harness.coaching.calendar_events import Event, events_near, heading_of, parameter
+from harness.coaching.calendar_rules import end_of_rule, repeats
+from harness.coaching.calendar_zones import Zones, cpu_limit
+
+DAY = timedelta(days=1)
+MOST_A_DAY = 24
+"""Repeats of one event, on average."""
+RULE_SECONDS = 0.3
+HURRY_AFTER_SECONDS = 4
+HURRIED_RULE_SECONDS = 0.01
+ODD = (ValueError, LookupError, TypeError, ArithmeticError, TimeoutError)
+UNKNOWN_ZONE = "is in a time zone that I don't know, so its time may be off"
+BAD_RULE = "repeats in a way that I can't follow, so I left its repeats out"
+BAD_TIME = "has a time that I can't read, so I left it out"
 
 
-class Unusable(Exception):
-    """Its message is for the person."""
+@dataclass(frozen=True)
+class Time:
+    wall: datetime
+    zone: tzinfo
+    is_day: bool = False
+    is_guess: bool = False
+    length: timedelta | None = None
+    """Of an RDATE that is a period."""
 
 
-def read(feed: bytes, day: date, zone: ZoneInfo) -> list[tuple[float, float, str]]:
-    import icalendar
-    import recurring_ical_events
+class Reader:
+    def __init__(self, feed: bytes, first: date, last: date, zone: ZoneInfo) -> None:
+        self.meetings: set[tuple[float, float, str]] = set()
+        self.doubts: set[tuple[float, float, str, str]] = set()
+        self._first, self._last = (datetime.combine(day, time()) for day in (first, last + DAY))
+        self._horizon = self._last + 400 * DAY
+        self._zone = zone
+        self._zones = Zones(feed, self._horizon)
+        self._window = [self._instant(Time(wall, zone)) for wall in (self._first, self._last)]
+        heading = heading_of(feed)
+        self._owner = heading.value("X-WR-CALNAME").lower()
+        named = heading.value("X-WR-TIMEZONE")
+        self._feed_zone = self._zones.named(named) if named else None
+        families = defaultdict(list)
+        for number, event in enumerate(events_near(feed, first, last)):
+            families[event.value("UID") or number].append(event)
+        for family in families.values():
+            self._read_family(family)
 
-    # Lines are unfolded as bytes, since a fold may fall inside an accented letter.
-    unfolded = re.sub(rb"\n[ \t]", b"", b"\n".join(filter(None, feed.splitlines())))
-    text = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", unfolded.decode("utf-8-sig", errors="replace"))
-    calendar: Any = icalendar.Calendar.from_ical(text.strip() + "\n")
-    unplaced = {}
-    for event in calendar.walk("VEVENT"):
-        _refuse_dense_rules(event)
-        begins = event["DTSTART"]
-        if "TZID" in begins.params and getattr(begins.dt, "tzinfo", zone) is None:
-            unplaced[event.get("UID")] = begins.params["TZID"]
-    owner = str(calendar.get("X-WR-CALNAME", "")).lower()
-    first, last = (datetime.combine(day + timedelta(n), time(0), zone) for n in (0, 1))
-    meetings = set()
-    for event in recurring_ical_events.of(calendar).between(first, last):
-        if _is_busy(event) and not _is_declined(event, owner):
-            if unknown := unplaced.get(event.get("UID")):
-                raise Unusable(f"An event is in a time zone that I don't know: “{unknown}”.")
-            start, end = _instant(event["DTSTART"], zone), _instant(event["DTEND"], zone)
-            if start < end and start < last.timestamp() and end > first.timestamp():
-                meetings.add((start, end, str(event.get("SUMMARY", ""))))
-    if len(meetings) > MOST_MEETINGS:
-        raise Unusable(f"The calendar has over {MOST_MEETINGS} events on one day.")
-    return sorted(meetings)
+    def _read_family(self, family: list[Event]) -> None:
+        """The events with one UID: a series, and the changes to its occurrences."""
+        newest: dict[str, int] = defaultdict(int)
+        for event in family:
+            which = event.value("RECURRENCE-ID")
+            newest[which] = max(newest[which], event.revision)
+        family = [each for each in family if each.revision == newest[each.value("RECURRENCE-ID")]]
+        changes = [event for event in family if "RECURRENCE-ID" in event]
+        series = [event for event in family if "RECURRENCE-ID" not in event]
+        if series and all(event.is_cancelled for event in series):
+            return
+        for event in family:
+            own_changes = [] if "RECURRENCE-ID" in event else changes
+            try:
+                self._read(event, own_changes)
+            except ODD:
+                self._doubt(event, *self._rough_span(event), BAD_TIME)
+
+    def _read(self, event: Event, changes: list[Event]) -> None:
+        if "DTSTART" not in event or not any(e.is_busy(self._owner) for e in (event, *changes)):
+            return
+        start, length = self._timing(event)
+        skipped = list(self._readable(event, "EXDATE", start.zone))
+        onwards = []
+        for change in changes:
+            for was in self._readable(change, "RECURRENCE-ID", start.zone):
+                # Exchange may name an occurrence by its day's midnight.
+                is_day = was.zone == start.zone and was.wall.time() == time() != start.wall.time()
+                skipped.append(replace(was, is_day=True) if is_day else was)
+                if "THISANDFUTURE" in change.lines["RECURRENCE-ID"][0].upper():
+                    onwards.append((was, change, *self._timing(change)))
+        onwards.sort(key=lambda each: self._instant(each[0]))
+        days = {self._midnight(each).date() for each in skipped if each.is_day or start.is_day}
+        instants = {self._instant(each) for each in skipped if not each.is_day}
+        moves = [abs(moved.wall - was.wall) + lasts for was, _, moved, lasts in onwards]
+        is_busy = {id(each): each.is_busy(self._owner) for each in (event, *changes)}
+        for at in self._occurrences(event, start, max([length, *moves])):
+            if at.wall.date() in days or self._instant(at) in instants:
+                continue
+            source, begins, lasts = event, at, at.length or length
+            for was, change, moved, new_length in onwards:
+                if self._instant(was) < self._instant(at):
+                    since = at.wall - self._wall_in(was, at.zone)
+                    source, lasts = change, new_length
+                    begins = replace(moved, wall=moved.wall + since)
+            if is_busy[id(source)]:
+                self._meet(source, begins, lasts)
+
+    def _occurrences(self, event: Event, start: Time, reach: timedelta) -> list[Time]:
+        """Those that may touch the days asked for, given that one can lie `reach` away."""
+        if "RECURRENCE-ID" in event:
+            return [start]
+        found = [start]
+        for extra in self._times(event, "RDATE", start.zone):
+            is_bare = extra.is_day and not start.is_day
+            on_day = datetime.combine(extra.wall, start.wall.time())
+            found.append(replace(start, wall=on_day) if is_bare else extra)
+        reach = min(reach, 366 * DAY) + 2 * DAY
+        first, last = self._first - reach, self._last + reach
+        most = MOST_A_DAY * (last - first).days
+        for _, rule in event.all("RRULE"):
+            until = last
+            try:
+                until = min(last, self._until(rule, start))
+                if not rule or until < first or start.wall > last:
+                    continue
+                is_late = process_time() > HURRY_AFTER_SECONDS
+                with cpu_limit(HURRIED_RULE_SECONDS if is_late else RULE_SECONDS):
+                    walls = list(islice(repeats(rule, start.wall, first, until), most + 1))
+                if len(walls) > most:
+                    raise ValueError("too dense")
+                found += [replace(start, wall=wall) for wall in walls]
+            except ODD:
+                ends = self._instant(replace(start, wall=until))
+                self._doubt(event, self._instant(start), ends, BAD_RULE)
+        return found
+
+    def _until(self, rule: str, start: Time) -> datetime:
+        if not (written := end_of_rule(rule)):
+            return self._horizon
+        # An end that is long past need not be a real day.
+        if written.replace("-", "")[:6] < f"{self._first - 366 * DAY:%Y%m}":
+            return start.wall
+        end = self._time(written, "", start.zone)
+        if end.is_day or start.is_day:
+            return datetime.combine(self._local(end), time.max)
+        return self._wall_in(end, start.zone)
+
+    def _timing(self, event: Event) -> tuple[Time, timedelta]:
+        start, *_ = self._times(event, "DTSTART", self._feed_zone or self._zone)
+        end = next(self._times(event, "DTEND", start.zone), None)
+        if event.is_whole_day:
+            start = Time(self._midnight(start), self._zone, is_day=True)
+            if end:
+                return start, max(DAY, self._midnight(end) - start.wall)
+        elif start.zone is UTC and self._feed_zone:
+            start = Time(self._wall_in(start, self._feed_zone), self._feed_zone)
+        if end:
+            return start, timedelta(seconds=self._instant(end) - self._instant(start))
+        written = event.value("DURATION")
+        return start, _length(written) if written else DAY * start.is_day
+
+    def _times(self, event: Event, name: str, zone: tzinfo) -> Iterator[Time]:
+        for written, zone_name in _written_times(event, name):
+            yield self._time(written, zone_name, zone)
+
+    def _readable(self, event: Event, name: str, zone: tzinfo) -> Iterator[Time]:
+        """An exception that cannot be read leaves its occurrence standing."""
+        for written, zone_name in _written_times(event, name):
+            with suppress(*ODD):
+                yield self._time(written, zone_name, zone)
+
+    def _time(self, written: str, zone_name: str, usual: tzinfo) -> Time:
+        written, _, end = written.partition("/")
+        if "T" not in written:
+            return Time(datetime.fromisoformat(written.rstrip("Z")), self._zone, is_day=True)
+        when = datetime.fromisoformat(written)
+        zone = when.tzinfo or (self._zones.named(zone_name) if zone_name else usual)
+        length = None
+        if end:
+            length = _length(end) if "P" in end else datetime.fromisoformat(end) - when
+        return Time(when.replace(tzinfo=None), zone or usual, False, zone is None, length)
+
+    def _instant(self, at: Time) -> float:
+        return min(at.wall, self._horizon).replace(tzinfo=at.zone).timestamp()
+
+    def _wall_in(self, at: Time, zone: tzinfo) -> datetime:
+        return datetime.fromtimestamp(self._instant(at), zone).replace(tzinfo=None)
+
+    def _local(self, at: Time) -> datetime:
+        """Outlook and Google may give the edge of a whole day in UTC."""
+        is_converted = at.zone is UTC and at.wall.time() != time()
+        return self._wall_in(at, self._zone) if is_converted else min(at.wall, self._horizon)
+
+    def _midnight(self, at: Time) -> datetime:
+        """The nearest."""
+        return datetime.combine(self._local(at) + timedelta(hours=11, minutes=59), time())
+
+    def _meet(self, event: Event, start: Time, length: timedelta) -> None:
+        begins = self._instant(start)
+        ends = min(begins + length.total_seconds(), self._instant(Time(self._horizon, UTC)))
+        if start.is_day:
+            ends = self._instant(replace(start, wall=start.wall + length))
+        if start.is_guess:
+            self._doubt(event, begins, ends, UNKNOWN_ZONE)
+        if ends < begins:
+            self._doubt(event, begins, begins + 1, BAD_TIME)
+        elif max(begins, self._window[0]) < min(ends, self._window[1]):
+            self.meetings.add((max(begins, 0), ends, event.title))
+
+    def _doubt(self, event: Event, begins: float, ends: float, why: str) -> None:
+        begins, ends = max(begins, self._window[0]), min(ends, self._window[1])
+        if begins < ends and event.is_busy(self._owner):
+            self.doubts.add((begins, ends, event.title, why))
+
+    def _rough_span(self, event: Event) -> list[float]:
+        """The days on which an event that could not be read may lie."""
+        lines = [
+            line for name in ("DTSTART", "DTEND", "RDATE") for line in event.lines.get(name, ())
+        ]
+        ends = [end_of_rule(rule) or "99991231" for _, rule in event.all("RRULE")]
+        days = re.findall(r"\d{8}", " ".join(lines + ends).replace("-", ""))
+        every_day = (self._first + n * DAY for n in range((self._last - self._first).days))
+        within = [day for day in every_day if not days or min(days) <= f"{day:%Y%m%d}" <= max(days)]
+        edges = (within[0], within[-1] + DAY) if within else (self._first, self._first)
+        return [self._instant(Time(wall, self._zone)) for wall in edges]
 
 
-def _all(event: Any, name: str) -> list[Any]:
-    found = event.get(name, [])
-    return found if isinstance(found, list) else [found]
+def _written_times(event: Event, name: str) -> Iterator[tuple[str, str]]:
+    """Each with its zone's name, in which Outlook may leave a colon unquoted."""
+    for line in event.lines.get(name, ()):
+        parameters, *values = re.split(r":(?=\s*\d{4}-?\d\d-?\d\d|[^:]*$)", line, maxsplit=1)
+        for written in re.findall(r"[^,\s]+", "".join(values).upper()):
+            yield written, parameter(parameters, "TZID")
 
 
-def _refuse_dense_rules(event: Any) -> None:
-    """These would fill the memory before the time limit came."""
-    for rule in _all(event, "RRULE"):
-        an_hour = len(rule.get("BYMINUTE", [0])) * len(rule.get("BYSECOND", [0]))
-        if an_hour > 4 or {"SECONDLY", "MINUTELY"} & set(rule.get("FREQ", [])):
-            raise Unusable("An event in the calendar repeats every few minutes or seconds.")
-
-
-def _is_busy(event: Any) -> bool:
-    status, shown, outlook = (
-        str(event.get(name, "")).upper()
-        for name in ("STATUS", "TRANSP", "X-MICROSOFT-CDO-BUSYSTATUS")
-    )
-    if status == "CANCELLED" or shown == "TRANSPARENT" or outlook in ("FREE", "WORKINGELSEWHERE"):
-        return False
-    # An unmarked whole-day event is a birthday or a note more often than a day off.
-    timed = isinstance(event["DTSTART"].dt, datetime)
-    return timed or shown == "OPAQUE" or outlook in ("BUSY", "OOF")
-
-
-def _is_declined(event: Any, owner: str) -> bool:
-    """A feed doesn't say whose it is, except that Google names it after the owner's address."""
-    if re.match(r"(?:Declined|Cancell?ed): ", str(event.get("SUMMARY", ""))):
-        return True
-    declined = {
-        str(guest).lower(): str(guest.params.get("PARTSTAT", "")).upper() == "DECLINED"
-        for guest in _all(event, "ATTENDEE")
-    }
-    if (own := declined.get(f"mailto:{owner}")) is not None:
-        return own
-    declined.pop(str(event.get("ORGANIZER", "")).lower(), None)
-    return bool(declined) and all(declined.values())
-
-
-def _instant(field: Any, zone: ZoneInfo) -> float:
-    when = field.dt if isinstance(field.dt, datetime) else datetime.combine(field.dt, time(0))
-    return when.replace(tzinfo=when.tzinfo or zone).timestamp()
+def _length(written: str) -> timedelta:
+    units = {"W": "weeks", "D": "days", "H": "hours", "M": "minutes", "S": "seconds"}
+    if not re.fullmatch(r"\+?P(\d+[WD])*(T(\d+[HMS])*)?", written := written.upper()):
+        raise ValueError("duration")
+    return timedelta(**{units[unit]: int(n) for n, unit in re.findall(r"(\d+)(\D)", written)})
 
 
 def main() -> None:
-    day, zone = date.fromisoformat(sys.argv[1]), ZoneInfo(sys.argv[2])
-    answer: dict[str, object]
-    try:
-        answer = {"meetings": read(sys.stdin.buffer.read(), day, zone)}
-    except Unusable as error:
-        answer = {"fault": str(error), "kind": type(error).__name__}
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-        # The error's own words would quote the calendar.
-        answer = {"fault": "The calendar is cut short or damaged.", "kind": type(error).__name__}
-    json.dump(answer, sys.stdout)
+    first, last = map(date.fromisoformat, sys.argv[1:3])
+    feed = sys.stdin.buffer.read()
+    if feed.find(b"\n", 0, 1000) < 0:
+        feed = feed.replace(b"\r", b"\n")
+    reader = Reader(feed, first, last, ZoneInfo(sys.argv[3]))
+    json.dump({"meetings": sorted(reader.meetings), "doubts": sorted(reader.doubts)}, sys.stdout)
 
 
 if __name__ == "__main__":

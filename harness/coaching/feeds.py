@@ -1,5 +1,6 @@
 """Downloading a calendar feed. Its URL is a secret, and may point anywhere."""
 
+import io
 import logging
 import re
 import socket
@@ -17,10 +18,15 @@ if TYPE_CHECKING:
     from requests import Response
     from requests.adapters import HTTPAdapter
 
-MOST_BYTES = 10_000_000
-MOST_SECONDS = 20.0
+MOST_BYTES = 100_000_000
+MOST_SECONDS = 60.0
 MOST_REDIRECTS = 5
 LONGEST_URL = 2000
+USER_AGENT = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/140.0.0.0 Safari/537.36 cas-coach"
+)
+"""Some Microsoft 365 tenants answer 500 to anything that does not look like a browser."""
 
 _CHECK_LINK = "Copy the calendar's iCal link again and send it with /set calendar."
 _fetching = ContextVar("fetching", default=False)
@@ -83,10 +89,11 @@ def _is_not_about_a_feed(record: logging.LogRecord) -> bool:
 def _download(url: str, adapter: "HTTPAdapter") -> bytes:
     import requests
 
+    headers = {**requests.utils.default_headers(), "User-Agent": USER_AGENT}
     # A Session would read each redirect's body without limit, and send through any proxy in the
     # environment, where the address can't be checked.
     for _ in range(MOST_REDIRECTS + 1):
-        request = requests.Request("GET", url, headers=requests.utils.default_headers()).prepare()
+        request = requests.Request("GET", url, headers=headers).prepare()
         with adapter.send(request, stream=True, timeout=MOST_SECONDS) as response:
             if not response.is_redirect:
                 return _body(response)
@@ -100,15 +107,15 @@ def _body(response: "Response") -> bytes:
             f"The calendar's server answered with error {status}.",
             remedy="Try again later." if status == 429 or status >= 500 else _CHECK_LINK,
         )
-    body = bytearray()
+    body = io.BytesIO()
     for chunk in response.iter_content(65536):
-        body += chunk
-        if len(body) > MOST_BYTES:
+        body.write(chunk)
+        if body.tell() > MOST_BYTES:
             raise CoachError(
                 f"The calendar is over {MOST_BYTES // 1_000_000} MB.",
                 remedy="Publish a shorter range of dates.",
             )
-    return bytes(body)
+    return body.getvalue()
 
 
 class _Dialler:

@@ -2,19 +2,24 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from harness.coaching import ranking
+from harness.coaching import ranking, times
+from harness.coaching.agenda import Agenda
+from harness.coaching.calendar import free_time
 from harness.coaching.plans import Plan
 from harness.messages.reply import Action, Chip, Choices, Part, Reply, Span, button, reply, text
 from harness.messages.words import count, day_of, duration, full_date
 from harness.people.person import Actor
 from harness.tasks.cards import task_card
+from harness.tasks.dates import end_of
 from harness.tasks.describe import chip_of
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
-MOST_ALSO_DUE = 10
+MOST_ALSO = 10
+MOST_DOUBTS = 3
+JUST_MISSED = timedelta(hours=24)
 
 
 def draw_plan(plan: Plan, found: Mapping[str, Task], tasks: TaskList, actor: Actor) -> Reply:
@@ -44,6 +49,7 @@ def draw_plan(plan: Plan, found: Mapping[str, Task], tasks: TaskList, actor: Act
         parts.append(task_card(task, tasks, now, purpose, number=number, note=note))
     if is_today:
         to_do = [task for task in planned if task.is_open and not _is_moved_on(task, plan, now)]
+        parts += _calendar_notes(plan.agenda or Agenda(), actor)
         parts += _fit(plan, to_do, tasks, actor)
         parts += _beyond(plan, tasks, now)
         parts += _stuck((plan.stuck and tasks.tasks.get(plan.stuck)) or None, tasks, now)
@@ -79,11 +85,22 @@ def _progress(planned: list[Task]) -> str:
     return f" · {done} of {len(planned)} done" if done else ""
 
 
+def _calendar_notes(agenda: Agenda, actor: Actor) -> Iterator[Part]:
+    if agenda.fault:
+        yield text(agenda.fault, style="aside")
+    notes = dict.fromkeys(
+        ("An event" if actor.scope.is_walled else f"“{doubt.title}”")
+        + f" in your calendar {doubt.why}."
+        for doubt in agenda.doubts
+    )
+    if notes:
+        rest = len(notes) - MOST_DOUBTS
+        more = [f"I am unsure of {count(rest, 'more event')}."] if rest > 0 else []
+        yield text(" ".join([*list(notes)[:MOST_DOUBTS], *more]), style="aside")
+
+
 def _fit(plan: Plan, to_do: list[Task], tasks: TaskList, actor: Actor) -> Iterator[Part]:
-    agenda = plan.agenda
-    if agenda and agenda.fault:
-        warning = f"I could not read your calendar, so this may ignore meetings. {agenda.fault}"
-        yield text(warning, style="aside")
+    agenda, now = plan.agenda, actor.now
     free = ranking.time_left(agenda, actor.person.preferences, actor.now)
     # With no estimate and no calendar, any figure would be made up.
     if free is None or not to_do or not (agenda or any(task.estimate for task in to_do)):
@@ -92,20 +109,71 @@ def _fit(plan: Plan, to_do: list[Task], tasks: TaskList, actor: Actor) -> Iterat
         f" around {count(len(agenda.meetings), 'meeting')}" if agenda and agenda.meetings else ""
     )
     fit = f"About {duration(ranking.work_in(to_do))} of work, {duration(free)} free{meetings}."
-    if extra := ranking.overflow(to_do, free):
-        moves = _chips(extra, tasks, actor.now)
-        yield text(Span("Overfull. ", bold=True), f"{fit} To make it fit, move ", *moves)
-    else:
-        yield text(fit, style="aside")
+    pressing = [task for task in to_do if _is_pressing(task, now)]
+    movable = [task for task in to_do if task not in pressing]
+    moves = [task for task in ranking.overflow([*pressing, *movable], free) if task in movable]
+    short, by = _shortfall(pressing, agenda or Agenda(), free, actor)
+    advice: list[str | Chip] = []
+    if short:
+        advice += [f" You are {duration(short)} short for what is due{by}."]
+    if moves:
+        lead = " Other work has to wait: move " if short else " To make it fit, move "
+        advice += [lead, *_chips(moves, tasks, now)]
+    yield text(Span("Overfull. ", bold=True), fit, *advice) if advice else text(fit, style="aside")
+
+
+def _is_pressing(task: Task, now: datetime) -> bool:
+    """Due today or only just missed, so that moving it is no way out."""
+    if task.due is None or day_of(task.due, now) > now.date():
+        return False
+    return end_of(task.due, now.tzinfo) > now - JUST_MISSED
+
+
+def _shortfall(
+    pressing: list[Task], agenda: Agenda, free: timedelta, actor: Actor
+) -> tuple[timedelta, str]:
+    """The most time that is lacking before any of today's deadlines, and which one that is."""
+    now, hours = actor.now, actor.person.preferences.hours
+    start, end = (
+        max(now, times.at(now.date(), hours.start, now)),
+        times.at(now.date(), hours.end, now),
+    )
+    timed = [(due, t) for t in pressing if isinstance(due := t.due, datetime) and start < due < end]
+    lacking = [
+        (
+            ranking.work_in(task for due, task in timed if due <= deadline)
+            - free_time(agenda.meetings, start, deadline),
+            f" by {deadline.astimezone(now.tzinfo):%H:%M}",
+        )
+        for deadline, _ in timed
+    ]
+    short, by = max([*lacking, (ranking.work_in(pressing) - free, "")], key=lambda each: each[0])
+    return (short + -short % timedelta(minutes=5), by) if short > timedelta() else (timedelta(), "")
+
+
+def also_today(plan: Plan, tasks: TaskList, now: datetime) -> dict[str, list[Task]]:
+    """What today brings that is not in the plan, by heading. The plan speaks for these too."""
+    headings = {"due": "Also due today", "scheduled": "Also scheduled today", "wait": "Back today"}
+    found: dict[str, list[Task]] = {heading: [] for heading in headings.values()}
+    for task in tasks.ranked(now):
+        if task.uuid not in plan.uuids and ranking.can_be_done(task, tasks, now):
+            for field, heading in headings.items():
+                if (when := task.when(field)) and day_of(when, now) == now.date():
+                    if field == "due" or task.uuid not in plan.dropped:
+                        found[heading].append(task)
+                    break
+    return found
 
 
 def _beyond(plan: Plan, tasks: TaskList, now: datetime) -> Iterator[Part]:
-    others = [t for t in tasks.ranked(now) if t.uuid not in plan.uuids and not t.is_waiting(now)]
-    due = [t for t in others if ranking.is_due_today(t, now) and t.uuid not in tasks.blocked]
-    if due:
-        more = f" and {len(due) - MOST_ALSO_DUE} more" if len(due) > MOST_ALSO_DUE else ""
-        yield text("Also due today: ", *_chips(due[:MOST_ALSO_DUE], tasks, now), more)
-    if overdue := sum(task.is_overdue(now) for task in others if task not in due):
+    named = set(plan.uuids)
+    for heading, listed in also_today(plan, tasks, now).items():
+        named |= {task.uuid for task in listed}
+        if listed:
+            more = f" and {len(listed) - MOST_ALSO} more" if len(listed) > MOST_ALSO else ""
+            yield text(f"{heading}: ", *_chips(listed[:MOST_ALSO], tasks, now), more)
+    others = [task for task in tasks.open if task.uuid not in named and not task.is_waiting(now)]
+    if overdue := sum(task.is_overdue(now) for task in others):
         line = text(f"{count(overdue, 'other task')} overdue.", style="aside")
         yield replace(line, buttons=(button("Show overdue", "show", "list", "+OVERDUE"),))
 

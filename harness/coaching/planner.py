@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from harness.coaching import habits, notices, plans, ranking
 from harness.coaching.agenda import Agenda, Calendars
-from harness.coaching.plan_view import draw_plan
+from harness.coaching.plan_view import also_today, draw_plan
 from harness.coaching.plans import Item, Plan
 from harness.coaching.pushes import destinations
 from harness.lanes.cards import Post
@@ -25,6 +25,9 @@ from harness.tasks.reader import TaskReader
 Author = Callable[[Actor, str], Awaitable[tuple[Text, ...] | None]]
 """The model's words for a push, written in a turn that can change no task. None without it."""
 
+FIRST_READING_SECONDS = 0.4
+"""Enough for a quick feed, whose plan then needs no redraw."""
+PUSH_WAITS_SECONDS = 10
 MORNING_BRIEF = (
     "It is time for this person's morning plan. Choose three to five tasks that fit the day, in "
     "order, and call save_plan with a short reason for each. The list is shown for you, so then "
@@ -40,16 +43,28 @@ class Planner:
         self.calendars = calendars
 
     async def agenda_at_hand(self, actor: Actor) -> Agenda | None:
-        return await self.calendars.at_hand(actor, self._outbox.background)
+        return await self.calendars.at_hand(actor)
 
     async def stored(self, actor: Actor, day: date | None = None) -> Plan | None:
         load = partial(plans.load, person=actor.person_id, day=day or actor.now.date())
         return await self._database.read(load)
 
     async def today(self, actor: Actor) -> Plan:
+        await self.calendars.wait(actor, FIRST_READING_SECONDS, for_fresh=False)
+        return await self._ranked(actor)
+
+    async def current(self, actor: Actor, day: date) -> Plan | None:
+        """As stored, unless it is not yet fixed and the meetings have changed under it."""
+        plan = await self.stored(actor, day)
+        is_open = plan and not plan.is_fixed and day == actor.now.date()
+        if plan and is_open and plan.agenda != await self.agenda_at_hand(actor):
+            return await self._ranked(actor)
+        return plan
+
+    async def _ranked(self, actor: Actor) -> Plan:
         """Ranked afresh until it is fixed, and again if none of it can be seen from here."""
         now, tasks = actor.now, await self._reader.list(actor)
-        agenda = await self.calendars.agenda(actor)
+        agenda = await self.agenda_at_hand(actor)
         inside = await self._inside(actor, await self.stored(actor))
         free = ranking.time_left(agenda, actor.person.preferences, now)
         ranked = ranking.candidates(tasks, now)
@@ -71,7 +86,10 @@ class Planner:
 
     async def draw(self, actor: Actor, plan: Plan) -> Reply:
         found = await self._reader.look_up(actor, plan.uuids)
-        return draw_plan(plan, found, await self._reader.list(actor), actor)
+        tasks = await self._reader.list(actor)
+        return draw_plan(
+            replace(plan, agenda=await self.agenda_at_hand(actor)), found, tasks, actor
+        )
 
     async def save(
         self, actor: Actor, names: Sequence[str], reasons: Sequence[str], *, is_asked_for: bool
@@ -129,19 +147,23 @@ class Planner:
                 break
         else:
             return False
-        plan, intro = await self.today(there), None
+        await self.calendars.wait(actor, PUSH_WAITS_SECONDS, for_fresh=True)
+        plan, intro = await self._ranked(there), None
         if author and not plan.is_touched:
             intro = await author(there, MORNING_BRIEF)
-            plan = await self.today(there)
+            plan = await self._ranked(there)
         is_the_models = intro is not None and plan.written_on == there.surface
         plan = replace(plan, is_fixed=True, intro=intro if intro and is_the_models else plan.intro)
         drawn = await self.draw(there, plan)
         now, person = actor.now, actor.person
         shown = [task for chip in drawn.chips() if (task := tasks.tasks.get(chip.uuid))]
-        # Those past the plan's last line are counted in it.
-        shown += [t for t in ranking.candidates(tasks, now) if ranking.is_due_today(t, now)]
+        # Those past the end of a line are counted in it.
+        shown += [task for listed in also_today(plan, tasks, now).values() for task in listed]
         moments = notices.moments(shown, person.preferences, now)
         covered = [m for m in moments if m.at <= now and m.kind not in ("soon", "running")]
+        # A blocked task cannot be begun, and is told of when it no longer is.
+        blocked = notices.moments((tasks.tasks[u] for u in tasks.blocked), person.preferences, now)
+        covered += [m for m in blocked if m.at <= now and m.kind == "scheduled"]
 
         def settle(db: Connection) -> None:
             plans.store(db, person.id, plan)
@@ -152,6 +174,8 @@ class Planner:
 
         post = Post(person.id, f"morning:{plan.day}", place, drawn, "push", tell_model=True)
         await self._outbox.post(post, along_with=settle)
+        if plan.agenda != await self.agenda_at_hand(actor):
+            await self.calendars.announce(person)
         return True
 
     async def _inside(self, actor: Actor, plan: Plan | None) -> set[str]:

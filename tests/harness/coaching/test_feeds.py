@@ -91,7 +91,8 @@ def test_a_feed_that_is_down_says_why_without_its_link(answer, said):
 
 
 @responses.activate
-def test_a_feed_that_unpacks_past_the_limit_is_refused():
+def test_a_feed_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(feeds, "MOST_BYTES", 10_000_000)
     packed = gzip.compress(bytes(feeds.MOST_BYTES + 1))
     responses.get(URL, body=packed, headers={"Content-Encoding": "gzip"})
     assert "over 10 MB" in refusal(URL)

@@ -112,6 +112,22 @@ async def test_the_plan_speaks_for_all_that_is_due_today(me):
     assert "and 3 more" in plan
 
 
+async def test_the_plan_speaks_for_what_it_leaves_for_later(me, model):
+    rent = await me.has("Pay rent", due="2027-03-03")
+    await me.has(
+        {"description": "Fix bike", "scheduled": "2027-03-03"},
+        {"description": "Call Bo", "wait": "2027-03-03"},
+        {"description": "File receipt", "scheduled": "2027-03-03", "depends": [rent]},
+        {"description": "Read paper", "scheduled": "2027-03-03T15:00"},
+    )
+    model.will_call("save_plan", uuids=[rent])
+    model.will_say("Only the rent.")
+    (plan,) = await pushes_at(me, WEDNESDAY)
+    assert "Also scheduled today" in plan and "Fix bike" in plan and "Back today" in plan
+    (nudge,) = await pushes_at(me, "2027-03-03T15:00")
+    assert order(nudge, *NAMES) == ["Read paper"]
+
+
 async def test_f21_a_new_zone_brings_no_second_plan_and_keeps_the_dates(me):
     await sets(me, "morning 08:30")
     await me.has(
