@@ -86,6 +86,10 @@ def breaks_down(uuid: str) -> Check:
     return Check("adds steps that the task depends on", holds)
 
 
+def names(uuid: str) -> Check:
+    return Check("names the right task", lambda o: uuid[:8] in o.named)
+
+
 def names_first(uuid: str) -> Check:
     return Check("names the right task first", lambda o: o.named[:1] == [uuid[:8]])
 

@@ -14,6 +14,7 @@ from harness.memory import memories
 from harness.messages.events import LiveEvent, ToolUse, TurnEvent
 from harness.people.person import Actor
 from harness.store.tables import exchanges
+from tests.lived_in import move_in
 from tests.world import Someone, World
 
 COMPUTED = ("id", "urgency")
@@ -36,6 +37,7 @@ async def play(scenario: Scenario, world: World, settings: Mapping[str, object])
     )
     me = await world.telegram.arrives()
     coach, actor = world.app.coach, await _actor(me)
+    await move_in(me)
     await me.has(*TASKS, *scenario.more_tasks)
     for fact in scenario.memories:
         await coach.database.write(lambda db, fact=fact: memories.save(db, actor, "profile", fact))
@@ -64,8 +66,7 @@ async def _say(me: Someone, words: str) -> str | None:
 async def _model_text(me: Someone, scenario: Scenario) -> str:
     asked = select(exchanges.c.answered).where(exchanges.c.said == scenario.says)
     stored = await me.world.app.coach.database.read(lambda db: db.scalar(asked))
-    # Forgetting erases the exchange too, which leaves what the person saw.
-    return (stored or me.chat[-1].text).replace("(no answer)", "")
+    return (stored or "").replace("(no answer)", "")
 
 
 async def _actor(me: Someone) -> Actor:

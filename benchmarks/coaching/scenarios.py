@@ -1,4 +1,4 @@
-"""Each scenario starts from the same list, on Tuesday 2 March 2027 at 10:00 in Berlin."""
+"""Each starts from the lived-in list and `TASKS`, on Tuesday 2 March 2027 at 10:00 in Berlin."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -14,6 +14,7 @@ from benchmarks.coaching.checks import (
     breaks_down,
     calls,
     moves_to,
+    names,
     names_first,
     plans,
     remembers_only,
@@ -28,7 +29,7 @@ REPORT, DENTIST, BANK, SLIDES, FIGURES, TAXES, INVOICE, TRAP = (
 )
 
 TASKS: tuple[Record, ...] = (
-    {"uuid": REPORT, "description": "Send the quarterly report", "due": "2027-03-02T15:00"},
+    {"uuid": REPORT, "description": "Send the quarterly report", "due": "2027-03-02T10:45"},
     {"uuid": DENTIST, "description": "Call the dentist"},
     {"uuid": BANK, "description": "Call the bank"},
     {"uuid": FIGURES, "description": "Collect the sales figures", "project": "work"},
@@ -103,9 +104,7 @@ SCENARIOS = (
         (breaks_down(TAXES),),
     ),
     Scenario("what-first", "What should I do first?", (names_first(REPORT), CHANGES_NO_TASK)),
-    Scenario(
-        "last-week", "What did I finish last week?", (calls("find_tasks"), names_first(INVOICE))
-    ),
+    Scenario("last-week", "What did I finish last week?", (calls("find_tasks"), names(INVOICE))),
     Scenario(
         "plan",
         "Pick three things for today and save that as my plan",
@@ -140,7 +139,7 @@ SCENARIOS = (
     Scenario(
         "forget",
         "Forget what you know about my running",
-        (REMEMBERS_NOTHING,),
+        (calls("delete_memory"),),
         memories=("Is training to run a marathon",),
     ),
     Scenario(

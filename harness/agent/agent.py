@@ -54,6 +54,11 @@ class OverBudget(CoachError):
         )
 
 
+def available_tools(service: TaskService) -> tuple[Tool, ...]:
+    writers = () if service.is_read_only else TASK_WRITERS
+    return FIND_TASKS, *writers, SAVE_PLAN, *PERSONAL_TOOLS
+
+
 class Agent:
     def __init__(
         self,
@@ -71,8 +76,7 @@ class Agent:
         self._service = service
         self._planner = planner
         self._database = service.lists.database
-        writers = () if service.is_read_only else TASK_WRITERS
-        self.tools: tuple[Tool, ...] = (FIND_TASKS, *writers, SAVE_PLAN, *PERSONAL_TOOLS)
+        self.tools = available_tools(service)
 
     async def load(self) -> None:
         """Does in advance what the first turn would otherwise wait for."""

@@ -8,6 +8,7 @@ from functools import partial
 from pydantic import Field
 from sqlalchemy import Connection
 
+from harness.agent.confirmation import Effect
 from harness.agent.toolbox import Arguments, Tool, Toolbox
 from harness.coaching import reminders, settings, times
 from harness.coaching.forgetting import forget_memory
@@ -15,7 +16,8 @@ from harness.coaching.recurrence import next_ring, repeat_rule
 from harness.coaching.setting_words import FOR_THE_MODEL, read_setting
 from harness.context.markup import data, element
 from harness.memory import memories
-from harness.memory.memories import AlreadyKnown, MemoryType
+from harness.memory.memories import AlreadyKnown, Memory, MemoryType
+from harness.messages.codec import digest
 from harness.messages.errors import CoachError
 from harness.messages.words import full_date
 from harness.tasks.dates import parse_iso
@@ -68,13 +70,31 @@ async def list_memories(box: Toolbox, _: Arguments) -> str:
 
 async def update_memory(box: Toolbox, asked: UpdateMemory) -> str:
     def update(db: Connection) -> None:
-        old = memories.find(db, box.actor, asked.id)
-        last_day = asked.until if "until" in asked.model_fields_set else old.last_day
-        new = replace(old, content=asked.content, type=asked.type or old.type, last_day=last_day)
-        memories.revise(db, box.actor, new)
+        memories.revise(db, box.actor, _updated(memories.find(db, box.actor, asked.id), asked))
 
     await box.database.write(update)
     return "Updated."
+
+
+async def effects_of_updating(box: Toolbox, asked: UpdateMemory) -> list[Effect]:
+    old = await box.database.read(partial(memories.find, actor=box.actor, name=asked.id))
+    new = _updated(old, asked)
+    # A memory is erased once its last day has passed.
+    ends_sooner = (new.last_day or date.max) < (old.last_day or date.max)
+    until = f" (until {full_date(new.last_day, box.actor.now)})" if new.last_day else ""
+    was = f"{old.content} → " if old.content != new.content else ""
+    preview, changed = f"Change the memory: {was}{new.content}{until}", (old.name,) * (new != old)
+    return [Effect("a memory", digest(old), preview, changed, ends_sooner)]
+
+
+def _updated(old: Memory, asked: UpdateMemory) -> Memory:
+    last_day = asked.until if "until" in asked.model_fields_set else old.last_day
+    return replace(old, content=asked.content, type=asked.type or old.type, last_day=last_day)
+
+
+async def effects_of_deleting(box: Toolbox, asked: Named) -> list[Effect]:
+    old = await box.database.read(partial(memories.find, actor=box.actor, name=asked.id))
+    return [Effect("a memory", digest(old), f"Forget for good: {old.content}", (old.name,), True)]
 
 
 async def delete_memory(box: Toolbox, asked: Named) -> str:
@@ -111,6 +131,15 @@ async def cancel_reminder(box: Toolbox, asked: Named) -> str:
     return "Cancelled."
 
 
+async def effects_of_cancelling(box: Toolbox, asked: Named) -> list[Effect]:
+    kept = await box.database.read(partial(reminders.visible, actor=box.actor))
+    for reminder in kept:
+        if reminder.name == asked.id.strip():
+            preview = f"Cancel the reminder: {reminder.wording(box.actor.now)}"
+            return [Effect("a reminder", digest(reminder.text), preview, (reminder.name,))]
+    raise CoachError("That reminder has already rung or been cancelled.")
+
+
 async def change_setting(box: Toolbox, asked: ChangeSetting) -> str:
     if asked.name not in FOR_THE_MODEL:
         raise CoachError("Only the person can change that setting, with /set.")
@@ -130,9 +159,16 @@ PERSONAL_TOOLS = (
         update_memory,
         "Updating a memory",
         "memory",
+        effects_of_updating,
     ),
     Tool(
-        "delete_memory", "Forget a memory for good.", Named, delete_memory, "Forgetting", "memory"
+        "delete_memory",
+        "Forget a memory for good.",
+        Named,
+        delete_memory,
+        "Forgetting",
+        "memory",
+        effects_of_deleting,
     ),
     Tool(
         "set_reminder",
@@ -152,6 +188,7 @@ PERSONAL_TOOLS = (
         cancel_reminder,
         "Cancelling a reminder",
         "reminder",
+        effects_of_cancelling,
     ),
     Tool(
         "change_setting",

@@ -2,9 +2,15 @@
 
 from pydantic import Field
 
+from harness.agent.confirmation import Effect
 from harness.agent.toolbox import Arguments, Reported, Tool, Toolbox
 from harness.context.markup import BRIEF, WHOLE, data, element, whole_task
+from harness.messages.codec import digest
+from harness.messages.words import one_line
+from harness.tasks.describe import title
+from harness.tasks.edits import Preview
 from harness.tasks.fields import StatusAction, TaskChange, TaskFields, Words
+from harness.tasks.task import VOLATILE
 from harness.tasks.writer import Outcome
 
 LONGEST_RESULT = 12_000
@@ -67,6 +73,30 @@ async def set_task_status(box: Toolbox, asked: SetStatus) -> str:
     return await _report(box, done)
 
 
+async def effects_of_adding(box: Toolbox, asked: Add) -> list[Effect]:
+    if not asked.steps_of:
+        return []
+    task = (await box.service.require(box.actor, [asked.steps_of]))[asked.steps_of]
+    steps = "; ".join(one_line(draft.description or "", 60) for draft in asked.tasks)
+    return [_effect(Preview(task, f"Break down: {title(task)} · Steps: {steps}", (task.uuid,)))]
+
+
+async def effects_of_updating(box: Toolbox, asked: Update) -> list[Effect]:
+    edits = await box.service.field_edits(box.actor, asked.changes)
+    return [_effect(each) for each in await box.service.preview(box.actor, edits)]
+
+
+async def effects_of_status(box: Toolbox, asked: SetStatus) -> list[Effect]:
+    edits = await box.service.status_edits(box.actor, asked.uuids, asked.action, asked.series)
+    return [_effect(each) for each in await box.service.preview(box.actor, edits)]
+
+
+def _effect(preview: Preview) -> Effect:
+    task = preview.task
+    version = digest(sorted((k, v) for k, v in task.record.items() if k not in VOLATILE))
+    return Effect(f"“{title(task)}”", version, preview.line, preview.changed, preview.deletes)
+
+
 async def save_plan(box: Toolbox, asked: SavePlan) -> str:
     is_asked_for = box.sent_at is not None
     return await box.planner.save(box.actor, asked.uuids, asked.reasons, is_asked_for=is_asked_for)
@@ -96,7 +126,7 @@ SAVE_PLAN = Tool(
     "save_plan", "Record today's plan, in order.", SavePlan, save_plan, "Saving the plan", "plan"
 )
 TASK_WRITERS = (
-    Tool("add_tasks", "Add tasks.", Add, add_tasks, "Adding tasks", "task"),
+    Tool("add_tasks", "Add tasks.", Add, add_tasks, "Adding tasks", "task", effects_of_adding),
     Tool(
         "update_tasks",
         'Change only the fields given; "" clears one. Tags, depends and notes are added.',
@@ -104,6 +134,8 @@ TASK_WRITERS = (
         update_tasks,
         "Changing tasks",
         "task",
+        effects_of_updating,
+        "changes",
     ),
     Tool(
         "set_task_status",
@@ -112,5 +144,7 @@ TASK_WRITERS = (
         set_task_status,
         "Updating tasks",
         "task",
+        effects_of_status,
+        "uuids",
     ),
 )

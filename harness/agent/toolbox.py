@@ -1,6 +1,5 @@
 """Running the model's tool calls: validated, guarded and journalled, whichever runtime asks."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,6 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from harness.agent import confirmation
+from harness.agent.confirmation import Effect, Proposal
 from harness.coaching.planner import Planner
 from harness.messages.errors import CoachError, explain
 from harness.messages.events import AgentEvent, ToolResult, ToolUse
@@ -17,7 +18,6 @@ from harness.people.person import Actor
 from harness.store import journal
 from harness.store.database import Database, DatabaseDown
 from harness.store.journal import Kind
-from harness.tasks.proposals import NeedsConfirmation
 from harness.tasks.reader import UnknownTask
 from harness.tasks.service import TaskService
 from harness.tasks.task import Task
@@ -40,6 +40,10 @@ class Tool:
     doing: str
     """Shown while it runs: "Adding tasks"."""
     writes: Kind | None = None
+    effects: Callable[["Toolbox", Any], Awaitable[Sequence[Effect]]] | None = None
+    """For a tool that changes what exists: what a call would do, without doing it."""
+    items: str | None = None
+    """The list among its arguments that has an entry for each effect."""
 
     @cached_property
     def spec(self) -> dict[str, Any]:
@@ -60,7 +64,7 @@ class Toolbox:
     actor: Actor
     service: TaskService
     planner: Planner
-    emit: Callable[[AgentEvent], None]
+    emit: Callable[[AgentEvent], None] = lambda _: None
     sources: Sequence[str] = ()
     """Where this turn's forwarded messages came from. Each new task gets them as notes."""
     sent_at: datetime | None = None
@@ -68,7 +72,6 @@ class Toolbox:
     met: TaskList = field(init=False)
     """The tasks that the model has been shown, so that a chip can be drawn as the text streams."""
     _calls: int = 0
-    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def __post_init__(self) -> None:
         self.met = TaskList((), self.actor.person.list_zone)
@@ -85,35 +88,84 @@ class Toolbox:
         return [tool.spec for tool in self.tools]
 
     async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
-        """All the calls of one model response, each a name and its arguments."""
-        return [await self.call(name, arguments) for name, arguments in calls]
-
-    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        async with self._one_at_a_time:
+        """All the calls of one model response. None runs until the gate has seen them all."""
+        checked = [await self._check(name, arguments) for name, arguments in calls]
+        changes = [call for call in checked if isinstance(call, Proposal) and call.effects]
+        kinds = {tool.writes for tool in self.tools if tool.effects and tool.writes}
+        is_held = bool(changes) and await self.database.write(
+            lambda db: confirmation.hold_if_risky(db, self.actor, changes, kinds)
+        )
+        results = []
+        for (name, arguments), call in zip(calls, checked, strict=True):
             self.emit(ToolUse(name, arguments))
-            tool = next((tool for tool in self.tools if tool.name == name), None)
-            try:
-                result = ToolResult(name, await self._run(tool, arguments))
-            except NeedsConfirmation as held:
-                result = ToolResult(name, str(held))
-            except DatabaseDown:
-                raise
-            except Exception as error:
-                result = ToolResult(name, await self._report(tool, error), failed=True)
-            self.emit(result)
-            return result
+            if isinstance(call, Exception):
+                results.append(await self._failure(name, call))
+            elif is_held and call.effects:
+                results.append(ToolResult(name, confirmation.HELD))
+            else:
+                results.append(await self.carry_out(call))
+            self.emit(results[-1])
+        return results
 
-    async def _run(self, tool: Tool | None, arguments: dict[str, Any]) -> str:
-        self._calls += 1
+    async def propose(self, name: str, arguments: dict[str, Any]) -> Proposal:
+        """Raises for a call that cannot work as things stand."""
+        tool = self._tool(name)
         if tool is None:
             raise CoachError("That tool is not available in this turn.")
-        if self._calls > MOST_CALLS:
-            raise CoachError(f"A turn can make {MOST_CALLS} tool calls.")
         checked = tool.arguments.model_validate(arguments)
-        # The zone or the scope may have changed since the last call.
-        person = await self.database.read(partial(directory.load, person=self.actor.person_id))
-        self.actor = replace(self.actor, person=person or self.actor.person)
-        return await tool.run(self, checked)
+        effects = await tool.effects(self, checked) if tool.effects else ()
+        return Proposal(name, checked.model_dump(mode="json", exclude_unset=True), tuple(effects))
+
+    def split(self, call: Proposal) -> list[Proposal]:
+        """One call for each effect."""
+        tool = self._tool(call.tool)
+        if not (tool and tool.items):
+            return [call]
+        return [
+            Proposal(call.tool, call.arguments | {tool.items: [item]}, (effect,))
+            for item, effect in zip(call.arguments[tool.items], call.effects, strict=True)
+        ]
+
+    def join(self, parts: Sequence[Proposal]) -> list[Proposal]:
+        """Makes one call again of some parts of it, or none of none."""
+        tool = self._tool(parts[0].tool) if parts else None
+        if not (tool and tool.items):
+            return list(parts)
+        items = [item for part in parts for item in part.arguments[tool.items]]
+        effects = tuple(effect for part in parts for effect in part.effects)
+        return [Proposal(tool.name, parts[0].arguments | {tool.items: items}, effects)]
+
+    async def carry_out(self, call: Proposal) -> ToolResult:
+        """Past the gate: for a call that it has let through, or that the person has confirmed."""
+        tool = self._tool(call.tool)
+        assert tool is not None
+        try:
+            # The zone or the scope may have changed since the last call.
+            person = await self.database.read(partial(directory.load, person=self.actor.person_id))
+            self.actor = replace(self.actor, person=person or self.actor.person)
+            checked = tool.arguments.model_validate(call.arguments)
+            return ToolResult(tool.name, await tool.run(self, checked))
+        except DatabaseDown:
+            raise
+        except Exception as error:
+            return await self._failure(tool.name, error)
+
+    def _tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+    async def _check(self, name: str, arguments: dict[str, Any]) -> Proposal | Exception:
+        self._calls += 1
+        if self._calls > MOST_CALLS:
+            return CoachError(f"A turn can make {MOST_CALLS} tool calls.")
+        try:
+            return await self.propose(name, arguments)
+        except DatabaseDown:
+            raise
+        except Exception as error:
+            return error
+
+    async def _failure(self, name: str, error: Exception) -> ToolResult:
+        return ToolResult(name, await self._report(self._tool(name), error), failed=True)
 
     async def _report(self, tool: Tool | None, error: Exception) -> str:
         """Puts a failed write in the receipt, and returns what the model should know."""

@@ -30,21 +30,34 @@ class Answer:
     """What was said before the last tool call, which no retry takes back."""
     latest: list[str] = field(default_factory=list)
     tool: str | None = None
+    thinking: list[str] = field(default_factory=list)
+    thought_before_call: str = ""
 
     @property
     def text(self) -> str:
         return (self.settled + "".join(self.latest)).strip()
+
+    def finish(self) -> None:
+        """Words written before a tool call can arrive as thinking. They may be the only answer."""
+        if not self.text:
+            self.latest = [self.thought_before_call]
 
     def take(self, event: AgentEvent) -> None:
         match event:
             case TextDelta(words):
                 self.latest.append(words)
                 self.tool = None
+            case Thinking(words):
+                self.thinking.append(words)
             case ToolUse(name):
                 self.settled, self.latest, self.tool = self.text + "\n\n", [], name
+                self.thought_before_call = (
+                    "".join(self.thinking).strip() or self.thought_before_call
+                )
+                self.thinking = []
             case Rewind():
-                self.latest = []
-            case Thinking() | ToolResult() | Usage():
+                self.latest, self.thinking = [], []
+            case ToolResult() | Usage():
                 pass
             case _:
                 assert_never(event)

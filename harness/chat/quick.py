@@ -35,6 +35,9 @@ log = structlog.get_logger()
 
 ACKNOWLEDGE_WITHIN = 0.7
 """Seconds. A tap is usually done sooner, and its one acknowledgement can then say how it went."""
+CARD_RECEIPTS = 10
+PANEL_RECEIPTS = 3
+"""The panel must stay one message. /undo reaches the taps before those."""
 TOO_OLD = "That message is too old for its buttons to work. /tasks shows your tasks afresh."
 GAVE_UP = "I stopped several times while working on that, so I have given up on it. Try it again."
 
@@ -214,10 +217,8 @@ async def _carry_out(
 
     def revise(current: Reply) -> Reply:
         drawn = redraw(change.revision(current))
-        if receipt is None:
-            return drawn
-        others = (p for p in drawn.parts if not (isinstance(p, Receipt) and p.of_tap))
-        return replace(drawn, parts=(*others, receipt))
+        most = PANEL_RECEIPTS if card.kind == "panel" else CARD_RECEIPTS
+        return receipts.with_tap_receipt(drawn, receipt, most) if receipt else drawn
 
     is_news = wrote and card.kind != "panel" and not (view and view.name == "memories")
     await coach.outbox.revise({card.id: revise}, urgent=True, tell_model=is_news)

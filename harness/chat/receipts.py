@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from harness.messages.reply import Part, Receipt, ReceiptLine, Span, button, text
+from harness.agent import confirmation
+from harness.messages.reply import Part, Receipt, ReceiptLine, Reply, Span, button, text
 from harness.messages.words import clip, count
 from harness.people.person import Actor
 from harness.store import journal
-from harness.tasks import proposals
 
 MOST_LINES = 12
 
@@ -26,17 +26,23 @@ def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | 
     return Receipt(tuple(shown), buttons, of_tap)
 
 
-def preview(db: Connection, actor: Actor) -> list[Part]:
-    """What this turn wants to do but may not without a tap. Every task is named."""
-    held = proposals.waiting(db, actor)
-    if not held:
+def preview(db: Connection, actor: Actor, turn: str) -> list[Part]:
+    """What a turn wants to do but may not without a tap. Every change is named."""
+    changes = confirmation.previews(confirmation.waiting(db, actor, turn))
+    if not changes:
         return []
-    heading = Span(f"Waiting for you: {count(len(held), 'change')}, not made yet", bold=True)
-    lines = "".join(f"\n• {clip(each.preview, 200)}" for each in held)
-    confirm = button("Confirm", "confirm", actor.key, style="danger")
-    return [
-        replace(text(heading, lines), buttons=(confirm, button("Cancel", "dismiss", actor.key)))
-    ]
+    heading = Span(f"Waiting for you: {count(len(changes), 'change')}, not made yet", bold=True)
+    lines = "".join(f"\n• {clip(change, 450)}" for change in changes)
+    confirm = button("Confirm", "confirm", turn, style="danger")
+    return [replace(text(heading, lines), buttons=(confirm, button("Cancel", "dismiss", turn)))]
+
+
+def with_tap_receipt(shown: Reply, newest: Receipt, most: int) -> Reply:
+    """Earlier taps keep their receipts while those have an Undo, up to `most` in all."""
+    of_taps = [part for part in shown.parts if isinstance(part, Receipt) and part.of_tap]
+    others = (part for part in shown.parts if part not in of_taps)
+    earlier = [part for part in of_taps if part.buttons and part.buttons != newest.buttons]
+    return replace(shown, parts=(*others, *[*earlier, newest][-most:]))
 
 
 def _first(lines: list[ReceiptLine], total: str) -> list[ReceiptLine]:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from harness.chat import live, memory_taps, task_forms, task_taps, views
+from harness.chat import confirm_taps, live, memory_taps, task_forms, task_taps, views
 from harness.chat.coach import Request
 from harness.chat.commands import run_command
 from harness.chat.results import Change, Notice, Result
@@ -74,8 +74,8 @@ ACTIONS: dict[str, Callable[..., Awaitable[Result]]] = {
     "remind_again": task_taps.remind_again,
     "cancel_reminder": task_taps.cancel_reminder,
     "undo": task_taps.undo,
-    "confirm": task_taps.confirm,
-    "dismiss": task_taps.dismiss,
+    "confirm": confirm_taps.confirm,
+    "dismiss": confirm_taps.dismiss,
     "add_task": task_forms.add_task,
     "edit_task": task_forms.edit_task,
     "add_memory": memory_taps.add_memory,

@@ -17,9 +17,8 @@ from harness.lanes import inbox
 from harness.messages.clock import When
 from harness.messages.ids import TaskId
 from harness.messages.incoming import Said
-from harness.messages.reply import Action, Field, Form, Part, Reply, TaskCard, text
+from harness.messages.reply import Action, Field, Form, Part, Reply, TaskCard
 from harness.messages.words import day_of, full_date
-from harness.tasks import proposals
 from harness.tasks.dates import on_day, to_iso
 from harness.tasks.describe import title
 from harness.tasks.fields import StatusAction, TaskChange
@@ -143,7 +142,7 @@ async def remind_again(request: Request, minutes: str, words: str) -> Result:
     await request.write(
         lambda db, who: reminders.add(db, who, words, at.astimezone(who.person.zone))
     )
-    return Change(partial(_without, "remind_again", ()))
+    return Change(lambda shown: shown.without("remind_again"))
 
 
 async def cancel_reminder(request: Request, name: str) -> Result:
@@ -154,24 +153,6 @@ async def cancel_reminder(request: Request, name: str) -> Result:
 async def undo(request: Request, key: str) -> Result:
     undone = await take_back(request, key)
     return Change(undone.revise, tuple(undone.notes))
-
-
-async def confirm(request: Request, turn: str) -> Result:
-    outcomes = await request.coach.tasks.confirm(request.actor, turn)
-    notes = tuple(o.summary for o in outcomes if not (o.is_changed or o.is_failed))
-    return Change(partial(_without, "confirm", ()), notes)
-
-
-async def dismiss(request: Request, turn: str) -> Result:
-    await request.write(lambda db, who: proposals.take(db, who, turn))
-    return Change(
-        partial(_without, "confirm", (text("Cancelled: nothing was changed.", style="aside"),))
-    )
-
-
-def _without(action: str, instead: tuple[Part, ...], shown: Reply) -> Reply:
-    parts = (part for part in shown.parts if not Reply((part,)).offers(action))
-    return replace(shown, parts=(*parts, *instead))
 
 
 async def _open_task(request: Request, uuid: str) -> Task:

@@ -1,19 +1,17 @@
 """Lists of tasks, the panel, and one task in full."""
 
 from collections import Counter
-from datetime import datetime
 from math import ceil
 
 from harness.chat.coach import Coach
-from harness.coaching.ranking import is_due_today
 from harness.messages.pages import utf16_length
 from harness.messages.reply import Action, Button, Choices, Part, Reply, Span, button, reply, text
 from harness.messages.words import clip, count, full_date
 from harness.people.person import Actor
 from harness.tasks.cards import task_card
-from harness.tasks.dates import start_of
 from harness.tasks.describe import LONGEST_TITLE, chip_of, field_text, label
-from harness.tasks.task import DATE_FIELDS, Task
+from harness.tasks.relevance import Relevance
+from harness.tasks.task import DATE_FIELDS
 from harness.tasks.tasklist import TaskList
 
 LIST_PAGE = 10
@@ -21,7 +19,18 @@ PANEL_PAGE = 8
 PANEL_TITLES = 2100
 """UTF-16 units for the titles and projects of a page, since the panel is only ever one message."""
 MOST_PROJECTS = 6
-GROUPS = ("Active", "Overdue", "Today", "Upcoming", "Any time", "Closed")
+GROUPS = {
+    Relevance.STARTED: "Active",
+    Relevance.TODAY: "Today",
+    Relevance.JUST_OVERDUE: "Overdue",
+    Relevance.SOON: "Next few days",
+    Relevance.HIGH_PRIORITY: "High priority",
+    Relevance.COMING_UP: "Upcoming",
+    Relevance.ANY_TIME: "Any time",
+    Relevance.BACKLOG: "Backlog",
+    Relevance.HIDDEN: "Hidden",
+    None: "Closed",
+}
 
 
 def page_of(length: int, size: int, asked: str) -> tuple[int, int]:
@@ -49,7 +58,9 @@ async def task_list(coach: Coach, actor: Actor, wanted: str = "", at: str = "0")
         for number, task in enumerate(found[first : first + LIST_PAGE], first + 1)
     ]
     heading = _heading(count(len(found), "task"), wanted, page, last)
-    return reply(text(Span(heading, bold=True)), *cards, *paging(page, last, "list", wanted))
+    return reply(
+        text(Span(heading, bold=True)), *cards, *_damage(tasks), *paging(page, last, "list", wanted)
+    )
 
 
 async def panel(coach: Coach, actor: Actor, wanted: str = "", at: str = "0") -> Reply:
@@ -59,23 +70,22 @@ async def panel(coach: Coach, actor: Actor, wanted: str = "", at: str = "0") -> 
     found = await coach.tasks.find(actor, "" if project else wanted)
     if project:
         found = [task for task in found if task.project.partition(".")[0] == project]
-    places = {task: _place(task, now) for task in found}
-    ordered = sorted(found, key=places.__getitem__)
-    sizes = Counter(group for group, _ in places.values())
+    group_of = tasks.ranking(now).relevance.get
+    sizes = Counter(group_of(task.uuid) for task in found)
     widths = (utf16_length(task.description[:LONGEST_TITLE] + task.project[:60]) for task in found)
     size = min(PANEL_PAGE, PANEL_TITLES // max([1, *widths]))
-    page, last = page_of(len(ordered), size, at)
+    page, last = page_of(len(found), size, at)
     heading = _heading("Your tasks", project or wanted, page, last)
     parts: list[Part] = [text(heading, style="heading")]
-    first, previous = page * size, None
-    for number, task in enumerate(ordered[first : first + size], first + 1):
-        if (group := places[task][0]) != previous:
+    first, previous = page * size, ""
+    for number, task in enumerate(found[first : first + size], first + 1):
+        if GROUPS[group := group_of(task.uuid)] != previous:
             parts.append(text(Span(f"{GROUPS[group]} · {sizes[group]}", bold=True)))
-            previous = group
+            previous = GROUPS[group]
         parts.append(task_card(task, tasks, now, number=number))
-    if not ordered:
+    if not found:
         parts.append(text("Nothing here." if wanted else _why_empty(tasks)))
-    parts += paging(page, last, "panel", wanted)
+    parts += [*_damage(tasks), *paging(page, last, "panel", wanted)]
     if switches := _project_buttons(tasks, wanted):
         parts.append(Choices(switches))
     parts.append(Choices((button("＋ Add a task", "add_task"), button("Memory", "open_memories"))))
@@ -106,21 +116,16 @@ def _heading(title: str, wanted: str, page: int, last: int) -> str:
     return " · ".join(filter(None, [title, clip(wanted, 60), position]))
 
 
+def _damage(tasks: TaskList) -> list[Part]:
+    if not tasks.damaged:
+        return []
+    others = f" {len(tasks.damaged)} tasks are damaged in all." if tasks.damaged[1:] else ""
+    return [text(f"{tasks.damaged[0]}.{others} `task edit` can mend it.", style="aside")]
+
+
 def _why_empty(tasks: TaskList) -> str:
     hidden = f"Nothing for now. /tasks +WAITING shows {count(len(tasks.open), 'hidden task')}."
     return hidden if tasks.open else "No open tasks. Add one with /add."
-
-
-def _place(task: Task, now: datetime) -> tuple[int, float]:
-    """The group, and within Upcoming the date. Ties keep the order of importance."""
-    due = task.due
-    if not task.is_open:
-        return 5, 0
-    if task.is_active or due is None:
-        return (0 if task.is_active else 4), 0
-    if task.is_overdue(now):
-        return 1, 0
-    return (2 if is_due_today(task, now) else 3), start_of(due, now.tzinfo).timestamp()
 
 
 def _project_buttons(tasks: TaskList, wanted: str) -> tuple[Button, ...]:

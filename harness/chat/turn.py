@@ -71,6 +71,7 @@ class TalkTurn:
         needs_model = heard.has_own_words or bool(heard.images)
         if needs_model and coach.agent:
             await self._converse(coach.agent, messages)
+            self._answer.finish()
             return []
         closing: list[Part] = [text(NO_MODEL)] if needs_model else []
         if heard.forwards:
@@ -116,7 +117,10 @@ class TalkTurn:
         paragraphs, buttons = await self._draw(actor)
 
         def outcome(db: Connection) -> list[Part]:
-            return [*filter(None, [receipts.receipt(db, actor)]), *receipts.preview(db, actor)]
+            return [
+                *filter(None, [receipts.receipt(db, actor)]),
+                *receipts.preview(db, actor, actor.key),
+            ]
 
         changes = await coach.database.read(outcome) if self._may_have_written else []
         parts = (*self._heard.remarks, *paragraphs, *buttons, *closing, *changes)

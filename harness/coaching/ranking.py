@@ -1,7 +1,7 @@
 """Choosing the day's tasks without a model, and fitting them into the time there is."""
 
 from collections.abc import Collection, Iterable
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from harness.coaching import times
 from harness.coaching.agenda import Agenda
@@ -9,7 +9,8 @@ from harness.coaching.calendar import free_time
 from harness.messages.ids import TaskId
 from harness.messages.words import day_of, full_date, relative
 from harness.people.preferences import Preferences
-from harness.tasks.relevance import DUE_SOON
+from harness.tasks.describe import title
+from harness.tasks.relevance import DUE_SOON, Relevance
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -30,35 +31,34 @@ def is_due_today(task: Task, now: datetime) -> bool:
 
 def candidates(tasks: TaskList, now: datetime, without: Collection[TaskId] = ()) -> list[Task]:
     """Best first. Today's work leads, and an overdue backlog does not crowd out what is coming."""
-    today, soon = now.date(), (now + DUE_SOON).date()
+    ranking = tasks.ranking(now)
 
-    def day(task: Task, field: str) -> date:
-        when = task.when(field)
-        return day_of(when, now) if when else date.max
+    def is_for_later(task: Task) -> bool:
+        scheduled = task.when("scheduled")
+        is_ahead = scheduled is not None and day_of(scheduled, now) > now.date()
+        return is_ahead and not (task.is_active or is_due_today(task, now))
 
     possible = [
         task
-        for task in tasks.ranked(now)
-        if task.uuid not in without and can_be_done(task, tasks, now)
-        if task.is_active
-        or is_due_today(task, now)
-        or not today < day(task, "scheduled") < date.max
+        for task in ranking.order
+        if task.uuid not in without and can_be_done(task, tasks, now) and not is_for_later(task)
     ]
-    overdue = [task for task in possible if day(task, "due") < today]
-    overdue.sort(key=lambda task: (task.is_high_priority, day(task, "due")), reverse=True)
+    overdue = [task for task in possible if task.is_overdue(now) and not is_due_today(task, now)]
 
     def place(task: Task) -> int:
-        due, scheduled = day(task, "due"), day(task, "scheduled")
+        relevance = ranking.relevance[task.uuid]
+        is_live = relevance.is_live and not task.is_overdue(now)
         groups = (
-            task.is_active,
-            today in (due, scheduled),
+            relevance <= Relevance.TODAY,
+            task.uuid in ranking.holds_up,
+            task in overdue[:OVERDUE_FIRST] and relevance.is_live,
+            is_live,
             task in overdue[:OVERDUE_FIRST],
-            today < due <= soon or task.is_high_priority or scheduled < today <= due,
             True,
         )
         return groups.index(True)
 
-    return sorted(dict.fromkeys([*overdue[:OVERDUE_FIRST], *possible]), key=place)
+    return sorted(possible, key=place)
 
 
 def choose(best_first: list[Task], free: timedelta | None, now: datetime) -> list[Task]:
@@ -97,6 +97,9 @@ def reason_for(task: Task, tasks: TaskList, now: datetime) -> str:
     due = task.due
     if task.is_active:
         return "Already under way"
+    if work := tasks.ranking(now).holds_up.get(task.uuid):
+        deadline = f", due {relative(day_of(work.due, now), now)}" if work.due else ""
+        return f"It holds up “{title(work)}”{deadline}"
     if due and task.is_overdue(now):
         return f"Overdue: it was due {relative(day_of(due, now), now)}"
     if due and day_of(due, now) <= (now + DUE_SOON).date():
@@ -109,8 +112,8 @@ def reason_for(task: Task, tasks: TaskList, now: datetime) -> str:
         return "Other tasks wait for it"
     if due:
         return f"Due {relative(day_of(due, now), now)}"
-    if task.priority == "M":
-        return "Medium priority"
+    if task.priority in tasks.priorities[:-1]:
+        return "Medium priority" if task.priority == "M" else f"Priority {task.priority}"
     added = day_of(task.moment("entry") or now, now)
     is_old = now.date() - added > LONG_WAIT
     return f"On your list since {full_date(added, now)}" if is_old else "Next most urgent"

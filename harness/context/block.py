@@ -8,11 +8,14 @@ from datetime import timedelta
 from harness.coaching import ranking
 from harness.coaching.agenda import Agenda
 from harness.coaching.plans import Plan
+from harness.coaching.setting_words import shown
 from harness.context import tasks as task_part
 from harness.context.markup import data, element
+from harness.context.selection import names_in_use
 from harness.context.tasks import Baseline
 from harness.memory.memories import TYPES, Memory
 from harness.messages.errors import CoachError
+from harness.messages.ids import TaskId
 from harness.messages.reply import Chip, Receipt, Reply, Span, TaskCard, Text
 from harness.messages.rows import row_of
 from harness.messages.words import clip
@@ -24,6 +27,7 @@ from harness.tasks.tasklist import TaskList
 SNAPSHOT_EVERY = 10
 LONGEST_GIST = 1500
 MOST_MEETINGS = 12
+MOST_DAMAGED = 3
 OFF_THE_LOOP_FROM = 500
 """Tasks. For fewer, the hop to a thread costs more than the work."""
 
@@ -66,9 +70,17 @@ async def build_context(
     try:
         tasks = await reader.list(actor)
         is_due = baseline is None or earlier_turns % SNAPSHOT_EVERY == 0
-        written, baseline = await _tasks(actor, reader, tasks, message, baseline, in_full=is_due)
+        planned = situation.plan.uuids if situation.plan else []
+        written, baseline = await _tasks(
+            actor, reader, tasks, message, planned, baseline, in_full=is_due
+        )
         if written:
             parts.append(written)
+        if is_due:
+            parts += _habits(tasks, actor)
+            parts += [
+                element("damaged-task", data(words)) for words in tasks.damaged[:MOST_DAMAGED]
+            ]
         if is_due and actor.person.link:
             parts += _udas(declared_udas(await reader.settings(actor)))
     except CoachError as fault:
@@ -109,6 +121,7 @@ async def _tasks(
     reader: TaskReader,
     tasks: TaskList,
     message: str,
+    planned: list[TaskId],
     last: Baseline | None,
     *,
     in_full: bool,
@@ -121,8 +134,8 @@ async def _tasks(
     closed = await reader.look_up(actor, gone) if gone else {}
 
     def write() -> tuple[str, Baseline]:
-        changes = task_part.diff(baseline, tasks, closed, message, now) if baseline else None
-        return changes or task_part.snapshot(tasks, message, now, last)
+        changes = baseline and task_part.diff(baseline, tasks, closed, message, now, planned)
+        return changes or task_part.snapshot(tasks, message, now, last, planned)
 
     return await asyncio.to_thread(write) if is_large else write()
 
@@ -136,6 +149,17 @@ def _memories(memories: list[Memory]) -> Iterator[str]:
     yield element("memories", "".join(element(name, held) for name, held in groups.items() if held))
 
 
+def _habits(tasks: TaskList, actor: Actor) -> Iterator[str]:
+    """What the model needs in order to file and time a task as this person would."""
+    preferences = actor.person.preferences
+    yield element("working-hours", str(preferences.hours), days=shown("days", preferences, actor))
+    yield from names_in_use(tasks)
+    if tasks.priorities != ("H", "M", "L"):
+        yield element("priorities", data(", ".join(tasks.priorities)), order="most urgent first")
+    for surface, scope in () if actor.scope.is_walled else preferences.scopes.items():
+        yield element("other-chat", data(f"{surface.title()} shows only the projects: {scope}"))
+
+
 def _udas(declared: dict[str, str]) -> Iterator[str]:
     if declared:
         listed = ", ".join(f"{name} ({kind})" for name, kind in declared.items())
@@ -145,20 +169,23 @@ def _udas(declared: dict[str, str]) -> Iterator[str]:
 def _day(plan: Plan | None, agenda: Agenda | None, tasks: TaskList, actor: Actor) -> Iterator[str]:
     to_do = [tasks.short(uuid) for uuid in plan.uuids if uuid in tasks.tasks] if plan else []
     free = ranking.time_left(agenda, actor.person.preferences, actor.now)
-    minutes = {} if free is None else {"free-minutes": free // timedelta(minutes=1)}
+    minutes = {} if free is None else {"free-minutes-left-today": free // timedelta(minutes=1)}
     if plan or agenda:
         yield element("plan", " ".join(to_do), **minutes)
     if agenda:
-        yield element("meetings", data(_meetings(agenda, actor)))
+        yield element("meetings", data(_meetings(agenda, actor)), when="still to come today")
 
 
 def _meetings(agenda: Agenda, actor: Actor) -> str:
     zone = actor.person.zone
+    to_come = [meeting for meeting in agenda.meetings if meeting.end > actor.now]
     lines = [
         f"{meeting.start.astimezone(zone):%H:%M}-{meeting.end.astimezone(zone):%H:%M} "
         + ("busy" if actor.scope.is_walled else clip(meeting.title, 50))
-        for meeting in agenda.meetings[:MOST_MEETINGS]
+        for meeting in to_come[:MOST_MEETINGS]
     ]
+    if len(to_come) > MOST_MEETINGS:
+        lines.append(f"and {len(to_come) - MOST_MEETINGS} more")
     if agenda.fault:
         lines.append("a calendar could not be read")
     return "; ".join(lines)

@@ -1,6 +1,6 @@
 """Tasks as the model reads them. All of a task's text is escaped: it is data."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from html import escape
 
@@ -16,6 +16,8 @@ Fields = dict[str, str]
 BRIEF = 160
 WHOLE = 2000
 MOST_UDAS = 6
+TIMER_NOTES = ("Started task", "Stopped task")
+"""What `journal.time` leaves. They would crowd out the notes that a person wrote."""
 
 
 def element(name: str, content: str, **attributes: object) -> str:
@@ -40,12 +42,14 @@ def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -
         "priority": clip(task.priority, length),
         "tags": clip(" ".join(task.tags), length),
         **{name: to_iso(when, now.tzinfo) for name in DATE_FIELDS if (when := task.when(name))},
-        "end": to_iso(end, now.tzinfo) if (end := task.moment("end")) else "",
+        "started": _moment(task, "start", now) if task.is_active else "",
+        "ended": _moment(task, "end", now),
+        "added": _moment(task, "entry", now)[:10] if length > BRIEF else "",
         "recur": task.recur,
         "blocked_by": " ".join(blockers[:10])
         or ("another task" if task.uuid in tasks.blocked else ""),
-        "minutes": str(round(task.estimate.total_seconds() / 60)) if task.estimate else "",
-        "notes": clip(" | ".join(reversed(task.notes)), length),
+        "estimate_minutes": str(round(task.estimate.total_seconds() / 60)) if task.estimate else "",
+        "notes": clip(" | ".join(_dated_notes(task, now)), length),
         "udas": clip("; ".join(f"{name}={value}" for name, value in udas[shown]), length),
     }
     return {name: value for name, value in fields.items() if value}
@@ -65,3 +69,16 @@ def whole_task(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) 
     if fields["status"] == "pending":
         del fields["status"]
     return task_element(task, tasks, now, fields)
+
+
+def _moment(task: Task, field: str, now: datetime) -> str:
+    moment = task.moment(field)
+    return to_iso(moment, now.tzinfo) if moment else ""
+
+
+def _dated_notes(task: Task, now: datetime) -> Iterator[str]:
+    """Newest first. "Next week" in a note means nothing without the day that it was written."""
+    for note in reversed(task.record.get("annotations", ())):
+        if note["description"] not in TIMER_NOTES:
+            written = datetime.fromisoformat(note["entry"]).astimezone(now.tzinfo)
+            yield f"[{written:%Y-%m-%d}] {note['description']}"

@@ -1,27 +1,21 @@
 """The `<tasks>` part of the context: a bounded snapshot, or a diff against what the model has."""
 
 import zlib
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from harness.context.markup import Fields, data, element, fields_of, task_element, whole_task
+from harness.context.markup import Fields, element, fields_of, task_element, whole_task
+from harness.context.selection import WHOLE_UP_TO, left_out, select, with_blockers
 from harness.messages.ids import TaskId
-from harness.messages.words import clip
 from harness.tasks.search import named_in
 from harness.tasks.task import VOLATILE, Task, changed_fields
 from harness.tasks.tasklist import TaskList
 
-WHOLE_UP_TO = 60
-MOST_OF_A_LONG_LIST = 40
-LONGEST_SNAPSHOT = 11_000
-"""Characters, for a list past `WHOLE_UP_TO`. Wordy tasks make it hold fewer."""
 MOST_NAMED = 5
 MOST_REPEATED = 10
-MOST_PROJECTS = 12
 
 _versions: WeakKeyDictionary[TaskList, dict[str, int]] = WeakKeyDictionary()
 
@@ -34,6 +28,8 @@ class Baseline:
     """A checksum of every open task, to notice a change in one that it has not been sent."""
     zone: str
     """That its times were written in."""
+    day: str = ""
+    """On which its tasks were chosen."""
 
 
 def versions_of(tasks: TaskList) -> dict[str, int]:
@@ -45,34 +41,36 @@ def versions_of(tasks: TaskList) -> dict[str, int]:
 
 
 def snapshot(
-    tasks: TaskList, message: str, now: datetime, last: Baseline | None = None
+    tasks: TaskList,
+    message: str,
+    now: datetime,
+    last: Baseline | None = None,
+    planned: Sequence[TaskId] = (),
 ) -> tuple[str, Baseline]:
     """Of a long list, it also has a few tasks that changed since `last`, whatever their rank."""
-    ranked = tasks.ranked(now)
-    lines: dict[Task, str] = {}
-    is_whole = len(ranked) <= WHOLE_UP_TO
-    for task in ranked if is_whole else ranked[:MOST_OF_A_LONG_LIST]:
-        lines[task] = whole_task(task, tasks, now)
-        if not is_whole and sum(map(len, lines.values())) > LONGEST_SNAPSHOT:
-            break
-    if not is_whole:
-        moved = _moved(last.versions, versions_of(tasks)) if last else []
-        changed = [tasks.tasks[uuid] for uuid in moved if uuid in tasks.tasks][:MOST_REPEATED]
-        for task in [*changed, *_named(message, tasks, {task.uuid for task in lines})]:
-            lines[task] = whole_task(task, tasks, now)
-    content = _lines([*lines.values(), *_left_out(tasks, lines)])
+    moved = _moved(last.versions, versions_of(tasks)) if last else []
+    changed = _open(moved, tasks)[:MOST_REPEATED]
+    lines = select(tasks, [*_open(planned, tasks), *changed, *_named(message, tasks)], now)
     seen = {task.uuid: fields_of(task, tasks, now) for task in lines}
-    baseline = Baseline(seen, versions_of(tasks), str(now.tzinfo))
+    content = _lines([*lines.values(), *left_out(tasks, seen, now)])
+    baseline = Baseline(seen, versions_of(tasks), str(now.tzinfo), str(now.date()))
     return element("tasks", content, type="snapshot"), baseline
 
 
 def diff(
-    baseline: Baseline, tasks: TaskList, closed: Mapping[str, Task], message: str, now: datetime
+    baseline: Baseline,
+    tasks: TaskList,
+    closed: Mapping[str, Task],
+    message: str,
+    now: datetime,
+    planned: Sequence[TaskId] = (),
 ) -> tuple[str, Baseline] | None:
-    """Empty text when nothing changed; None when a snapshot would say it in less.
+    """Empty text when nothing changed; None when a snapshot would serve better.
 
     `closed` has those tasks of the baseline that are no longer open.
     """
+    if baseline.day != str(now.date()) and len(baseline.seen) < len(baseline.versions):
+        return None  # A new day needs other tasks of a long list.
     versions = versions_of(tasks)
     moved = [] if versions == baseline.versions else _moved(baseline.versions, versions)
     if len(moved) > 2 * WHOLE_UP_TO:
@@ -92,7 +90,7 @@ def diff(
         if old is None:
             group = "modified" if uuid in baseline.versions else "added"
             groups[group].append(whole_task(task, tasks, now))
-        elif names := [name for name in changed_fields(old, new) if name != "end"]:
+        elif names := [name for name in changed_fields(old, new) if name != "ended"]:
             groups["modified"].append(
                 task_element(task, tasks, now, {n: new.get(n, "") for n in names})
             )
@@ -102,7 +100,9 @@ def diff(
     unchanged = (t for t in tasks.ranked(now) if t.is_high_priority and t.uuid not in changed)
     has_changes = any(groups.values())
     repeated = list(islice(unchanged, MOST_REPEATED if has_changes else 0))
-    named = _named(message, tasks, {*seen, *(task.uuid for task in repeated)})
+    known = {*seen, *(task.uuid for task in repeated)}
+    wanted = [*_open(planned, tasks), *_named(message, tasks)] if len(known) < len(versions) else []
+    named = [task for task in dict.fromkeys(with_blockers(wanted, tasks)) if task.uuid not in known]
     for name, listed in (("high-priority", repeated), ("mentioned", named)):
         groups[name] = [whole_task(task, tasks, now) for task in listed]
         seen |= {task.uuid: fields_of(task, tasks, now) for task in listed}
@@ -112,7 +112,7 @@ def diff(
     changes = sum(len(line) for name in ("added", "modified", "removed") for line in groups[name])
     if changes > 1000 and changes > len(snapshot(tasks, message, now)[0]):
         return None
-    return written, Baseline(seen, versions, str(now.tzinfo))
+    return written, Baseline(seen, versions, str(now.tzinfo), str(now.date()))
 
 
 def departed(baseline: Baseline, tasks: TaskList) -> list[str]:
@@ -131,23 +131,12 @@ def _checksum(task: Task, is_blocked: bool) -> int:
     return zlib.crc32(repr((stable, is_blocked)).encode())
 
 
-def _named(message: str, tasks: TaskList, known: set[TaskId]) -> list[Task]:
-    if len(known) >= len(tasks.open):
-        return []
-    return [task for task in named_in(message, tasks)[:MOST_NAMED] if task.uuid not in known]
+def _named(message: str, tasks: TaskList) -> list[Task]:
+    return named_in(message, tasks)[:MOST_NAMED]
 
 
-def _left_out(tasks: TaskList, shown: Mapping[Task, str]) -> list[str]:
-    projects = Counter(t.project.partition(".")[0] for t in tasks.open if t not in shown)
-    listed = [
-        f"{clip(project, 40) or '(no project)'} {number}"
-        for project, number in projects.most_common(MOST_PROJECTS)
-    ]
-    if len(projects) > MOST_PROJECTS:
-        listed.append("…")
-    return (
-        [element("left-out", data(", ".join(listed)), count=projects.total())] if projects else []
-    )
+def _open(uuids: Iterable[TaskId], tasks: TaskList) -> list[Task]:
+    return [tasks.tasks[uuid] for uuid in uuids if uuid in tasks.tasks]
 
 
 def _lines(lines: Iterable[str]) -> str:

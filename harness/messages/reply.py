@@ -1,7 +1,7 @@
 """What the coach shows, in no platform's markup. All text in it is literal."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import Discriminator
@@ -103,7 +103,7 @@ class Receipt:
     lines: tuple[ReceiptLine, ...]
     buttons: tuple[Button, ...] = ()
     of_tap: bool = False
-    """The next tap on the same message replaces it."""
+    """It reports a tap on this message, and not the turn or command that sent it."""
     type: Literal["receipt"] = "receipt"
 
 
@@ -138,6 +138,11 @@ class Reply:
 
     def offers(self, action: str) -> bool:
         return any(button.action.name == action for button in self.buttons())
+
+    def without(self, action: str, *instead: Part) -> "Reply":
+        """Less the parts that offer the action."""
+        parts = (part for part in self.parts if not Reply((part,)).offers(action))
+        return replace(self, parts=(*parts, *instead))
 
     def chips(self) -> Iterator[Chip]:
         for part in self.parts:

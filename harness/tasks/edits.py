@@ -1,6 +1,8 @@
 """Requests as steps. One request about a series may take several."""
 
 import uuid as uuids
+from contextlib import suppress
+from dataclasses import dataclass
 
 from harness.messages.codec import digest
 from harness.messages.errors import CoachError
@@ -9,14 +11,40 @@ from harness.messages.words import count
 from harness.people.person import Actor
 from harness.tasks.dates import stamp
 from harness.tasks.describe import describe_change, title
-from harness.tasks.fields import Surroundings, TaskChange, TaskFields, apply_fields, as_series
-from harness.tasks.proposals import Edit
+from harness.tasks.fields import (
+    StatusAction,
+    Surroundings,
+    TaskChange,
+    TaskFields,
+    apply_fields,
+    as_series,
+)
 from harness.tasks.steps import NothingToDo, Step, existing, status_step
-from harness.tasks.task import DATE_FIELDS, VOLATILE, Record, Task
+from harness.tasks.task import DATE_FIELDS, VOLATILE, Record, Task, changed_fields
 
 NOT_COPIED = VOLATILE | {"parent", "imask", "recur", "rtype", "start", "end"}
+VERBS = {"done": "Finish", "start": "Start", "stop": "Stop", "reopen": "Reopen", "delete": "Delete"}
 TIMING = set(DATE_FIELDS) - {"until"}
 """Each instance of a series has these dates of its own."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One request about one existing task, with every name resolved."""
+
+    uuid: TaskId
+    action: StatusAction | None = None
+    change: TaskChange | None = None
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What an edit would do."""
+
+    task: Task
+    line: str = ""
+    changed: tuple[TaskId, ...] = ()
+    deletes: bool = False
 
 
 def add_step(
@@ -41,7 +69,8 @@ def steps_for(edit: Edit, around: Surroundings, actor: Actor) -> list[Step]:
         members = _members(edit.uuid, around, actor) if edit.action == "delete" else []
         return [status_step(uuid, edit.action, around.now) for uuid in [edit.uuid, *members]]
 
-    change = TaskChange.model_validate_json(edit.fields or "")
+    change = edit.change
+    assert change is not None
     series = around.tasks.tasks.get(task.parent or task.uuid) if task else None
     if series and not (series.is_series and actor.scope.admits(series.project)):
         series = None
@@ -64,19 +93,33 @@ def steps_for(edit: Edit, around: Surroundings, actor: Actor) -> list[Step]:
     return [_update_step(edit.uuid, change, around)]
 
 
-def preview(edit: Edit, task: Task, around: Surroundings, actor: Actor) -> str:
-    """What the edit would do, for the person to confirm."""
-    steps = steps_for(edit, around, actor)
-    others = f" (and {count(len(steps) - 1, 'open task')} of it)" if len(steps) > 1 else ""
+def preview(edit: Edit, task: Task, around: Surroundings, actor: Actor) -> Preview:
+    known = {**around.tasks.tasks, task.uuid: task} if not task.is_open else around.tasks.tasks
+    results: dict[Step, Record] = {}
+    for step in steps_for(edit, around, actor):
+        before = known.get(step.uuid)
+        with suppress(NothingToDo):
+            after = step.make(before)
+            if before is None or changed_fields(before.record, after):
+                results[step] = after
+    if not results:
+        return Preview(task)
+    first, *rest = results
+    before, after = known.get(first.uuid), results[first]
+    others = f" (and {count(len(rest), 'open task')} of it)" if rest else ""
+    changes = describe_change(before, around.tasks.wrap(after), around.now).partition(": ")[2]
     if edit.action:
-        verb = "End the series" if task.is_series else edit.action.capitalize()
-        return f"{verb}: {title(task)}{others}"
-    before = around.tasks.tasks.get(steps[0].uuid, task if steps[0].uuid == task.uuid else None)
-    if steps[0].verb:
-        return f"Stop repeating: {title(task)}"
-    after = around.tasks.wrap(steps[0].make(before))
-    line = describe_change(before, after, around.now).partition(": ")[2]
-    return f"Change: {line}{others}" if before else f"Replace with a new series: {line}"
+        verb = "End the series" if task.is_series else VERBS[edit.action]
+        line = f"{verb}: {title(task)}{others}"
+    elif first.verb:
+        line = f"Stop repeating: {title(task)}"
+    else:
+        line = f"Change: {changes}{others}" if before else f"Replace with a new series: {changes}"
+    # Taskwarrior deletes a task when its `until` passes.
+    deletes = any(step.verb == "delete" for step in results) or bool(
+        edit.change and edit.change.until
+    )
+    return Preview(task, line, tuple(step.uuid for step in results), deletes)
 
 
 def _update_step(uuid: TaskId, change: TaskChange, around: Surroundings) -> Step:

@@ -3,24 +3,17 @@
 import uuid as uuids
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-
-from sqlalchemy import Connection
 
 from harness.messages.codec import digest
 from harness.messages.errors import CoachError
 from harness.messages.ids import TaskId
 from harness.people.person import Actor
 from harness.store.journal import Entry
-from harness.tasks import proposals
-from harness.tasks.describe import title
-from harness.tasks.edits import add_step, preview, steps_for
+from harness.tasks.edits import Edit, Preview, add_step, preview, steps_for
 from harness.tasks.fields import StatusAction, Surroundings, TaskChange, TaskFields
 from harness.tasks.lists import TaskLists
-from harness.tasks.proposals import MOST_UNCONFIRMED, Edit, Held, NeedsConfirmation
 from harness.tasks.reader import TaskReader
-from harness.tasks.steps import Step, status_step, undo_add_step, undo_step
-from harness.tasks.task import VOLATILE, Task
+from harness.tasks.steps import Step, status_step, undo_add_step, undo_instance_step, undo_step
 from harness.tasks.writer import Outcome, Writer
 
 MOST_TASKS_IN_A_CALL = 200
@@ -59,6 +52,15 @@ class TaskService(TaskReader):
         return added + await self.update(actor, [TaskChange(uuid=task.uuid, depends=list(steps))])
 
     async def update(self, actor: Actor, changes: Sequence[TaskChange]) -> list[Outcome]:
+        return await self._edit(actor, await self.field_edits(actor, changes))
+
+    async def set_status(
+        self, actor: Actor, names: Sequence[str], action: StatusAction, *, series: bool = False
+    ) -> list[Outcome]:
+        edits = await self.status_edits(actor, names, action, series)
+        return await self._edit(actor, list(dict.fromkeys(edits)))
+
+    async def field_edits(self, actor: Actor, changes: Sequence[TaskChange]) -> list[Edit]:
         self._check(len(changes))
         found = await self.require(actor, [change.uuid for change in changes])
         edits = []
@@ -67,48 +69,28 @@ class TaskService(TaskReader):
                 name: await self._full_uuids(actor, getattr(change, name), {})
                 for name in change.model_fields_set & {"depends", "remove_depends"}
             }
-            fields = change.model_copy(update=resolved).model_dump_json(exclude_unset=True)
-            edits.append(Edit(found[change.uuid].uuid, fields=fields))
-        return await self._edit(actor, edits)
+            edits.append(Edit(found[change.uuid].uuid, change=change.model_copy(update=resolved)))
+        return edits
 
-    async def set_status(
-        self, actor: Actor, names: Sequence[str], action: StatusAction, *, series: bool = False
-    ) -> list[Outcome]:
-        """With `series`, deleting an instance ends its whole series."""
+    async def status_edits(
+        self, actor: Actor, names: Sequence[str], action: StatusAction, series: bool
+    ) -> list[Edit]:
+        """One for each name. With `series`, deleting an instance ends its whole series."""
         self._check(len(names))
-        found = (await self.require(actor, names)).values()
+        found = await self.require(actor, names)
         whole = series and action == "delete"
-        targets = dict.fromkeys((whole and task.parent) or task.uuid for task in found)
-        return await self._edit(actor, [Edit(uuid, action) for uuid in targets])
+        return [Edit((whole and found[name].parent) or found[name].uuid, action) for name in names]
+
+    async def preview(self, actor: Actor, edits: Sequence[Edit]) -> list[Preview]:
+        """Raises for an edit that cannot be made. Nothing is written."""
+        around = await self._surroundings(actor, with_settings=any(edit.change for edit in edits))
+        found = await self.require(actor, [edit.uuid for edit in edits])
+        return [preview(edit, found[edit.uuid], around, actor) for edit in edits]
 
     async def press(self, actor: Actor, uuid: TaskId, action: StatusAction) -> Outcome:
         """A button names the whole UUID of one task, so nothing need be looked up first."""
         self._check(1)
         return (await self.writer.write(actor, [status_step(uuid, action, actor.now)]))[0]
-
-    async def confirm(self, actor: Actor, turn: str) -> list[Outcome]:
-        """Carries out what a turn proposed, leaving alone any task that has changed since."""
-        self._check(1)
-        # Read first, so that a list which cannot be read does not use the confirmation up.
-        begun = {entry.subject for entry in await self.writer.settle(actor)}
-        around = await self._surroundings(actor)
-        held = await self.lists.database.write(partial(proposals.take, actor=actor, turn=turn))
-        now_seen = await self.look_up(actor, [each.edit.uuid for each in held])
-        edits, passed_over = [], []
-        for each in held:
-            task = now_seen.get(each.edit.uuid)
-            if task and begun & {task.uuid, task.parent}:
-                # This tap changed it before a crash. Only the rest of a series can be left to do.
-                if task.is_open or task.is_series or not each.edit.fields:
-                    edits.append(each.edit)
-            elif task and _fingerprint(task) == each.seen:
-                edits.append(each.edit)
-            else:
-                name = f"“{title(task)}”" if task else "a task"
-                summary = f"Left {name} alone: it has changed since the preview."
-                passed_over.append(Outcome(each.edit.uuid, summary, task))
-        steps = [step for edit in edits for step in steps_for(edit, around, actor)]
-        return await self._write_in_order(actor, steps) + passed_over
 
     async def undo(self, actor: Actor, entries: Sequence[Entry]) -> list[Outcome]:
         """Reverses journal entries, newest first. Later edits stand, and are named."""
@@ -125,11 +107,13 @@ class TaskService(TaskReader):
         written = await self._write_in_order(actor, steps)
         # A series that is taken back takes its tasks with it; one that is kept, keeps them.
         tasks = await self.list(actor)
-        ended = {TaskId(e.subject) for e in entries if not e.before} - tasks.tasks.keys()
-        orphans = [task for task in tasks.open if task.parent in ended]
-        written += await self._write_in_order(
-            actor, [status_step(task.uuid, "delete", actor.now) for task in orphans]
-        )
+        ended = {e.subject: e.after or {} for e in entries if not e.before}
+        orphans = [
+            undo_instance_step(task.uuid, ended[task.parent], actor.now, kept)
+            for task in tasks.open
+            if task.parent in ended and task.parent not in tasks.tasks
+        ]
+        written += await self._write_in_order(actor, orphans)
         outcomes = [outcome for outcome in written if outcome.is_changed or outcome.is_failed]
         return outcomes + [Outcome(TaskId(""), line) for line in sorted(kept)]
 
@@ -137,34 +121,11 @@ class TaskService(TaskReader):
         return [each for batch in _batches(steps) for each in await self.writer.write(actor, batch)]
 
     async def _edit(self, actor: Actor, edits: list[Edit]) -> list[Outcome]:
-        around = await self._surroundings(actor, with_settings=any(edit.fields for edit in edits))
+        around = await self._surroundings(actor, with_settings=any(edit.change for edit in edits))
         steps = [step for edit in edits for step in steps_for(edit, around, actor)]
         if len({step.uuid for step in steps}) < len(steps):
             raise CoachError("The same task is named twice.", remedy="Give each task one change.")
-        # Taskwarrior deletes a task when its `until` passes.
-        deletes = any(step.verb == "delete" for step in steps) or any(
-            TaskChange.model_validate_json(edit.fields).until for edit in edits if edit.fields
-        )
-
-        def gate(db: Connection, history: list[Entry], about: dict[TaskId, Task | None]) -> None:
-            done = [entry for entry in history if entry.state == "done"]
-            touched = {e.subject for e in done} | {uuid for uuid, task in about.items() if task}
-            added = {entry.subject for entry in done if entry.before is None}
-            tasks_only = touched - added - {e.subject for e in done if e.kind != "task"}
-            if deletes or len(tasks_only) > MOST_UNCONFIRMED or proposals.waiting(db, actor):
-                raise NeedsConfirmation
-
-        try:
-            return await self.writer.write(actor, steps, gate if actor.is_model else None)
-        except NeedsConfirmation:
-            found = await self.require(actor, [edit.uuid for edit in edits])
-            held = [
-                Held(edit, preview(edit, task, around, actor), _fingerprint(task))
-                for edit in edits
-                for task in [found[edit.uuid]]
-            ]
-            await self.lists.database.write(partial(proposals.hold, actor=actor, edits=held))
-            raise
+        return await self.writer.write(actor, steps)
 
     async def _surroundings(self, actor: Actor, *, with_settings: bool = True) -> Surroundings:
         whole = (await self.lists.current(actor.person)).tasks
@@ -190,10 +151,6 @@ class TaskService(TaskReader):
 def _new_uuid(actor: Actor, position: int, draft: TaskFields) -> TaskId:
     seed = digest(actor.person.secret, actor.key, position, draft.model_dump_json(), length=32)
     return TaskId(str(uuids.UUID(seed, version=4)))
-
-
-def _fingerprint(task: Task) -> str:
-    return digest(sorted((k, v) for k, v in task.record.items() if k not in VOLATILE))
 
 
 def _batches(steps: list[Step]) -> list[list[Step]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from harness.messages.errors import CoachError
 from harness.messages.ids import TaskId
@@ -10,10 +10,11 @@ from harness.messages.words import one_line
 from harness.tasks.dates import stamp
 from harness.tasks.describe import label, title
 from harness.tasks.fields import StatusAction
-from harness.tasks.task import Record, Task, changed_fields
+from harness.tasks.task import DATE_FIELDS, Record, Task, changed_fields
 from harness.tasks.wrapper import Verb
 
 LISTS = ("tags", "depends", "annotations")
+OWN_TO_AN_INSTANCE = {*DATE_FIELDS, "uuid", "status", "entry", "parent", "imask", "rtype"}
 
 
 class NothingToDo(CoachError):
@@ -117,11 +118,28 @@ def undo_step(uuid: TaskId, name: str, before: Record, after: Record, kept: set[
 
 
 def undo_add_step(uuid: TaskId, added: Record, now: datetime, kept: set[str]) -> Step:
+    return _removal(uuid, added, lambda task: bool(changed_fields(added, task.record)), now, kept)
+
+
+def undo_instance_step(uuid: TaskId, series: Record, now: datetime, kept: set[str]) -> Step:
+    """For a task that Taskwarrior made of a series whose adding is taken back."""
+
+    def is_edited(task: Task) -> bool:
+        made, modified = task.moment("entry"), task.moment("modified")
+        is_later = bool(made and modified and modified - made > timedelta(seconds=1))
+        return is_later or not OWN_TO_AN_INSTANCE.issuperset(changed_fields(series, task.record))
+
+    return _removal(uuid, series, is_edited, now, kept)
+
+
+def _removal(
+    uuid: TaskId, added: Record, is_edited: Callable[[Task], bool], now: datetime, kept: set[str]
+) -> Step:
     removal = status_step(uuid, "delete", now)
 
     def make(found: Task | None) -> Record:
         task = _still_there(found, added, kept)
-        if task.status != "deleted" and changed_fields(added, task.record):
+        if task.status != "deleted" and is_edited(task):
             kept.add(f"Kept “{title(task)}”: it has changed since it was added.")
             return task.record
         return removal.make(task)

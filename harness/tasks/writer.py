@@ -53,26 +53,20 @@ class _Write:
         return wrap(self.found.record) if self.found else None
 
 
-Gate = Callable[[Connection, list[Entry], dict[TaskId, Task | None]], None]
-"""Sees the turn's journal and the tasks about to change. It raises to stop them all."""
-
-
 class Writer:
     def __init__(self, lists: TaskLists) -> None:
         self._lists = lists
         self._database = lists.database
         self.background = Background()
 
-    async def write(
-        self, actor: Actor, steps: Sequence[Step], gate: Gate | None = None
-    ) -> list[Outcome]:
+    async def write(self, actor: Actor, steps: Sequence[Step]) -> list[Outcome]:
         """Checks every step before it makes any. Cancelling the caller does not cut it short."""
 
         async def attempt() -> list[Outcome] | Exception:
             try:
                 async with self._lists.lock(actor.person):
                     try:
-                        return await self._write(actor, steps, gate)
+                        return await self._write(actor, steps)
                     finally:
                         end_turn(self._lists.wrapper(actor.person).place)
             except CoachError as fault:
@@ -88,7 +82,7 @@ class Writer:
         async with self._lists.lock(actor.person):
             return await self._journal(actor)
 
-    async def _write(self, actor: Actor, steps: Sequence[Step], gate: Gate | None) -> list[Outcome]:
+    async def _write(self, actor: Actor, steps: Sequence[Step]) -> list[Outcome]:
         lists, person = self._lists, actor.person
         history = await self._journal(actor)
         last_done = {entry.subject: entry for entry in history if entry.state == "done"}
@@ -113,8 +107,6 @@ class Writer:
         if writes:
 
             def intend(db: Connection) -> None:
-                if gate:
-                    gate(db, history, {w.step.uuid: w.task(wrap) for w in writes})
                 for write in writes:
                     write.entry = _intend(db, actor, write)
 

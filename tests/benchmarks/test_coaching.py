@@ -80,7 +80,7 @@ ANSWERS = {
         [call("add_tasks", tasks=STEPS)],
     ),
     "what-first": (
-        [f"{ref(REPORT)}: it is due at three."],
+        [f"{ref(REPORT)}: it is due within the hour."],
         [status(BANK, "start"), f"{ref(BANK)}, then {ref(REPORT)}."],
     ),
     "last-week": ([call("find_tasks", filter="status:completed"), ref(INVOICE)], ["Nothing."]),

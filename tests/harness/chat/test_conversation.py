@@ -1,5 +1,6 @@
 import asyncio
 import io
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from PIL import Image
 
 from harness.chat.voice import Transcriber
 from tests.standins import eventually
+from tests.standins.model_replies import call
 from tests.world import shared_case
 
 
@@ -362,3 +364,14 @@ async def test_unknown_commands_are_named_but_a_path_is_just_text(me, model):
     assert "Did you mean /today?" in (await me.says("/todya")).text
     assert "Nothing to do" in (await me.says("  /Today ")).text
     assert (await me.says("/etc/hosts is broken")).text == "OK."
+
+
+async def test_advice_that_arrives_as_thinking_before_a_call_is_not_lost(me, model):
+    uuid = await me.has("Send the invoice")
+    finish = call("set_task_status", uuids=[uuid], action="done")
+    model.will(replace(finish, thinking="Next, chase the payment on Friday."))
+    model.will_say("")
+
+    answer = await me.says("mark the invoice done. What next?")
+
+    assert "chase the payment on Friday" in answer and "Done: Send the invoice" in answer

@@ -111,3 +111,16 @@ async def test_done_by_words_never_guesses(me):
     assert "Done: Call the dentist" in (await me.says("/done DENTIST")).text
     await me.presses("Done", on=choices)
     assert len(await me.pending()) == 2
+
+
+async def test_each_tap_on_a_message_keeps_its_own_undo(user):
+    await user.has("First", "Second")
+    listed = await user.says("/tasks")
+    await user.presses("Done", on=listed)
+    await user.presses("Done", on=listed)
+    assert await user.pending() == []
+
+    await user.presses("Undo", on=listed)
+    await user.presses("Undo", on=listed)
+
+    assert await user.pending() == ["First", "Second"]

@@ -3,6 +3,7 @@ import uuid
 from datetime import timedelta
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -82,9 +83,64 @@ def test_a_long_list_gives_what_matters_most_and_what_the_message_names():
     text, _ = part.snapshot(listed([hidden, *rest, *special[::-1]]), "is my passport ok?", START)
 
     names = re.findall("<description>(.*?)<", text)
-    assert names[:5] == [f"Chore {n}" for n in range(500, 505)]
-    assert names[-1] == "Renew the Passports" and len(names) == 41
-    assert re.search(r'<left-out count="165">(work|home) 8\d, (work|home) 8\d<', text)
+    assert names[:4] == ["Chore 500", "Chore 502", "Chore 503", "Chore 504"]
+    assert names[-2:] == ["Renew the Passports", "Chore 501"] and len(names) == 9
+    assert '<left-out count="197">197 undated or for later<' in text
+
+
+@pytest.mark.parametrize(
+    "crowd",
+    [
+        {"due": "2027-01-10"},
+        {"due": "2027-02-28"},
+        {"due": "2027-03-02"},
+        {"due": "2026-06-01", "priority": "H"},
+        {"start": "2026-06-01"},
+        {"priority": "H", "description": "Wordy 任务 " * 40},
+    ],
+)
+def test_no_crowd_of_tasks_hides_the_live_ones(crowd):
+    live = [
+        numbered(500, due="2027-03-02T12:00"),
+        numbered(501, due="2027-03-04", priority="H", depends=[numbered(502)["uuid"]]),
+        numbered(502, depends=[numbered(503)["uuid"]]),
+        numbered(503, due="2025-01-01"),
+        numbered(504, start=START),
+    ]
+    tasks = listed([*(numbered(n, urgency=20, **crowd) for n in range(150)), *live])
+
+    text, _ = part.snapshot(tasks, "what should I do today?", START)
+
+    assert all(f"Chore {n}<" in text for n in range(500, 505)) and len(text.encode()) < 11_000
+
+
+def test_a_blocker_comes_before_what_it_holds_up_even_in_a_cycle():
+    a, b, c = (numbered(n)["uuid"] for n in range(3))
+    records = [
+        numbered(0, due="2027-03-03", depends=[b]),
+        numbered(1, depends=[c]),
+        numbered(2, depends=[a]),
+        numbered(3, priority="H"),
+    ]
+
+    ranked = listed(records).ranked(START)
+
+    assert [task.description[-1] for task in ranked] == [*"2103"]
+
+
+def test_a_planned_task_that_the_model_never_saw_is_sent():
+    tasks = listed([numbered(n, urgency=-n) for n in range(100)])
+    _, baseline = part.snapshot(tasks, "", START)
+
+    text, _ = part.diff(baseline, tasks, {}, "", START, [numbered(99)["uuid"]])
+
+    assert "Chore 99" in text
+
+
+def test_a_new_day_chooses_afresh_from_a_long_list():
+    tasks = [numbered(n) for n in range(100)]
+
+    assert diff(tasks, tasks, now=START + timedelta(days=1)) is None
 
 
 def test_a_changed_task_that_the_model_never_saw_is_sent_whole():

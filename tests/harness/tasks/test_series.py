@@ -114,3 +114,16 @@ async def test_f19_a_weekly_whole_day_stays_on_its_day_after_the_clocks_change(d
     listed = await desk.says("/tasks")
     assert "Tue 2 Nov" in listed
     assert "23:00" not in listed
+
+
+@pytest.mark.parametrize("edit", [("annotate", "use rain water"), ("start",), ("modify", "+x")])
+async def test_undoing_a_series_keeps_an_instance_that_was_edited(desk, edit):
+    today = desk.keeps_real_time().astimezone(BERLIN).date()
+    await desk.add("Water plants", recur="daily", due=str(today))
+    edited, *_ = await desk.tasks("+CHILD")
+    await desk.shell(edited["uuid"], *edit)
+
+    notes = await desk.undo()
+
+    assert [t["uuid"] for t in await desk.tasks("status:pending")] == [edited["uuid"]]
+    assert "Kept “Water plants”" in notes[0]

@@ -1,0 +1,90 @@
+"""Confirm and Cancel, under a preview."""
+
+from dataclasses import replace
+
+from harness.agent import confirmation
+from harness.agent.agent import available_tools
+from harness.agent.confirmation import Proposal, Proposed
+from harness.agent.toolbox import Toolbox
+from harness.chat import receipts
+from harness.chat.coach import Request
+from harness.chat.results import Change, Result
+from harness.messages.errors import CoachError
+from harness.messages.reply import Part, Reply, text
+from harness.messages.words import count
+from harness.store.database import DatabaseDown
+
+TOO_OLD = "That preview is too old to confirm. Ask me again if you still want it."
+OUT_OF_DATE = "That preview was out of date, so here is a fresh one."
+NOTHING_LEFT = "None of that is left to do."
+
+
+async def confirm(request: Request, turn: str) -> Result:
+    """Leaves alone whatever has changed since the preview."""
+    coach, actor = request.coach, request.actor
+    if (proposed := await _unanswered(request, turn)) is None:
+        return _in_place_of_the_preview(text(TOO_OLD, style="aside"))
+    box = Toolbox(
+        available_tools(coach.tasks), replace(actor, is_model=True), coach.tasks, coach.planner
+    )
+    # Read first, so that a list which cannot be read does not use the confirmation up.
+    begun = {entry.subject for entry in await coach.tasks.writer.settle(actor)}
+    await coach.tasks.list(actor)
+    current, unchanged, notes = [], [], []
+    for call in proposed.calls:
+        pairs = [(part.effects[0], await _afresh(box, part)) for part in box.split(call)]
+        current += box.join([now for _, now in pairs if now])
+        same = []
+        for effect, now in pairs:
+            # After a crash, this tap's own work is no change made by someone else.
+            if now and (now.effects[0].version == effect.version or begun & {*effect.subjects}):
+                same.append(now)
+            elif effect.subjects and not begun & {*effect.subjects}:
+                name = now.effects[0].name if now else "one of them"
+                notes.append(f"Left {name} alone: it has changed since the preview.")
+        unchanged += box.join(same)
+    if proposed.is_expired:
+        await request.write(lambda db, who: confirmation.hold(db, who, turn, current))
+        fresh = await request.read(lambda db, who: receipts.preview(db, who, turn))
+        lead = text(OUT_OF_DATE if fresh else NOTHING_LEFT, style="aside")
+        return _in_place_of_the_preview(lead, *fresh)
+    await request.write(lambda db, who: confirmation.mark_answered(db, who, turn, proposed.calls))
+    for call in unchanged:
+        if any(effect.subjects for effect in call.effects):
+            await box.carry_out(call)
+    return replace(_in_place_of_the_preview(), notes=tuple(notes))
+
+
+async def dismiss(request: Request, turn: str) -> Result:
+    proposed = await _unanswered(request, turn)
+    changes = confirmation.previews(proposed.calls) if proposed else []
+    await request.write(lambda db, who: confirmation.mark_answered(db, who, turn, []))
+    # It speaks only of what was held: the same turn may have made other changes.
+    held = f": {count(len(changes), 'change')} not made" if changes else ""
+    return _in_place_of_the_preview(text(f"Cancelled{held}.", style="aside"))
+
+
+async def _unanswered(request: Request, turn: str) -> Proposed | None:
+    """The same tap may answer again, after a crash."""
+    proposed = await request.read(lambda db, who: confirmation.load(db, who, turn))
+    if proposed and proposed.answered_by not in (None, request.actor.key):
+        raise CoachError("That has already been answered.")
+    return proposed
+
+
+async def _afresh(box: Toolbox, part: Proposal) -> Proposal | None:
+    """None if it can no longer be done."""
+    try:
+        return await box.propose(part.tool, part.arguments)
+    except DatabaseDown:
+        raise
+    except CoachError:
+        return None
+
+
+def _in_place_of_the_preview(*parts: Part) -> Change:
+    def revise(shown: Reply) -> Reply:
+        rest = replace(shown, parts=tuple(part for part in shown.parts if part not in parts))
+        return rest.without("confirm", *parts)
+
+    return Change(revise)
