@@ -155,9 +155,8 @@ async def _tap(request: Request, tap: Pressed, done: set[journal.Kind]) -> bool:
     is_theirs = card and card.person == request.actor.person_id and card.to.account == tap.account
     action = card.actions.get(action_id) if card and is_theirs else None
     if card is None or action is None:
-        await respond(
-            request.surface, tap, TOO_OLD if card is None else "That button is not yours."
-        )
+        is_gone = card is None or is_theirs
+        await respond(request.surface, tap, TOO_OLD if is_gone else "That button is not yours.")
         return False
     request = replace(request, card=card, values=tap.values)
     work = asyncio.ensure_future(_carry_out(request, card, action, done))

@@ -11,7 +11,7 @@ from harness.memory.traces import Traces
 from harness.messages.ids import CardId, PersonId, SurfaceName
 from harness.messages.reply import Part, Receipt, Reply, TaskCard, Text
 from harness.messages.rows import row_of
-from harness.store.tables import conversations, exchanges, transcript
+from harness.store.tables import conversations, exchanges, proposals, transcript
 
 _PROSE = re.compile(r'"(?:text|note)":("[^"\\]*(?:\\.[^"\\]*)*")')
 """The words of a stored card or arrival. Titles are left out, since the tasks themselves stay."""
@@ -38,6 +38,7 @@ def erase_conversations(
         there = [table.c.surface == surface] if surface else []
         db.execute(delete(table).where(table.c.person_id == person, *there))
     inbox.erase_words(db, person, surface)
+    db.execute(delete(proposals).where(proposals.c.person_id == person))
     cards.erase(db, person, surface, keep)
     # Building a view afresh would keep the receipts under it.
     for card in cards.views_with_receipts(db, person):
@@ -63,6 +64,9 @@ def erase_traces(db: Connection, person: PersonId, traces: Traces) -> None:
         delete(exchanges).where(exchanges.c.person_id == person, exchanges.c.turn.in_(turns))
     )
     inbox.erase_words(db, person, turns=turns)
+    theirs = proposals.c.person_id == person
+    held = [r.key for r in db.execute(select(proposals).where(theirs)) if traces.are_in(r.edits)]
+    db.execute(delete(proposals).where(theirs, proposals.c.key.in_(held)))
 
     answers = {cards.card_id(person, turn) for turn in turns}
     for card, stored in cards.stored_messages(db, person):

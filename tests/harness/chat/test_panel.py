@@ -12,7 +12,7 @@ async def panel_of(user):
 
 
 async def test_the_panel_groups_tasks_and_follows_taps_the_shell_and_the_clock(user, world):
-    names = ["Writing", "Rent", "Dentist", "Sooner", "Later", "Someday"]
+    names = ["Writing", "Dentist", "Rent", "Later", "Sooner", "Someday"]
     *_, someday, _ = await user.has(
         {"description": "Writing", "start": "2027-03-02T09:30"},
         {"description": "Rent", "due": "2027-03-01"},
@@ -24,15 +24,15 @@ async def test_the_panel_groups_tasks_and_follows_taps_the_shell_and_the_clock(u
     )
     panel = await panel_of(user)
     assert order(panel, *names, "Hidden") == names
-    groups = ["Active · 1", "Overdue · 1", "Today · 1", "Upcoming · 2", "Any time · 1"]
+    groups = ["Active · 1", "Today · 1", "Overdue · 1", "High priority · 1", "Upcoming · 1"]
     assert order(panel, *groups) == groups
 
     await user.presses("Stop", on=panel)
     assert "Active" not in panel
     await user.presses("Done", on=panel)
-    assert "Overdue" not in panel and "Rent" not in await user.pending()
-    await world.reaches("2027-03-02T15:00")
-    assert "Overdue · 1" in panel
+    assert "Today" not in panel and "Dentist" not in await user.pending()
+    await world.reaches("2027-03-10T10:00")
+    assert "Today · 1" in panel and "Backlog · 1" in panel
     await user.shell(someday, "start")
     await user.until(lambda: "Active · 1" in panel)
 

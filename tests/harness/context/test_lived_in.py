@@ -66,11 +66,11 @@ async def test_a_task_that_the_message_names_is_brought_up_from_the_backlog(me, 
     assert lived_in.BURIED in model.requests[0].last_user_text
 
 
-async def test_the_model_is_told_which_projects_another_chat_sees(me, model, world):
+async def test_the_model_is_told_which_projects_another_chat_sees(me, model):
     await sets(me, "scope slack project:work")
 
     await me.says("brain dump: fix the login page, buy compost")
-    await world.slack.says("hello")
+    await me.world.slack.says("hello")
 
     assert "Slack shows only the projects: work" in model.requests[0].last_user_text
     assert "home.garden" not in model.requests[1].text
