@@ -28,7 +28,7 @@ from harness.messages.background import Background
 from harness.messages.clock import Clock
 from harness.messages.ids import SurfaceName
 from harness.messages.surface import Surface, TryLater
-from harness.store.pruning import prune
+from harness.store.pruning import prune_settled
 from harness.tasks.watcher import Watcher
 from hooks.endpoint import hook_route
 
@@ -143,19 +143,21 @@ class App:
         return [*(part.background for part in parts), coach.background, coach.outbox.background]
 
     async def _prune(self) -> None:
-        await self.home.database.write(partial(prune, now=self.home.clock()))
+        await self.home.database.write(partial(prune_settled, now=self.home.clock()))
 
 
 @asynccontextmanager
 async def run_app(
     settings: Settings, clock: Clock, *, with_chats: bool = True, ticks: bool = True
 ) -> AsyncIterator[App]:
-    """Without chats it is the terminal's own server, on a free port of this machine."""
-    host, port = (settings.coach_host, settings.port) if with_chats else ("127.0.0.1", 0)
+    """Without chats it is the terminal's own server, which takes another port if it must."""
+    host = settings.coach_host if with_chats else "127.0.0.1"
     async with (hold_home if with_chats else borrow_home)(settings):
         # A server that was killed leaves its address, whose port may be anyone's by now.
         server.forget_address(settings.coach_home)
-        with server.bind(host, port) as listener:
+        may_move = not (with_chats and settings.port)
+        bind = partial(server.bind_any, settings.coach_home) if may_move else server.bind
+        with bind(host, settings.port) as listener:
             async with open_home(settings, clock, shuts_out=with_chats) as home:
                 app = App(home, listener, with_chats=with_chats, ticks=ticks)
                 async with app.running():

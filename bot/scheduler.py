@@ -1,5 +1,6 @@
 """The one tick, and the chores that ride on it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from harness.messages.errors import explain
 
 log = structlog.get_logger()
 
-TICK_SECONDS = 1
+TICK = timedelta(seconds=1)
 
 
 @dataclass
@@ -50,12 +51,25 @@ class Scheduler:
     def ticking(self) -> Iterator[None]:
         from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
+        from bot.trigger import AfterPause
+
         timer = AsyncIOScheduler(timezone=UTC)
-        timer.add_job(self.tick, "interval", seconds=TICK_SECONDS, misfire_grace_time=None)
+        job = timer.add_job(self.tick, AfterPause(TICK), misfire_grace_time=None)
+
+        def recall() -> None:
+            # APScheduler goes by the time of day, so a clock set back a year would stop it a year.
+            nonlocal watch
+            if job.next_run_time > (now := datetime.now(UTC)) + 2 * TICK:
+                job.modify(next_run_time=now)
+            watch = loop.call_later(TICK.total_seconds(), recall)
+
+        loop = asyncio.get_running_loop()
         timer.start()
+        watch = loop.call_later(TICK.total_seconds(), recall)
         try:
             yield
         finally:
+            watch.cancel()
             timer.shutdown(wait=False)
 
     async def _run(self, chore: Chore) -> None:

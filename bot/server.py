@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from aiohttp import web
@@ -12,6 +12,7 @@ from harness.store.files import write_file
 from hooks.install import address_file
 
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+LARGEST_PORT = 65535
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -24,6 +25,21 @@ def bind(host: str, port: int) -> socket.socket:
             f"I cannot listen on {host}:{port}: {reason}.",
             remedy="Stop what is using it, or set PORT or COACH_HOST to another.",
         ) from None
+
+
+def bind_any(home: Path, host: str, port: int) -> socket.socket:
+    """The port if it is free, or else the last one used, so that an open page can reconnect."""
+    last_file = home / "last.port"
+    wanted = [port]
+    with suppress(FileNotFoundError, ValueError):
+        wanted.append(int(last_file.read_text()))
+    for each in wanted:
+        if 0 < each <= LARGEST_PORT:
+            with suppress(CoachError):
+                return bind(host, each)
+    listener = bind(host, 0)
+    write_file(last_file, f"{listener.getsockname()[1]}\n")
+    return listener
 
 
 def local_url(listener: socket.socket) -> str:

@@ -47,6 +47,9 @@ class SlackSurface(Sender):
         }
         return rates[call]
 
+    def is_open(self, account: Account) -> bool:
+        return True
+
     async def check(self) -> str:
         try:
             identity = await self._api.call(self._api.client.auth_test())

@@ -29,6 +29,9 @@ class TelegramSurface(Sender):
         # Edits and drafts count as messages. Telegram lets a short burst pass.
         return Rate(str(account), 4, 4), Rate("telegram", 30, 1)
 
+    def is_open(self, account: Account) -> bool:
+        return True
+
     async def check(self) -> str:
         try:
             return f"@{await self._api.username(afresh=True)}"

@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import asdict
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from adapters.web.wire import Json, client_id, drawn
 from harness.lanes import cards
 from harness.messages.events import Usage
 from harness.messages.ids import CardId, PersonId, SurfaceName
 from harness.messages.incoming import INCOMING, Said
+from harness.store import tables
 from harness.store.marks import drop_marks, read_marks, set_mark
 from harness.store.tables import inbox, spend
 
@@ -25,10 +26,18 @@ def note_unseen(
 
 
 def take_unseen(db: Connection, person: PersonId, surface: SurfaceName) -> list[str]:
-    """The cards that were sent while no client was there."""
-    unseen = read_marks(db, person, f"unseen:{surface}:")
-    drop_marks(db, person, f"unseen:{surface}:")
-    return list(unseen.values())
+    """The cards that were sent while no client was there.
+
+    Pushes that wait on the other of the page and the terminal move here, where they will be seen.
+    """
+    own, card = f"unseen:{surface}:", tables.cards.c
+    unseen = []
+    for key, name in read_marks(db, person, "unseen:").items():
+        move = update(tables.cards).where(card.card == name, card.kind.in_(("push", "nudge")))
+        if key.startswith(own) or db.execute(move, {"surface": surface}).rowcount:
+            drop_marks(db, person, key)
+            unseen.append(name)
+    return unseen
 
 
 def is_handled(db: Connection, key: str) -> bool:

@@ -56,6 +56,9 @@ class SocketSurface:
     def rates(self, call: Call, account: Account) -> tuple[Rate, ...]:
         return ()
 
+    def is_open(self, account: Account) -> bool:
+        return bool(self._clients.get(account))
+
     async def check(self) -> str:
         return self.name
 
@@ -67,7 +70,7 @@ class SocketSurface:
         self._frames.clear()
 
     async def send(self, to: Destination, page: Page) -> MessageId:
-        if not self._clients.get(to.account):
+        if not self.is_open(to.account):
             person = PersonId(int(to.account.user))
             note = partial(history.note_unseen, person=person, surface=self.name, card=page.card)
             await self._database.write(partial(note, now=self._clock()))

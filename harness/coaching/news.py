@@ -9,7 +9,6 @@ from harness.coaching import habits, notices
 from harness.coaching.notices import Kind, Notice
 from harness.messages.codec import digest
 from harness.messages.ids import TaskId
-from harness.messages.words import day_of
 from harness.tasks.changes import Change, TasksChanged
 from harness.tasks.task import DATE_FIELDS, Task
 
@@ -51,7 +50,7 @@ def take_note(db: Connection, event: TasksChanged, now: datetime) -> None:
 
 def _is_old(task: Task, event: TasksChanged, now: datetime) -> bool:
     """Going back to the coach's own list does not make its tasks new."""
-    return event.is_first_sight and (task.moment("entry") or now) < now - NEAR
+    return event.is_first_sight and (task.moment("entry") or now) < now.astimezone(UTC) - NEAR
 
 
 def _key(kind: Kind, task: Task, *salt: object) -> str:
@@ -99,9 +98,9 @@ def _is_near(task: Task, now: datetime) -> bool:
     due = task.due
     if due is None or task.is_overdue(now):
         return False
-    return (
-        due <= now + NEAR if isinstance(due, datetime) else day_of(due, now) <= (now + NEAR).date()
-    )
+    if isinstance(due, datetime):
+        return due <= now.astimezone(UTC) + NEAR
+    return due <= now.date() + NEAR
 
 
 def _unblocked(event: TasksChanged) -> Iterator[Task]:

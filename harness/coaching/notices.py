@@ -1,11 +1,11 @@
 """What is worth telling a person about a task: what time brings, and what waits in store."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from harness.coaching.times import arrival
 from harness.messages.errors import CoachError
@@ -60,7 +60,7 @@ def moments_of(task: Task, chosen: Preferences, now: datetime) -> Iterator[Notic
     if wait := task.when("wait"):
         yield moment("back", "wait", arrival(wait, chosen, now))
     if started := task.moment("start"):
-        yield moment("running", "start", started + LONG_RUN)
+        yield moment("running", "start", started.astimezone(UTC) + LONG_RUN)
     elif (scheduled := task.when("scheduled")) and not task.is_waiting(now):
         yield moment("scheduled", "scheduled", arrival(scheduled, chosen, now))
 
@@ -76,7 +76,8 @@ def told(db: Connection, person: PersonId) -> set[str]:
 
 def mark_told(db: Connection, person: PersonId, settled: Iterable[Notice], now: datetime) -> None:
     for notice in settled:
-        mark_once(db, person, f"told:{notice.key}", now)
+        # Dated by its moment, so that a clock that is set back tells only what is to come again.
+        mark_once(db, person, f"told:{notice.key}", min(notice.at, now, key=datetime.timestamp))
         db.execute(
             delete(notices).where(notices.c.person_id == person, notices.c.key == notice.key)
         )
@@ -123,3 +124,46 @@ def undo_snooze(db: Connection, actor: Actor, entry: Entry) -> None:
 def end_snooze(db: Connection, person: PersonId, task: TaskId) -> None:
     snoozed = (notices.c.person_id == person, notices.c.task == task, notices.c.kind == "snoozed")
     db.execute(delete(notices).where(*snoozed))
+
+
+def hasten_news(db: Connection, person: PersonId, now: datetime) -> None:
+    """Stored news is due now, whatever time a wrong clock gave it."""
+    news = (notices.c.person_id == person, notices.c.kind != "snoozed", notices.c.tell_at > now)
+    db.execute(update(notices).where(*news), {"tell_at": now})
+    directory.change(db, person, wake_at=now)
+
+
+def rewind_snoozes(
+    db: Connection,
+    person: PersonId,
+    told_early: Iterable[str],
+    set_by_old_clock: Collection[str],
+    step: timedelta,
+    now: datetime,
+) -> None:
+    """After the clock is set back by `step`. `told_early` are the keys of marks."""
+    keys = (mark.removeprefix("told:") for mark in told_early if mark.startswith("told:snoozed:"))
+    keep(db, person, [_snooze_named(key) for key in keys if key not in set_by_old_clock], now)
+    for notice in stored(db, person):
+        if notice.key in set_by_old_clock:
+            _retime(db, person, notice.key, notice.at - step)
+
+
+def restore_snoozes(db: Connection, person: PersonId) -> None:
+    """The reverse of `rewind_snoozes`, once the marks are back."""
+    already = told(db, person)
+    for notice in stored(db, person):
+        if notice.kind == "snoozed" and notice.key in already:
+            end_snooze(db, person, notice.task)
+        elif notice.kind == "snoozed":
+            _retime(db, person, notice.key, _snooze_named(notice.key).at)
+
+
+def _snooze_named(key: str) -> Notice:
+    _, task, until = key.split(":")
+    return Notice(key, "snoozed", TaskId(task), datetime.fromtimestamp(float(until), UTC))
+
+
+def _retime(db: Connection, person: PersonId, key: str, at: datetime) -> None:
+    named = (notices.c.person_id == person, notices.c.key == key)
+    db.execute(update(notices).where(*named), {"tell_at": at})

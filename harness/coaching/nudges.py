@@ -1,9 +1,10 @@
 """Speaking up about tasks, with manners: quiet hours, one message for many, a daily cap."""
 
 import asyncio
+import secrets
 from collections import defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import get_args
 
@@ -11,12 +12,12 @@ from sqlalchemy import Connection
 
 from harness.coaching import notices, times
 from harness.coaching.notices import Important, Notice, Routine
+from harness.coaching.planner import Planner
 from harness.coaching.pushes import destination_for, destinations
 from harness.coaching.summary import tell_changes
 from harness.lanes import cards
 from harness.lanes.cards import Post, card_id
 from harness.lanes.outbox import Outbox
-from harness.messages.codec import digest
 from harness.messages.ids import Destination, TaskId
 from harness.messages.reply import Choices, Part, Reply, TaskCard, button, reply, text
 from harness.messages.words import count
@@ -43,11 +44,14 @@ REASONS = {
 MOST_CARDS = 8
 BULK = 5
 """Past this many tasks added together, the summary speaks for them all."""
+CALENDAR_LEAD = timedelta(minutes=1)
+"""The calendar is asked for this long before a nudge, which then need not wait for it."""
 
 
 class Nudges:
-    def __init__(self, reader: TaskReader, outbox: Outbox) -> None:
+    def __init__(self, reader: TaskReader, outbox: Outbox, planner: Planner) -> None:
         self._reader = reader
+        self._planner = planner
         self._outbox = outbox
         self._database = outbox.database
 
@@ -64,10 +68,17 @@ class Nudges:
         due = [notice for notice in pending if notice.at <= now]
         later = min((notice.at for notice in pending if notice.at > now), default=None)
         if due and (opening := times.may_nudge_from(chosen, now)) > now:
-            return min(opening, later or opening)
-        if due:
+            later = min(opening, later or opening)
+        elif due:
             await self._tell(actor, tasks, due)
+        if later and chosen.calendars:
+            await self._planner.agenda_at_hand(actor)
+            return later - CALENDAR_LEAD if later - CALENDAR_LEAD > now else later
         return later
+
+    async def _is_in_meeting(self, actor: Actor) -> bool:
+        agenda, now = await self._planner.agenda_at_hand(actor), actor.clock()
+        return agenda is not None and any(m.start <= now < m.end for m in agenda.meetings)
 
     async def _tell(self, actor: Actor, tasks: TaskList, due: list[Notice]) -> None:
         person = actor.person
@@ -107,7 +118,8 @@ class Nudges:
             task_card(tasks.tasks[uuid], tasks, now, "nudge", note=reason)
             for uuid, reason in reasons.items()
         ]
-        key = f"nudge:{digest(sorted(notice.key for notice in news))}"
+        # The marks commit with the card, so the key need not tell a repeat.
+        key = f"nudge:{secrets.token_hex(8)}"
         today = f"nudged:{now.date()}:"
         digest_key = f"digest:{now.date()}:{place.account.surface}"
         digest_marks = {f"{digest_key}:{uuid}" for uuid in reasons}
@@ -125,10 +137,13 @@ class Nudges:
             for mark in marks:
                 mark_once(db, person.id, mark, now)
 
-        # A snooze was asked for, so the cap does not apply to it.
-        if sent < person.preferences.cap or any(notice.kind == "snoozed" for notice in news):
+        # A snooze was asked for, so neither the cap nor a meeting applies to it.
+        is_asked_for = any(notice.kind == "snoozed" for notice in news)
+        if is_asked_for or sent < person.preferences.cap:
+            # Silent and not held, since the task may be due before the meeting ends.
+            silent = not is_asked_for and await self._is_in_meeting(actor)
             listed = reply(*_listed(shown, len(shown)))
-            post = Post(person.id, key, place, listed, "nudge", tell_model=True)
+            post = Post(person.id, key, place, listed, "nudge", silent, tell_model=True)
         else:
             earlier = digest_card.reply.parts if digest_card else ()
             kept = [p for p in earlier if isinstance(p, TaskCard) and p.chip.uuid not in reasons]

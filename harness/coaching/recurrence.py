@@ -4,9 +4,12 @@ A rule is "<period>@<first ring on the wall clock>", such as "7d:mon,thu@2027-01
 no zone, so it follows the person over daylight saving and when they travel.
 """
 
+import math
 import re
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
+
+from dateutil.relativedelta import relativedelta
 
 from harness.messages.errors import CoachError
 from harness.messages.words import count, duration, full_date
@@ -132,19 +135,47 @@ def _read_rule(rule: str) -> tuple[Repeat, datetime]:
     return repeat, datetime.fromisoformat(found[4])
 
 
+def is_interval(rule: str) -> bool:
+    """Whether it names a length of time, such as 20 minutes, and not a time of day."""
+    return bool(_read_rule(rule)[0].minutes)
+
+
 def next_ring(rule: str, after: datetime) -> datetime:
     """The first ring strictly after `after`, on the wall clock of its zone."""
     repeat, first = _read_rule(rule)
     readings = repeat.occurrences(first, after.date())
     rings = (wall_clock(each.date(), each.time(), after.tzinfo) for each in readings)
     # Times in one zone compare by their wall clock, which is wrong in a doubled hour.
-    return next(ring for ring in rings if ring.timestamp() > after.timestamp())
+    ring = next(ring for ring in rings if ring.timestamp() > after.timestamp())
+    if 0 < repeat.minutes <= 60:
+        # A short interval goes on through the second pass of a doubled hour.
+        step = timedelta(minutes=repeat.minutes)
+        sooner = ring.astimezone(UTC) - step
+        while sooner > after.astimezone(UTC) and sooner.astimezone(after.tzinfo).fold:
+            ring, sooner = sooner.astimezone(after.tzinfo), sooner - step
+    return ring
 
 
 def ring_after_travel(rule: str, planned: datetime, now: datetime) -> datetime:
-    """`planned` is in the zone that was left. Going west does not bring back a day's ring."""
-    just_before = planned.replace(tzinfo=now.tzinfo) - timedelta(seconds=1)
-    return next_ring(rule, now if _read_rule(rule)[0].minutes else max(now, just_before))
+    """`planned` is in the zone that was left.
+
+    Going west does not bring back a day's ring, and going east does not skip one: if its time has
+    passed in the new zone, the result is in the past, and it rings late.
+    """
+    if is_interval(rule):
+        return min(next_ring(rule, now), planned, key=datetime.timestamp)
+    # Half a day, since a skipped hour may have moved the planned ring off its usual time.
+    return next_ring(rule, planned.replace(tzinfo=now.tzinfo) - timedelta(hours=12))
+
+
+def started_earlier(rule: str, by: timedelta) -> str:
+    """The same days and times, begun at least that much sooner."""
+    repeat, first = _read_rule(rule)
+    if repeat.months:
+        periods = math.ceil(by / timedelta(days=28 * repeat.months))
+        return _rule(repeat, first - relativedelta(months=periods * repeat.months))
+    period = timedelta(days=repeat.days, minutes=repeat.minutes)
+    return _rule(repeat, first - math.ceil(by / period) * period)
 
 
 def describe_rule(rule: str) -> str:

@@ -1,25 +1,27 @@
 """Reminders: separate from due dates, and rung even in quiet hours, since they were asked for."""
 
+import secrets
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
-from harness.coaching.pushes import destinations
+from harness.coaching.pushes import destinations, preferred
 from harness.coaching.recurrence import describe_rule, next_ring, ring_after_travel
 from harness.lanes.cards import Post
 from harness.lanes.outbox import Outbox
 from harness.messages.codec import Codec, digest
 from harness.messages.errors import CoachError
-from harness.messages.ids import Destination, PersonId, SurfaceName, TaskId
+from harness.messages.ids import CHAT_SURFACES, Destination, PersonId, SurfaceName, TaskId
 from harness.messages.reply import Choices, Part, Span, button, reply, text
 from harness.messages.words import full_date
 from harness.people.person import Actor, Person
 from harness.store import journal
 from harness.store.database import insert_new
 from harness.store.journal import Entry, Image
-from harness.store.marks import set_mark
+from harness.store.marks import drop_marks, read_marks, set_mark
 from harness.store.tables import reminders
 from harness.tasks.cards import task_card
 from harness.tasks.reader import TaskReader
@@ -29,6 +31,8 @@ LONGEST_TEXT = 500
 LATE = timedelta(minutes=2)
 RANG = "reminder-rang"
 """A mark that the lists of reminders in the chat are out of date."""
+RUNG = "rung:"
+"""Marks that keep a single reminder after its ring, in case the clock was ahead."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,29 @@ class Reminder:
 REMINDER: Codec[Reminder] = Codec(Reminder)
 
 
+def pending(db: Connection, person: PersonId) -> list[Reminder]:
+    found = select(reminders).where(reminders.c.person_id == person)
+    return [_read(row) for row in db.execute(found.order_by(reminders.c.ring_at))]
+
+
+def rung(db: Connection, person: PersonId) -> dict[str, Reminder]:
+    kept = map(REMINDER.load, read_marks(db, person, RUNG).values())
+    return {reminder.name: reminder for reminder in kept}
+
+
+def store(db: Connection, person: PersonId, reminder: Reminder) -> None:
+    remove(db, person, reminder.name)
+    insert_new(db, reminders, person_id=person, **asdict(reminder))
+
+
+def remove(db: Connection, person: PersonId, name: str) -> None:
+    db.execute(delete(reminders).where(*_named(person, name)))
+
+
 def visible(db: Connection, actor: Actor) -> list[Reminder]:
     """A walled surface sees only those set there."""
-    here = [reminders.c.surface == actor.surface] if actor.scope.is_walled else []
-    found = select(reminders).where(reminders.c.person_id == actor.person_id, *here)
-    return [_read(row) for row in db.execute(found.order_by(reminders.c.ring_at))]
+    theirs = pending(db, actor.person_id)
+    return [each for each in theirs if not actor.scope.is_walled or each.surface == actor.surface]
 
 
 def add(
@@ -62,7 +84,10 @@ def add(
     at: datetime,
     rule: str | None = None,
     task: TaskId | None = None,
+    *,
+    served: Collection[SurfaceName] | None = None,
 ) -> Reminder:
+    """`served` are the surfaces that are running, for the receipt. Without it, all count."""
     words = words.replace("\0", "").strip()
     if not 0 < len(words) <= LONGEST_TEXT:
         raise CoachError(f"A reminder needs 1 to {LONGEST_TEXT} characters of text.")
@@ -76,7 +101,7 @@ def add(
         insert_new(db, reminders, person_id=actor.person_id, **asdict(reminder))
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
-        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}"
+        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{_where(actor, served)}"
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
 
@@ -85,7 +110,8 @@ def cancel(db: Connection, actor: Actor, name: str) -> None:
     reminder = next((each for each in visible(db, actor) if each.name == name.strip()), None)
     if reminder is None:
         raise CoachError("That reminder has already rung or been cancelled.")
-    db.execute(delete(reminders).where(*_named(actor.person_id, reminder.name)))
+    remove(db, actor.person_id, reminder.name)
+    drop_marks(db, actor.person_id, RUNG + reminder.name)
     summary = f"Reminder cancelled: {reminder.wording(actor.now)}"
     journal.record(db, actor, "reminder", reminder.name, summary, before=_image(reminder))
 
@@ -113,9 +139,15 @@ def ringing(db: Connection, now: datetime) -> list[tuple[PersonId, Reminder]]:
     return [(row.person_id, _read(row)) for row in db.execute(found)]
 
 
-async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Outbox) -> None:
-    """Once, however many times it was missed. Not at all if its task is finished."""
+async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Outbox) -> bool:
+    """Once, however many times it was missed. Not at all if its task is finished.
+
+    False if it has nowhere to ring, and so stays due.
+    """
     now = actor.now
+    places = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
+    if not places:
+        return False
     parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
     if now - reminder.ring_at > LATE:
         parts.append(text(f"Late: this was for {full_date(reminder.ring_at, now)}.", style="aside"))
@@ -130,43 +162,60 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
     if project is None:
         delays = (("10", "In 10 min"), ("60", "In an hour"))
         parts.append(Choices(tuple(button(s, "remind_again", m, reminder.text) for m, s in delays)))
-    move_on = partial(_move_on, actor=actor, reminder=reminder)
     if not is_wanted:
         await outbox.database.write(
             partial(_move_on, actor=actor, reminder=replace(reminder, rule=None))
         )
-    elif place := _place(actor.person, reminder, project, outbox):
-        key = f"reminder:{reminder.name}:{reminder.ring_at.timestamp()}"
+    elif place := _place(actor.person, reminder.surface, project, places):
+        # Moving on commits with the card, so the key need not tell a repeat.
+        key = f"reminder:{secrets.token_hex(8)}"
         post = Post(actor.person_id, key, place, reply(*parts), "push", tell_model=True)
-        await outbox.post(post, along_with=move_on)
-    elif actor.person.memberships and all(m.is_blocked for m in actor.person.memberships):
-        await outbox.database.write(move_on)
+        await outbox.post(post, along_with=partial(_move_on, actor=actor, reminder=reminder))
+    else:
+        return False
+    return True
 
 
 def _place(
-    person: Person, reminder: Reminder, project: str | None, outbox: Outbox
+    person: Person, set_on: SurfaceName | None, project: str | None, places: Iterable[Destination]
 ) -> Destination | None:
-    """The chat it was set in, if that is one; otherwise the best place on its side of the wall."""
-    places = destinations(person, outbox)
-    if person.preferences.push is None and reminder.surface in ("slack", "telegram"):
-        places.sort(key=lambda place: place.account.surface != reminder.surface)
+    """The best place on its side of the wall."""
     for place in places:
         scope = person.scope_on(place.account.surface)
-        is_its_own = place.account.surface == reminder.surface
+        is_its_own = place.account.surface == set_on
         if not scope.is_walled or (is_its_own and (project is None or scope.admits(project))):
             return place
     return None
 
 
+def _where(actor: Actor, served: Collection[SurfaceName] | None) -> str:
+    """For a receipt. Nothing if it rings in the chat where it is set."""
+    person, here = actor.person, actor.surface
+    places = (
+        Destination(m.account)
+        for m in preferred(person, here)
+        if (surface := m.account.surface) == here
+        or m.is_greeted
+        or surface == person.preferences.push
+        if served is None or surface in served
+    )
+    there = place.account.surface if (place := _place(person, here, None, places)) else here
+    if there is None or there in CHAT_SURFACES:
+        return f" · rings in {there.title()}" if there and there != here else ""
+    if there == here:
+        return " · rings here while this is open"
+    return f" · rings {'on the web page' if there == 'web' else 'in the terminal'} while it is open"
+
+
 def _move_on(db: Connection, actor: Actor, reminder: Reminder) -> None:
-    set_mark(db, actor.person_id, RANG, actor.now)
-    named = _named(actor.person_id, reminder.name)
+    person, now = actor.person_id, actor.now
+    set_mark(db, person, RANG, now)
     if reminder.rule:
-        db.execute(
-            update(reminders).where(*named), {"ring_at": next_ring(reminder.rule, actor.now)}
-        )
+        again = {"ring_at": next_ring(reminder.rule, now)}
+        db.execute(update(reminders).where(*_named(person, reminder.name)), again)
     else:
-        db.execute(delete(reminders).where(*named))
+        remove(db, person, reminder.name)
+        set_mark(db, person, RUNG + reminder.name, now, REMINDER.dump(reminder))
 
 
 def _read(row: Row[tuple[object, ...]]) -> Reminder:

@@ -10,12 +10,13 @@ import structlog
 from sqlalchemy import Connection, select, update
 
 from harness.coaching import reminders, times
+from harness.coaching.clock_changes import ClockWatch
 from harness.coaching.news import take_note
 from harness.coaching.nudges import Nudges
 from harness.coaching.planner import Author, Planner
-from harness.coaching.pushes import destinations
-from harness.coaching.reminders import Reminder
+from harness.coaching.pushes import destinations, resend_stranded
 from harness.coaching.reviews import Reviews
+from harness.lanes import cards
 from harness.lanes.outbox import Outbox
 from harness.messages.background import Background
 from harness.messages.errors import explain
@@ -43,6 +44,7 @@ FIRST_REST = timedelta(seconds=3)
 LONGEST_REST = timedelta(minutes=1)
 """Before a failed wake or reminder is tried again. It doubles each time."""
 UNREACHABLE_FOR = timedelta(minutes=10)
+"""Between two looks at a person, or a reminder, with nowhere to be reached."""
 MODEL_WRITES_FOR = timedelta(days=3)
 """After a person's last message or tap. Past that, code writes their pushes."""
 REVIEWS_FOR = timedelta(days=14)
@@ -78,7 +80,7 @@ def slots(person: Person, now: datetime) -> Iterator[Slot]:
             if name == "morning" and clock_time < time(11):
                 closes = times.at(today, NOON, now)
             # Someone who arrives after the time has not missed anything.
-            if opens >= person.created_at:
+            if not opens < person.created_at <= now:
                 yield Slot(name, opens, closes)
 
 
@@ -101,21 +103,30 @@ class Schedule:
         self._reviews = reviews
         self._author = author
         self._on_wake = on_wake
-        self._nudges = Nudges(reader, outbox)
+        self._nudges = Nudges(reader, outbox, planner)
+        self._clock_watch = ClockWatch(outbox.database)
         self._busy: set[Job] = set()
         self._failed: dict[Job, tuple[datetime, timedelta]] = {}
+        self._unreachable: dict[Job, datetime] = {}
         self._starting = asyncio.Semaphore(MOST_STARTING)
         self._room = asyncio.Semaphore(MOST_AWAKE)
         reader.lists.listeners.append(self._tasks_changed)
 
     async def tick(self) -> None:
         now = self._clock()
+        await self._clock_watch.observe(now)
+        self._unreachable = {
+            job: at for job, at in self._unreachable.items() if at <= now < at + UNREACHABLE_FOR
+        }
         is_due = select(people.c.id).where(people.c.wake_at <= now).order_by(people.c.wake_at)
         due, ringing = await self._database.read(
             lambda db: (db.scalars(is_due).all(), reminders.ringing(db, now))
         )
         for person, reminder in ringing:
-            self._start((person, reminder.name), partial(self._ring, person, reminder), now)
+            if (person, reminder.name) not in self._unreachable:
+                self._start(
+                    (person, reminder.name), partial(self._ring, person, reminder.name), now
+                )
         for person in due:
             self._start((person, "wake"), partial(self._wake, person), now)
 
@@ -141,11 +152,19 @@ class Schedule:
         now = self._clock().astimezone(event.person.zone)
         await self._database.write(partial(take_note, event=event, now=now))
 
-    async def _ring(self, person_id: PersonId, reminder: Reminder) -> None:
-        if person := await self._database.read(partial(directory.load, person=person_id)):
-            actor = Actor(person, None, f"reminder:{reminder.name}", self._clock)
-            await reminders.ring(actor, reminder, self._reader, self._outbox)
-            await self._on_wake(person)
+    async def _ring(self, person_id: PersonId, name: str) -> None:
+        # Read again, since it may have rung or been cancelled since the tick's reading.
+        person, pending = await self._database.read(
+            lambda db: (directory.load(db, person_id), reminders.pending(db, person_id))
+        )
+        now = self._clock()
+        reminder = next((r for r in pending if r.name == name and r.ring_at <= now), None)
+        if person and reminder:
+            actor = Actor(person, None, f"reminder:{name}", self._clock)
+            if await reminders.ring(actor, reminder, self._reader, self._outbox):
+                await self._on_wake(person)
+            else:
+                self._unreachable[person_id, name] = now
 
     async def _wake(self, person_id: PersonId) -> None:
         def begin(db: Connection) -> Person | None:
@@ -179,6 +198,8 @@ class Schedule:
         midnight = times.next_at(time(), now)
         if not destinations(person, self._outbox):
             return midnight if not person.memberships else self._clock() + UNREACHABLE_FOR
+        self._unreachable = {j: at for j, at in self._unreachable.items() if j[0] != person.id}
+        await resend_stranded(person, self._outbox)
         if not await self._has_list(person):
             return min([midnight, *await self._push(actor, has_list=False)])
         tasks = await self._reader.list(actor)
@@ -218,6 +239,9 @@ class Schedule:
         return later
 
     async def _send(self, slot: Slot, actor: Actor, sent: Callable[[Connection], object]) -> bool:
+        # With no mark, a card of this day was sent by a wrong clock, and would keep today's out.
+        early = cards.card_id(actor.person_id, f"{slot.name}:{actor.now.date()}")
+        await self._database.write(partial(cards.remove, card=early))
         away = actor.now - (actor.person.active_at or WAKING)
         author = self._author if away < MODEL_WRITES_FOR else None
         if slot.name == "morning":

@@ -40,9 +40,9 @@ async def tell_changes(
     now = actor.now
     mark = f"summary:{actor.surface}:{actor.scope}"
     stored = await outbox.database.read(partial(read_mark, person=actor.person_id, key=mark))
-    summary = SUMMARY.load(stored) if stored else Summary(now, {})
-    if not summary.began <= now < summary.began + OPEN_FOR:
-        summary = Summary(now, {})
+    summary = SUMMARY.load(stored) if stored else None
+    if not (summary and timedelta() <= actor.clock() - summary.began < OPEN_FOR):
+        summary = Summary(actor.clock(), {})
     for notice in news:
         if notice.kind in WORDS:
             was = summary.kinds.pop(notice.task, None)

@@ -22,8 +22,8 @@ async def report_sync(outbox: Outbox, person: Person, fault: CoachError | None) 
     )
     if is_known and fault is None:
         await outbox.database.write(partial(drop_marks, person=person.id, prefix=MARK))
-    if fault and not is_known and times.may_nudge_from(person.preferences, now) <= now:
-        for place in destinations(person, outbox)[:1]:
+    if fault and not is_known and times.may_nudge_from(person.preferences, now) <= outbox.clock():
+        for place in destinations(person, outbox, is_timely=True)[:1]:
             words = f"Your list is not syncing. {fault} I'll keep trying, and won't say this again."
             post = Post(person.id, f"{MARK}:{now.timestamp()}", place, reply(words), "push")
             await outbox.post(

@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 from weakref import WeakValueDictionary
 
 import structlog
-from sqlalchemy import Connection
+from sqlalchemy import Connection, update
 
 from harness.lanes import cards
 from harness.lanes.cards import Card, CardKind, Post
@@ -22,6 +22,7 @@ from harness.messages.reply import Reply, reply, text
 from harness.messages.rows import plain_text
 from harness.messages.surface import Blocked, Call, Surface, TryLater
 from harness.store.database import Database, DatabaseDown
+from harness.store.tables import people
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -110,6 +111,11 @@ class Outbox:
 
         if changes:
             await self._write(store, enqueue)
+
+    async def resend(self, card_id: CardId) -> None:
+        """For a push that was left unsent because its chat had blocked us."""
+        if card := await self.database.read(partial(cards.load, card=card_id)):
+            self._enqueue_change(card, urgent=False)
 
     def fault_on(self, surface: SurfaceName) -> str | None:
         """Why it is taking nothing that we send, though it may still be receiving."""
@@ -225,7 +231,7 @@ class Outbox:
     async def _deliver(self, card_id: CardId, surface: Surface, queue: Queue) -> None:
         async with self.lock(card_id):
             card = await self.database.read(partial(cards.load, card=card_id))
-            if card is None or card.is_current:
+            if card is None or card.is_current or card.to.account.surface != surface.name:
                 return
             delivery = Delivery(card, surface, self.database, self.pacer, self.clock)
             try:
@@ -234,7 +240,14 @@ class Outbox:
                 raise
             except Blocked:
                 await self._on_blocked(card.to.account)
-                await delivery.conclude()
+                if card.messages or _first_queue(card.kind) != "pushes":
+                    await delivery.conclude()
+                else:
+                    # Their schedule finds it another way to them.
+                    wake = update(people).where(people.c.id == card.person)
+                    await self.database.write(
+                        lambda db: db.execute(wake, {"wake_at": self.clock()})
+                    )
             except Exception:
                 log.exception("message given up", surface=surface.name, card=card_id)
                 if queue != "redraws" and card.kind != "panel":

@@ -101,6 +101,9 @@ class Surface(Protocol):
     def rates(self, call: Call, account: Account) -> tuple[Rate, ...]:
         """The budgets that a call draws on. A 429 pauses the first."""
 
+    def is_open(self, account: Account) -> bool:
+        """Whether a message sent now would be noticed. A chat app notifies even when closed."""
+
     async def check(self) -> str:
         """Tries the tokens and returns the bot's name.
 

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from sqlalchemy import Connection, delete, insert, select
@@ -40,7 +40,7 @@ def issue(db: Connection, person: PersonId, purpose: Purpose, now: datetime) -> 
         code = f"CAS-{letters[:5]}-{letters[5:]}"
     else:
         code = secrets.token_urlsafe(32)
-    expiry = now + LIFETIMES[purpose]
+    expiry = now.astimezone(UTC) + LIFETIMES[purpose]
     db.execute(
         insert(codes).values(hash=_hash(code), person_id=person, purpose=purpose, expires_at=expiry)
     )
@@ -49,7 +49,10 @@ def issue(db: Connection, person: PersonId, purpose: Purpose, now: datetime) -> 
 
 def holder(db: Connection, code: str, purpose: Purpose, now: datetime) -> PersonId | None:
     """Whose it is, without using it up."""
-    is_valid = (codes.c.hash == _hash(code), codes.c.purpose == purpose, codes.c.expires_at > now)
+    is_valid = [codes.c.hash == _hash(code), codes.c.purpose == purpose, codes.c.expires_at > now]
+    if purpose != "session":
+        # One that was issued while the clock was ahead must not last until that time comes.
+        is_valid.append(codes.c.expires_at <= now.astimezone(UTC) + 2 * LIFETIMES[purpose])
     return value_of(db, select(codes.c.person_id).where(*is_valid), PersonId)
 
 

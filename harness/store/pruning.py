@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, select
 
 from harness.store import tables
+from harness.store.marks import read_mark, set_mark
 
 KEPT = {
     "conversations": timedelta(days=7),
@@ -16,6 +17,23 @@ KEPT = {
     "plans": timedelta(days=90),
     "spend": timedelta(days=400),
 }
+
+
+SETTLING = timedelta(hours=20)
+"""Just under the day between two prunings."""
+LAST_PRUNED = "pruned"
+
+
+def prune_settled(db: Connection, now: datetime) -> None:
+    """Prunes as of the last time, so a clock that is years ahead for hours erases nothing."""
+    owner = db.execute(select(tables.people.c.id).where(tables.people.c.is_owner)).scalar_one()
+    stored = read_mark(db, owner, LAST_PRUNED)
+    last = datetime.fromisoformat(stored) if stored else None
+    if last and last <= now < last + SETTLING:
+        return
+    if last and last < now:
+        prune(db, last)
+    set_mark(db, owner, LAST_PRUNED, now, now.isoformat())
 
 
 def prune(db: Connection, now: datetime) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -24,6 +25,16 @@ SYNC_EVERY = timedelta(minutes=5)
 REST_SECONDS = 0.2
 """Between two readings of one list, so that a script's 500 changes are read in a few."""
 AT_ONCE = 2
+FIRST_RETRY = timedelta(seconds=4)
+LONGEST_RETRY = timedelta(minutes=2)
+"""Before a list that could not be read, and has not changed, is read again. It doubles."""
+
+
+@dataclass(frozen=True)
+class FailedRead:
+    stamp: str
+    at: datetime
+    rest: timedelta
 
 
 class Watcher:
@@ -38,7 +49,7 @@ class Watcher:
         self._to_sync: set[PersonId] = set()
         self._synced_at: dict[PersonId, datetime] = {}
         self._failing_to_sync: set[PersonId] = set()
-        self._unreadable: dict[PersonId, str] = {}
+        self._unreadable: dict[PersonId, FailedRead] = {}
         self._room = asyncio.Semaphore(AT_ONCE)
         lists.listeners.append(self._sync_our_writes)
 
@@ -62,7 +73,10 @@ class Watcher:
                 if _syncs(person) and not (last_sync and last_sync <= now < last_sync + SYNC_EVERY):
                     self._to_sync.add(person.id)
                     self.look_soon(person.id)
-                elif stamp not in (person.list_stamp or "", self._unreadable.get(person.id)):
+                elif failed := self._unreadable.get(person.id):
+                    if stamp != failed.stamp or not failed.at <= now < failed.at + failed.rest:
+                        self.look_soon(person.id)
+                elif stamp != (person.list_stamp or ""):
                     self.look_soon(person.id)
 
     def _stamps(self, found: list[Person]) -> list[str]:
@@ -89,9 +103,12 @@ class Watcher:
             await self._lists.current(person)
             self._unreadable.pop(person.id, None)
         except CoachError as fault:
-            # They hear of it when they next ask for something. Their schedule retries by itself.
+            # They hear of it when they next ask for something.
             log.warning("list unreadable", person=person.id, reason=str(fault))
-            (self._unreadable[person.id],) = await asyncio.to_thread(self._stamps, [person])
+            (stamp,) = await asyncio.to_thread(self._stamps, [person])
+            before = self._unreadable.get(person.id)
+            rest = min(2 * before.rest, LONGEST_RETRY) if before else FIRST_RETRY
+            self._unreadable[person.id] = FailedRead(stamp, self._lists.clock(), rest)
 
     async def _sync(self, person: Person) -> None:
         self._to_sync.discard(person.id)

@@ -41,6 +41,7 @@ async def test_old_rows_are_pruned_and_tasks_and_memories_are_not(me, world, mod
     assert all([await rows_in(world, table) for table in old])
 
     await world.passes(days=400)
+    await world.passes(days=1)
 
     assert [await rows_in(world, table) for table in old] == [0] * len(old)
     assert await rows_in(world, tables.cards) == 1, "only the panel stays"
