@@ -24,14 +24,16 @@ from tests.tasks import record_of
 BERLIN = ZoneInfo("Europe/Berlin")
 START = datetime(2027, 3, 2, 10, 0, tzinfo=BERLIN)
 """A Tuesday, after the morning plan."""
-CASES = Path(__file__).parents[2] / "shared" / "cases"
+OWN_CASES = Path(__file__).parent / "cases"
+PUBLIC_CASES = Path(__file__).parents[2] / "shared" / "cases"
 
 
 def shared_case(name):
-    """Skips the test where the public cases are not beside the checkout."""
-    if not (CASES / name).exists():
-        pytest.skip(f"needs ../shared/cases/{name}")
-    return json.loads((CASES / name).read_text())
+    """One of our own, or else public data, without which the test is skipped."""
+    for folder in (OWN_CASES, PUBLIC_CASES):
+        if (folder / name).exists():
+            return json.loads((folder / name).read_text("utf-8"))
+    pytest.skip(f"needs the public data in ../shared/cases/{name}")
 
 
 @contextmanager

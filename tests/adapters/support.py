@@ -35,7 +35,7 @@ CARD = CardId("c0ffee00c0ffee00")
 PNG = b"\x89PNG a chart"
 CHART = Picture(base64.b64encode(PNG).decode(), "Tasks by day", (button("More", "more"),))
 AWKWARD = "mail <ops@example.com> re a_b & *c &lt; <!channel> 🎂"
-TASK_TEXTS = Path(__file__).parents[3] / "shared/cases/task-texts.json"
+TASK_TEXTS = Path(__file__).parents[1] / "cases/task-texts.json"
 
 
 class RecordingIntake:
@@ -88,8 +88,6 @@ def task_card(title, state="open", **fields):
 
 
 def task_texts():
-    if not TASK_TEXTS.exists():
-        pytest.skip("The shared task texts are not here.")
     return json.loads(TASK_TEXTS.read_text(encoding="utf-8"))
 
 
