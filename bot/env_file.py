@@ -1,5 +1,6 @@
 """Reading and changing `.env` files."""
 
+import re
 from collections.abc import Mapping
 from io import StringIO
 from pathlib import Path
@@ -39,8 +40,14 @@ def store(path: Path, values: Mapping[str, str]) -> None:
     bindings = parse_stream(StringIO(_text(path)))
     kept = "".join(b.original.string for b in bindings if (b.key or "").upper() not in values)
     lines = [kept.rstrip("\n")] if kept.strip() else []
-    lines += [f"{name}={value}" for name, value in values.items()]
+    lines += [f"{name}={_quoted(value)}" for name, value in values.items()]
     write_file(path.resolve(), "".join(f"{line}\n" for line in lines))
+
+
+def _quoted(value: str) -> str:
+    if re.fullmatch(r"[^\s'\"#]*", value):
+        return value
+    return "'" + re.sub(r"['\\]", r"\\\g<0>", value) + "'"
 
 
 def _text(path: Path) -> str:

@@ -74,7 +74,7 @@ class Settings(BaseSettings):
     coach_allowed_users: str = ""
     coach_allow_workspace: bool = False
     coach_timezone: str | None = None
-    coach_task_bin: str = "task"
+    coach_task_bin: Annotated[str, AfterValidator(os.path.expanduser)] = "task"
     coach_read_only: bool = False
     coach_daily_budget: Dollars = 2
     coach_private_feeds: bool = False
@@ -176,7 +176,7 @@ def load_settings(env_file: Path | None, *, without: Collection[str] = ()) -> Se
     elif env_file and "COACH_HOME" in given:
         # From the file's folder, or each working folder would have a coach of its own.
         home = env_file.absolute().parent / Path(given["COACH_HOME"]).expanduser()
-    elif "DYNO" in os.environ:
+    elif "DYNO" in filled(os.environ):
         raise CoachError(
             "This platform wipes its disk at each restart, and your tasks would go with it.",
             remedy="Set COACH_HOME to a folder on a lasting volume.",

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from bot.logs import configure_logs
 from bot.services import Unconfirmed, check_chat, check_model
 from bot.settings import TOKEN, Settings
 from harness.messages.errors import CoachError
+
+TASK_BIN = "COACH_TASK_BIN"
 
 
 @dataclass(frozen=True)
@@ -146,8 +149,14 @@ class Interview:
 async def set_up(settings: Settings, given_file: Path | None) -> None:
     given = env_file.read_env_file(given_file) if given_file else {}
     # Opened first, so that nobody fetches four tokens only to hear that Taskwarrior is missing.
-    async with open_home(settings, system_clock):
-        interview = Interview(settings, given | env_file.filled(os.environ))
+    overriding = given | env_file.filled(os.environ)
+    if TASK_BIN not in overriding and not shutil.which(settings.coach_task_bin):
+        # The program has moved since its path was stored.
+        settings = settings.model_copy(update={"coach_task_bin": "task"})
+    async with open_home(settings, system_clock) as home:
+        interview = Interview(settings, overriding)
+        # A service manager's PATH is shorter than a shell's.
+        env_file.store(interview.path, {TASK_BIN: str(home.lists.binary.path)})
     click.echo(
         f"Each answer is checked, then stored in {interview.path}, which only you can read.\n"
         "What you paste is not shown. You can skip any part, and run this again later."

@@ -98,3 +98,17 @@ def test_an_unusable_database_url_is_refused_without_its_password(home, url):
         Settings(coach_home=home, database_url=url).sqlalchemy_url  # noqa: B018
 
     assert "hidden" not in str(raised.value)
+
+
+@pytest.mark.parametrize("blank", ["", "  "])
+def test_every_blank_setting_has_its_default(monkeypatch, tmp_path, blank):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.delenv("COACH_TASK_BIN", raising=False)
+    usual = load_settings(None)
+    names = [name.upper() for name in type(usual).model_fields]
+    (tmp_path / "blank.env").write_text("".join(f'{name}="{blank}"\n' for name in names))
+    for name in (*names, "DYNO"):
+        monkeypatch.setenv(name, blank)
+
+    assert load_settings(tmp_path / "blank.env") == usual

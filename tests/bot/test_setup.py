@@ -1,9 +1,14 @@
 import re
+import shutil
 
 from bot.env_file import read_env_file
 from tests.bot.owner import coach
 
 SECRETS = ["ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"]
+
+
+def task_path(variables):
+    return {"COACH_TASK_BIN": shutil.which(variables["COACH_TASK_BIN"])}
 
 
 def newcomer(world):
@@ -20,7 +25,7 @@ async def test_setup_takes_a_newcomer_to_a_first_reply(today, unstarted):
     done = await coach(variables, "setup", typed=pasted)
 
     assert (done.returncode, done.stderr) == (0, "")
-    assert read_env_file(unstarted.home / ".env") == secrets
+    assert read_env_file(unstarted.home / ".env") == secrets | task_path(variables)
     assert (unstarted.home / ".env").stat().st_mode & 0o777 == 0o600
     assert not any(secret in done.stdout for secret in secrets.values())
     assert '"messages_tab_enabled": true' in done.stdout
@@ -45,7 +50,8 @@ async def test_f11_a_second_run_keeps_what_is_there_and_stores_nothing_that_fail
     assert "does not look like the Anthropic API key" in done.stdout
     assert "Works: @CoachBot" in done.stdout
     assert re.search("im:history.*reinstall", done.stdout)
-    assert (unstarted.home / ".env").read_text() == kept
+    assert (unstarted.home / ".env").read_text().startswith(kept)
+    assert read_env_file(unstarted.home / ".env").keys() == {"TELEGRAM_BOT_TOKEN", "COACH_TASK_BIN"}
 
 
 def test_everything_can_be_skipped(machine):
@@ -64,3 +70,15 @@ async def test_a_code_for_a_new_person_gives_them_a_list_of_their_own(today, wor
 
     assert not (await friend.person()).is_owner
     assert await friend.pending() == []
+
+
+def test_a_service_with_a_short_path_finds_the_taskwarrior_that_setup_found(machine):
+    del machine.settings["COACH_TASK_BIN"]
+    before = machine.folder / "Sam's #1 bin"
+    before.mkdir()
+    (before / "task").symlink_to(machine.task_bin)
+    machine.run("setup", PATH=str(before))
+    assert "(owner)" in machine.run("people", PATH=str(machine.folder))
+
+    machine.run("setup", PATH=str(before.rename(machine.folder / "moved")))
+    assert "(owner)" in machine.run("people", PATH=str(machine.folder))
