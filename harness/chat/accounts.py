@@ -7,12 +7,14 @@ from sqlalchemy import Connection, select
 from harness.chat.closing import is_newcomer
 from harness.chat.coach import Request
 from harness.chat.greeting import greeting
+from harness.coaching.setting_words import SETTINGS, shown
 from harness.messages.errors import CoachError
 from harness.messages.ids import CHAT_SURFACES
 from harness.messages.reply import Reply, Span, reply, text
 from harness.messages.words import duration
 from harness.people import admission, codes, directory
-from harness.people.person import Person
+from harness.people.joining import combine
+from harness.people.person import Actor, Person
 from harness.store.tables import memories, reminders
 from harness.tasks.filters import Filter
 
@@ -82,10 +84,30 @@ async def _join(request: Request, code: str) -> Reply:
     def join(db: Connection) -> None:
         if not codes.redeem(db, code, "join", request.actor.now):
             raise CoachError(BAD_CODE)
+        combined, clashes = combine(keep.preferences, empty.preferences, request.actor.now)
+        if clashes:
+            raise _differing(clashes, mine, other, request.actor)
         admission.merge(db, keep, empty, request.actor.now)
+        directory.save_preferences(db, keep.id, combined, request.actor.now)
 
     await request.coach.database.write(join)
     return reply(f"Joined. {BOTH_SEE_ALL}")
+
+
+def _differing(fields: list[str], mine: Person, other: Person, actor: Actor) -> CoachError:
+    differences = [
+        f"{name} is {shown(name, mine.preferences, actor)} here and "
+        f"{shown(name, other.preferences, actor)} there"
+        for name, setting in SETTINGS.items()
+        if setting.field in fields
+    ]
+    if "scopes" in fields:
+        differences.append("each has another scope for the same surface")
+    return CoachError(
+        f"I have not joined the accounts yet, since their settings differ: "
+        f"{'; '.join(differences)}.",
+        remedy="Choose with /set on either account, so that they agree, then send the code again.",
+    )
 
 
 async def _has_data(request: Request, person: Person) -> bool:

@@ -10,7 +10,7 @@ from harness.messages.errors import CoachError
 from harness.messages.ids import CHAT_SURFACES, Account, PersonId
 from harness.people import codes, directory
 from harness.people.person import Admission, Person
-from harness.store.tables import accounts, people
+from harness.store.tables import accounts, exchanges, people, spend
 
 
 class NoRoom(CoachError):
@@ -107,11 +107,13 @@ def admit_by_code(
 
 
 def merge(db: Connection, keep: Person, empty: Person, now: datetime) -> PersonId:
-    """Moves the chat accounts of a person who has no data to another, and removes them."""
+    """Moves the chat accounts, spend and exchanges of a person with no list, and removes them."""
     for membership in empty.memberships:
         if membership.account.surface in CHAT_SURFACES:
             _require_room(keep, membership.account)
             directory.attach(db, keep.id, membership.account, membership.admitted_by, now)
+    for table in (spend, exchanges):
+        db.execute(update(table).where(table.c.person_id == empty.id).values(person_id=keep.id))
     if empty.is_owner:
         directory.change(db, keep.id, is_owner=True)
     directory.remove(db, empty.id)
