@@ -4,11 +4,15 @@ import asyncio
 
 from bot.clock import system_clock
 from bot.settings import Settings
+from harness.agent import faults
+from harness.agent.runtime import ModelError, Refused, StartAfresh
 from harness.messages.errors import CoachError
 from harness.messages.ids import SurfaceName
 from harness.messages.surface import SurfaceError
 
 CHECK_SECONDS = 20
+TRIAL_SECONDS = 60
+CHECK_NETWORK = "Check the network and ANTHROPIC_BASE_URL."
 
 
 class Unconfirmed(CoachError):
@@ -35,33 +39,25 @@ async def check_chat(settings: Settings, name: SurfaceName) -> str:
 
 
 async def check_model(settings: Settings) -> str:
-    """Asks for a few tokens, since only a real request shows that the account has credit."""
-    from anthropic import APIConnectionError, APIStatusError
+    """Runs a turn, since only that shows that the account has credit and the model accepts it."""
+    from bot.trial_turn import run_trial_turn
 
-    from bot.wiring import model_settings
-    from harness.agent import faults
-    from harness.agent.api_runtime import make_client
-
-    model = model_settings(settings)
-    assert model
     try:
-        async with make_client(model) as client:
-            await client.messages.create(
-                model=model.model,
-                max_tokens=16,
-                messages=[{"role": "user", "content": "Say OK."}],
-                timeout=CHECK_SECONDS,
-            )
-    except APIConnectionError:
-        raise Unconfirmed(
-            "The model cannot be reached.", remedy="Check the network and ANTHROPIC_BASE_URL."
+        await asyncio.wait_for(run_trial_turn(settings), TRIAL_SECONDS)
+    except TimeoutError:
+        raise Unconfirmed("The model did not answer in time.", remedy=CHECK_NETWORK) from None
+    except faults.Unreachable:
+        raise Unconfirmed("The model cannot be reached.", remedy=CHECK_NETWORK) from None
+    except faults.KeyRefused:
+        raise CoachError(
+            "Anthropic refused the API key.",
+            remedy="Make a new one in the Anthropic console, and give it to `coach setup`.",
         ) from None
-    except APIStatusError as error:
-        if error.status_code in (401, 403):
-            raise CoachError(
-                "Anthropic refused the API key.",
-                remedy="Make a new one in the Anthropic console, and give it to `coach setup`.",
-            ) from None
-        fault = faults.fault_of(error.status_code, error.message)
-        raise Unconfirmed(str(fault).removesuffix(faults.STILL_WORKS)) from None
-    return f"{model.model} answers"
+    except (faults.Rejected, StartAfresh):
+        raise Unconfirmed(
+            f"{settings.coach_model} rejects what a turn sends.",
+            remedy="Set COACH_MODEL to a model that takes tools and 32,000 tokens of context.",
+        ) from None
+    except (ModelError, Refused) as fault:
+        raise Unconfirmed(str(fault).removesuffix(faults.STILL_WORKS).strip()) from None
+    return f"{settings.coach_model} answers"

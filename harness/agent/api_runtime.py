@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import structlog
 
 from harness.agent import faults
+from harness.agent.client import Capabilities, make_client
+from harness.agent.models import Accepts, is_claude
 from harness.agent.runtime import (
     ATTEMPTS,
     EFFORT,
@@ -14,7 +16,6 @@ from harness.agent.runtime import (
     LONGEST_PAUSE_SECONDS,
     MOST_ROUNDS,
     ROOM_TO_ANSWER,
-    STALL_SECONDS,
     THINKING,
     Block,
     Message,
@@ -37,22 +38,12 @@ CACHED = {"type": "ephemeral"}
 INTERRUPTED = "This call was interrupted. The next context block shows whether it took effect."
 
 
-def make_client(settings: ModelSettings) -> "AsyncAnthropic":
-    """Slow the first time: the import takes over a second."""
-    from anthropic import AsyncAnthropic
-
-    client = AsyncAnthropic(
-        api_key=settings.key, base_url=settings.base_url, timeout=STALL_SECONDS, max_retries=0
-    )
-    client.messages  # noqa: B018 - it is imported on first use, which would stall a turn.
-    return client
-
-
 class ApiRuntime:
     name = "api"
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
+        self._capabilities = Capabilities(settings)
         self._client: asyncio.Future[AsyncAnthropic] | None = None
 
     async def load(self) -> None:
@@ -156,9 +147,12 @@ class ApiRuntime:
         system: Block = {"type": "text", "text": turn.system}
         # As a ready body: the client would otherwise walk the whole history against its types.
         body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
-        if self._settings.is_claude:
+        accepts = await self._capabilities.accepts() or Accepts()
+        if is_claude(model):
             system["cache_control"] = body["cache_control"] = CACHED
+        if accepts.adaptive_thinking:
             body["thinking"] = THINKING
+        if accepts.effort:
             body["output_config"] = {"effort": EFFORT}
         opened = client.messages.stream(model=model, max_tokens=room, messages=[], extra_body=body)
         async with opened as stream:

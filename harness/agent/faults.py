@@ -1,8 +1,22 @@
 """The model's faults in plain words. Its own error text is never passed on."""
 
+import re
+
 from harness.agent.runtime import MOST_ROUNDS, ModelError
 
 STILL_WORKS = "Commands and buttons still work."
+
+
+class KeyRefused(ModelError):
+    pass
+
+
+class Unreachable(ModelError):
+    pass
+
+
+class Rejected(ModelError):
+    """The endpoint does not accept something in the request."""
 
 
 def too_many_rounds() -> ModelError:
@@ -16,7 +30,7 @@ def broke_off() -> ModelError:
 
 
 def unreachable() -> ModelError:
-    return ModelError("I could not reach the model in time.", remedy=f"Try again. {STILL_WORKS}")
+    return Unreachable("I could not reach the model in time.", remedy=f"Try again. {STILL_WORKS}")
 
 
 def process_failed() -> ModelError:
@@ -37,11 +51,14 @@ def needs_new_conversation(said: str) -> bool:
 
 
 def fault_of(status: int, said: str) -> ModelError:
+    kind = ModelError
     if _is_about_money(status, said):
         cause = "The model's account is out of credit or at its spending limit."
+        if until := re.search(r"regain access on (\d{4}-\d\d-\d\d(?: at \d\d:\d\d UTC)?)", said):
+            cause = f"The model's account is at its spending limit until {until[1]}."
         remedy = "The owner can raise it in the Anthropic console."
     elif status in (401, 403):
-        cause = "The model's API key was refused."
+        kind, cause = KeyRefused, "The model's API key was refused."
         remedy = "The owner can set a new one with `coach setup`."
     elif status == 404:
         cause = "The model was not found."
@@ -49,10 +66,11 @@ def fault_of(status: int, said: str) -> ModelError:
     elif is_passing(status, said):
         cause, remedy = "The model is busy or down at the moment.", "Try again shortly."
     else:
-        cause, remedy = "The model rejected my request.", "Try again, or send /new."
-    return ModelError(cause, remedy=f"{remedy} {STILL_WORKS}")
+        kind, cause = Rejected, "The model rejected my request."
+        remedy = "Send /new and try again. If that fails too, the owner can run `coach doctor`."
+    return kind(cause, remedy=f"{remedy} {STILL_WORKS}")
 
 
 def _is_about_money(status: int, said: str) -> bool:
-    signs = ("credit balance", "spend_limit", "spend limit", "spending limit")
-    return status == 402 or any(sign in said.lower() for sign in signs)
+    signs = r"credit balance|spend(ing)?[ _]limit|usage[ _]limit|billing_error"
+    return status == 402 or bool(re.search(signs, said, re.IGNORECASE))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, Protocol
 
-from harness.agent.toolbox import Toolbox
 from harness.messages.errors import CoachError
-from harness.messages.events import AgentEvent, TextDelta, Usage
+from harness.messages.events import AgentEvent, TextDelta, ToolResult, Usage
 
 Message = dict[str, Any]
 Block = dict[str, Any]
 
+ANTHROPIC_URL = "https://api.anthropic.com"
 MOST_ROUNDS = 8
 """Model replies in one turn."""
 ROOM_TO_ANSWER = 16_000
@@ -33,18 +33,26 @@ class ModelSettings:
     """A private folder for a runtime that needs files."""
 
     @property
-    def is_claude(self) -> bool:
-        """Other servers of the Messages API may reject thinking, effort and cache marks."""
-        return self.model.startswith("claude-")
+    def url(self) -> str:
+        """Always given to a client, which would otherwise take a blank variable for the address."""
+        return self.base_url or ANTHROPIC_URL
 
     def __repr__(self) -> str:
         return f"ModelSettings({self.model})"
 
 
+class Tools(Protocol):
+    @property
+    def specs(self) -> list[dict[str, Any]]: ...
+
+    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
+        """All the calls of one model response, each a name and its arguments."""
+
+
 @dataclass(frozen=True)
 class Turn:
     system: str
-    tools: Toolbox
+    tools: Tools
     """It reports its own calls and results, and guards and journals each."""
     history: Sequence[Message]
     """What this runtime stored in the conversation so far, in whatever form it chose."""

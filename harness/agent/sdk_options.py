@@ -9,6 +9,7 @@ from claude_agent_sdk import ClaudeAgentOptions
 from mcp.server import Server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool
 
+from harness.agent.models import Accepts
 from harness.agent.runtime import (
     ATTEMPTS,
     EFFORT,
@@ -32,6 +33,7 @@ INHERITED = {
     "NODE_EXTRA_CA_CERTS",
 }
 """What it may need to reach the model."""
+MODEL_ALIASES = ("HAIKU", "SONNET", "OPUS", "FABLE")
 SWITCHES = (
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
     "DISABLE_TELEMETRY",
@@ -52,13 +54,14 @@ ResultOf = Callable[[str], Awaitable[ToolResult]]
 
 
 def locked_down(
-    settings: ModelSettings, turn: Turn, folder: Path, result_of: ResultOf
+    settings: ModelSettings, accepts: Accepts | None, turn: Turn, folder: Path, result_of: ResultOf
 ) -> ClaudeAgentOptions:
+    """Where we do not know what the model accepts, the SDK chooses."""
     specs = turn.tools.specs
     return ClaudeAgentOptions(
         model=settings.model,
-        thinking=THINKING if settings.is_claude else {"type": "disabled"},
-        effort=EFFORT if settings.is_claude else None,
+        thinking=accepts and (THINKING if accepts.adaptive_thinking else {"type": "disabled"}),
+        effort=EFFORT if accepts and accepts.effort else None,
         # Without the snapshot, a resumed request could differ and void its thinking blocks.
         system_prompt={"type": "custom", "prompt": turn.system, "snapshot": True},
         tools=[],
@@ -88,8 +91,10 @@ def _environment(settings: ModelSettings, folder: Path) -> dict[str, str]:
         **{name: "" for name in os.environ if name.upper() not in INHERITED},
         **dict.fromkeys(SWITCHES, "1"),
         **dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR"), str(folder)),
+        # Or it would turn a name such as "opus" into a model that we do not price.
+        **{f"ANTHROPIC_DEFAULT_{name}_MODEL": settings.model for name in MODEL_ALIASES},
         "ANTHROPIC_API_KEY": settings.key,
-        "ANTHROPIC_BASE_URL": settings.base_url or "",
+        "ANTHROPIC_BASE_URL": settings.url,
         "CLAUDE_CODE_MAX_RETRIES": str(ATTEMPTS - 1),
         "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(ROOM_TO_ANSWER),
     }

@@ -6,6 +6,7 @@ import shutil
 import uuid
 from pathlib import Path
 
+from harness.agent.client import Capabilities
 from harness.agent.runtime import ModelSettings, Turn
 
 MOST_PROCESSES = 4
@@ -17,6 +18,7 @@ class SdkRuntime:
 
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
+        self._capabilities = Capabilities(settings)
         self._places = asyncio.Semaphore(MOST_PROCESSES)
         self._in_use: set[Path] = set()
         self._loading: asyncio.Future[None] | None = None
@@ -33,11 +35,12 @@ class SdkRuntime:
         await self.load()
         from harness.agent.sdk_session import Session
 
+        accepts = await self._capabilities.accepts()
         async with self._places:
             folder = self._settings.scratch / uuid.uuid4().hex
             self._in_use.add(folder)
             try:
-                await Session(self._settings, turn, folder).run()
+                await Session(self._settings, accepts, turn, folder).run()
             finally:
                 self._in_use.remove(folder)
                 await asyncio.shield(asyncio.to_thread(self._sweep))

@@ -11,6 +11,7 @@ import claude_agent_sdk as sdk
 import structlog
 
 from harness.agent import faults
+from harness.agent.models import Accepts
 from harness.agent.runtime import (
     ATTEMPTS,
     LONGEST_PAUSE_SECONDS,
@@ -42,11 +43,15 @@ UNPARSED = "__unparsedToolInput"
 class Session:
     """Tools run here, in order, once a reply is whole. The process only collects their results."""
 
-    def __init__(self, settings: ModelSettings, turn: Turn, folder: Path) -> None:
+    def __init__(
+        self, settings: ModelSettings, accepts: Accepts | None, turn: Turn, folder: Path
+    ) -> None:
         self._turn = turn
         self._transcript = Transcript(turn.history, folder)
         self._results: defaultdict[str, asyncio.Future[ToolResult]] = defaultdict(asyncio.Future)
-        options = locked_down(settings, turn, folder, lambda id: asyncio.shield(self._results[id]))
+        options = locked_down(
+            settings, accepts, turn, folder, lambda id: asyncio.shield(self._results[id])
+        )
         if turn.history:
             self._options = replace(options, resume=str(self._transcript.file))
         else:

@@ -5,13 +5,13 @@ from datetime import date
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
+from harness.agent.models import LONG_PROMPT_TOKENS, price_of
 from harness.messages.events import Usage
 from harness.people.person import Actor
 from harness.store.tables import spend
 from harness.tasks.dates import start_of
 
 CACHE_WRITE_PREMIUM = 1.25
-HAIKU_LONG_PROMPT = 100_000
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _RECORD = insert(spend)
@@ -20,23 +20,6 @@ _TOTAL = select(
     func.sum(spend.c.dollars),
     *(func.coalesce(func.sum(spend.c[name]), 0) for name in _TOKENS),
 ).where(spend.c.person_id == bindparam("person"), spend.c.at >= bindparam("since"))
-
-
-@dataclass(frozen=True)
-class Price:
-    """Dollars for a million tokens."""
-
-    input: float
-    output: float
-    cache_read: float
-
-
-PRICES = {
-    "claude-sonnet": Price(2, 10, 0.10),
-    "claude-haiku": Price(0.10, 0.50, 0.01),
-    # Also for any other Claude model: a daily cap must err on the high side.
-    "claude-": Price(4, 20, 0.20),
-}
 
 
 @dataclass(frozen=True)
@@ -50,11 +33,11 @@ class Total:
 
 
 def priced(usage: Usage, model: str) -> Usage:
-    price = next((price for name, price in PRICES.items() if model.startswith(name)), None)
+    price = price_of(model)
     if price is None:
         return usage
     prompt = usage.input_tokens + usage.cache_write_tokens + usage.cache_read_tokens
-    surcharge = 5 if model.startswith("claude-haiku") and prompt > HAIKU_LONG_PROMPT else 1
+    surcharge = price.long_prompt_factor if prompt > LONG_PROMPT_TOKENS else 1
     millionths = (
         (usage.input_tokens + CACHE_WRITE_PREMIUM * usage.cache_write_tokens) * price.input
         + usage.cache_read_tokens * price.cache_read

@@ -28,6 +28,7 @@ from tests.standins.model_replies import (
 from tests.standins.model_rules import (
     MODELS,
     Invalid,
+    Limits,
     Prefix,
     blocks_of,
     input_usage,
@@ -177,7 +178,14 @@ class FakeModel(Loopback):
             return _error("401")
         if not _exists(id):
             return _error("404")
-        limits = {"max_input_tokens": 1_000_000, "max_tokens": 128_000}
+        model = MODELS.get(id, Limits())
+        kinds = ("adaptive", "enabled", "disabled")
+        types = {kind: {"supported": kind in model.thinking} for kind in kinds}
+        capabilities = {
+            "thinking": {"supported": True, "types": types},
+            "effort": {"supported": bool(model.efforts)},
+        }
+        limits = {"max_tokens": model.max_tokens, "capabilities": capabilities}
         facts = {"display_name": id, "created_at": "2026-01-01T00:00:00Z", "lifecycle": "active"}
         return web.json_response({"type": "model", "id": id} | facts | limits)
 
@@ -246,7 +254,8 @@ class FakeModel(Loopback):
     def _compose(self, request: ModelRequest, reply: Reply, prefixes: list[Prefix]) -> Json:
         body, content = request.body, []
         settings = body.get("thinking", {})
-        if body["model"].startswith("claude-") and settings.get("type") != "disabled":
+        by_default = body["model"] in MODELS and "enabled" not in MODELS[body["model"]].thinking
+        if settings.get("type", "adaptive" if by_default else "disabled") != "disabled":
             thought = (reply.thinking or "") if settings.get("display") == "summarized" else ""
             signature = sign(prefixes[-1].digest, thought)
             content.append({"type": "thinking", "thinking": thought, "signature": signature})

@@ -20,6 +20,12 @@ HTTP_ERRORS = {
     "529": (529, "overloaded_error", "Overloaded"),
     "no credit": (402, "billing_error", "Your credit balance is too low."),
     "no credit 400": (400, "invalid_request_error", "Your credit balance is too low."),
+    "own limit": (
+        400,
+        "invalid_request_error",
+        "You have reached your specified API usage limits. "
+        "You will regain access on 2027-04-01 at 00:00 UTC.",
+    ),
     "spend cap": (429, "rate_limit_error", "The monthly spend limit has been reached."),
     "prompt is too long": (
         400,

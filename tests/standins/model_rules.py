@@ -12,7 +12,30 @@ from PIL import Image
 
 from tests.standins.loopback import Json
 
-MODELS = ("claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5")
+
+@dataclass(frozen=True)
+class Limits:
+    thinking: tuple[str, ...] = ("adaptive", "disabled")
+    efforts: tuple[str, ...] = ("low", "medium", "high", "xhigh", "max")
+    max_tokens: int = 128_000
+
+
+_FIRST_ADAPTIVE = Limits(("adaptive", "enabled", "disabled"), ("low", "medium", "high", "max"))
+_HAIKU_4_5 = Limits(("enabled", "disabled"), (), 64_000)
+MODELS = {
+    "claude-sonnet-5-6": Limits(("adaptive",)),
+    "claude-opus-5-6": Limits(),
+    "claude-haiku-5-5": Limits(),
+    "claude-fable-5": Limits(("adaptive",)),
+    "claude-opus-5": Limits(),
+    "claude-opus-4-8": Limits(),
+    "claude-opus-4-7": Limits(),
+    "claude-opus-4-6": _FIRST_ADAPTIVE,
+    "claude-sonnet-4-6": _FIRST_ADAPTIVE,
+    "claude-opus-4-5": Limits(("enabled", "disabled"), ("low", "medium", "high"), 64_000),
+    "claude-haiku-4-5": _HAIKU_4_5,
+    "claude-haiku-4-5-20251001": _HAIKU_4_5,
+}
 UNBOUND = "Invalid `signature` in `thinking` block: it is bound to a different conversation."
 MIN_CACHED_TOKENS = 512
 LOOKBACK_BLOCKS = 20
@@ -130,17 +153,19 @@ def _turns(messages: list[Json]) -> list[tuple[str, list[Json]]]:
 
 
 def _check_settings(body: Json) -> None:
-    if extra := body.keys() - FIELDS:
+    limits = MODELS.get(body["model"], Limits())
+    is_older = "enabled" in limits.thinking
+    if extra := body.keys() - FIELDS - ({"temperature"} if is_older else set()):
         raise Invalid(f"{sorted(extra)}: not supported for this model.")
-    if not 1 <= body["max_tokens"] <= 128_000:
-        raise Invalid("max_tokens: must be from 1 to 128000.")
-    thinking = body.get("thinking", {"type": "adaptive"})
-    always_on = body["model"].startswith("claude-sonnet")
-    if "budget_tokens" in thinking or (always_on and thinking["type"] == "disabled"):
-        raise Invalid(f"thinking: {thinking} is not supported for this model.")
-    effort = body.get("output_config", {}).get("effort", "medium")
-    if effort not in ("low", "medium", "high", "xhigh", "max"):
-        raise Invalid(f"output_config.effort: {effort!r} is not a level.")
+    if not 1 <= body["max_tokens"] <= limits.max_tokens:
+        raise Invalid(f"max_tokens: must be from 1 to {limits.max_tokens}.")
+    if thinking := body.get("thinking"):
+        has_budget = "budget_tokens" in thinking
+        if thinking["type"] not in limits.thinking or has_budget != (thinking["type"] == "enabled"):
+            raise Invalid(f"thinking: {thinking} is not supported for this model.")
+    effort = body.get("output_config", {}).get("effort")
+    if effort and effort not in limits.efforts:
+        raise Invalid(f"output_config.effort: {effort!r} is not supported for this model.")
     if body.get("tool_choice", {}).get("type") in ("any", "tool"):
         raise Invalid("tool_choice: a forced tool is not supported for this model.")
     names = [tool["name"] for tool in body.get("tools", [])]

@@ -17,6 +17,7 @@ LASTING = {
     "404": (fail(404), ["was not found"]),
     **{kind: (fail(kind), [BUSY]) for kind in ("429", "500", "529")},
     **{kind: (fail(kind), [MONEY]) for kind in ("no credit", "no credit 400", "spend cap")},
+    "own limit": (fail("own limit"), ["spending limit until 2027-04-01"]),
     "error event": (fail("error event"), [BUSY, BROKE]),
     **{kind: (fail(kind), [GONE, BROKE]) for kind in ("cut stream", "cut tool_use")},
     **{kind: (fail(kind), [BROKE]) for kind in ("early end", "empty 200", "broken tool json")},

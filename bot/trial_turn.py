@@ -1,0 +1,42 @@
+"""One turn with the real runtime, prompt and tools, and with nobody's data."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bot.settings import Settings
+from bot.wiring import _prompt, _runtime, model_settings
+from harness.agent.personal_tools import PERSONAL_TOOLS
+from harness.agent.runtime import Turn
+from harness.agent.task_tools import FIND_TASKS, SAVE_PLAN, TASK_WRITERS
+from harness.messages.events import ToolResult
+
+QUESTION = "This is a test of the connection. Say OK, and call no tool."
+
+
+class IdleTools:
+    @property
+    def specs(self) -> list[dict[str, Any]]:
+        return [tool.spec for tool in (FIND_TASKS, *TASK_WRITERS, SAVE_PLAN, *PERSONAL_TOOLS)]
+
+    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
+        return [ToolResult(name, QUESTION, failed=True) for name, _ in calls]
+
+
+async def run_trial_turn(settings: Settings) -> None:
+    async def ignore(_: object) -> None:
+        pass
+
+    model = model_settings(settings)
+    assert model
+    content = [{"type": "text", "text": QUESTION}]
+    turn = Turn(_prompt(settings), IdleTools(), [], content, None, lambda _: None, ignore, ignore)
+    # A runtime empties its scratch folder, and a running coach may be using the usual one.
+    with tempfile.TemporaryDirectory() as scratch:
+        runtime = _runtime(settings, replace(model, scratch=Path(scratch)))
+        try:
+            await runtime.run(turn)
+        finally:
+            await runtime.close()
