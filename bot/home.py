@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
+from bot import ownership
 from bot.backup import backups_folder
 from bot.settings import Settings, sqlite_url
 from harness.messages.clock import Clock
@@ -22,7 +23,7 @@ from harness.people.person import Person
 from harness.store.database import Database
 from harness.tasks.binary import find_taskwarrior
 from harness.tasks.lists import TaskLists
-from harness.tasks.place import PEOPLE
+from harness.tasks.place import PEOPLE, ListPlace
 from hooks.install import SECRET_FILE, install_hooks
 from migrations.runner import (
     changing_schema,
@@ -117,22 +118,51 @@ def explaining(database: Database) -> Iterator[None]:
         ) from None
 
 
-def migrate(database: Database, home: Path, now: datetime) -> None:
-    """A database that holds anything is backed up first."""
+def migrate(database: Database, settings: Settings, now: datetime) -> None:
+    """Refuses another home's database before anything is read from it or changed."""
+    home = settings.coach_home
     with explaining(database):
         with database.engine.connect() as db:
-            revision = stored_revision(db)
-        if revision == (newest := revisions()[-1]):
-            return
-        if revision:
-            from bot.backup.archive import write_backup
+            if stored_revision(db) == revisions()[-1] and ownership.is_recorded(db, home):
+                return
+            ownership.require_own(db, settings)
+        with _up_to_date(database, home, now) as db:
+            # Two homes may both have found it new.
+            ownership.require_own(db, settings)
+            ownership.record(db, home)
 
-            path = backups_folder(home) / f"before-migration-{newest}.zip"
-            write_backup(database.engine, home, path, now)
-        else:
-            _refuse_to_inherit(home)
-        with changing_schema(database.engine) as db:
-            upgrade(db)
+
+def hand_over(database: Database, home: Path, now: datetime) -> None:
+    """To a home that may lack its lists, each of which then starts empty."""
+    with _up_to_date(database, home, now) as db:
+        for person in directory.find(db):
+            place = ListPlace.of(person, home)
+            given = place.folder / SECRET_FILE
+            if given.exists() and person.secret not in given.read_text():
+                raise CoachError(
+                    f"{home / PEOPLE} holds another coach's lists, which would go to other people.",
+                    remedy="Use an empty COACH_HOME, or move that folder away.",
+                )
+            if not person.link and not place.data.exists():
+                directory.switch_list(db, person.id, None, person.list_zone.key, now)
+        ownership.record(db, home)
+
+
+@contextmanager
+def _up_to_date(database: Database, home: Path, now: datetime) -> Iterator[Connection]:
+    """A database that holds anything is backed up before it is migrated."""
+    with database.engine.connect() as db:
+        revision, newest = stored_revision(db), revisions()[-1]
+    if not revision:
+        _refuse_to_inherit(home)
+    elif revision != newest:
+        from bot.backup.archive import write_backup
+
+        path = backups_folder(home) / f"before-migration-{newest}.zip"
+        write_backup(database.engine, home, path, now)
+    with changing_schema(database.engine) as db:
+        upgrade(db)
+        yield db
 
 
 def _refuse_to_inherit(home: Path) -> None:
@@ -163,11 +193,14 @@ async def open_home(
         take_turn(db)
         apply_policy(db, policy, clock(), shuts_out=shuts_out)
 
+    in_use = ExitStack()
     try:
-        await asyncio.to_thread(migrate, database, settings.coach_home, clock())
+        await asyncio.to_thread(migrate, database, settings, clock())
         with explaining(database):
+            await asyncio.to_thread(in_use.enter_context, ownership.using(database))
             await database.write(admit)
         yield Home(settings, policy, clock, database, lists)
     finally:
         lists.close()
+        in_use.close()
         database.close()

@@ -24,7 +24,7 @@ def backups_folder(home: Path) -> Path:
 
 
 async def daily_backup(home: "Home") -> None:
-    """Does nothing if the UTC day has one already, so it can be called as often as is handy."""
+    """Does nothing if the UTC day has a whole one already, so it can be called often."""
     is_cancelled = threading.Event()
     try:
         await asyncio.to_thread(_back_up_today, home, is_cancelled)
@@ -34,6 +34,7 @@ async def daily_backup(home: "Home") -> None:
 
 def _back_up_today(home: "Home", is_cancelled: threading.Event) -> None:
     from bot.backup.archive import DRAFT_PREFIX, write_backup
+    from bot.backup.keeping import supersedes
 
     def rest() -> None:
         if is_cancelled.wait(REST_SECONDS):
@@ -41,14 +42,16 @@ def _back_up_today(home: "Home", is_cancelled: threading.Event) -> None:
 
     now, folder = home.clock(), backups_folder(home.settings.coach_home)
     whole, incomplete = (folder / f"{kind}-{now:%Y-%m-%d}.zip" for kind in ("daily", "incomplete"))
-    if whole.exists() or incomplete.exists():
+    if whole.exists():
         return
     for left_by_a_crash in folder.glob(f"{DRAFT_PREFIX}daily-*"):
         left_by_a_crash.unlink()
-    taken = write_backup(home.database.engine, home.settings.coach_home, whole, now, rest)
-    # Counted apart, so that a week without a list cannot push out the last copy of it.
-    path = whole.replace(incomplete) if taken.gaps else whole
-    others = sorted(set(folder.glob(f"{path.name.partition('-')[0]}-????-??-??.zip")) - {path})
-    for old in others[: 1 - DAILY_KEPT]:
-        old.unlink()
+    engine, coach_home = home.database.engine, home.settings.coach_home
+    path, taken = write_backup(engine, coach_home, whole, now, rest, incomplete)
+    # A file dated ahead, by a clock that was wrong, must not take the place of a real day.
+    same_kind = folder.glob(f"{path.name.partition('-')[0]}-????-??-??*.zip")
+    earlier = sorted(other for other in same_kind if other.name < path.name)
+    for old in earlier[: 1 - DAILY_KEPT]:
+        if supersedes(path, old):
+            old.unlink()
     (log.warning if taken.gaps else log.info)("backup taken", file=path.name, gaps=taken.gaps)

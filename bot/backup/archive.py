@@ -3,8 +3,7 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,37 +13,33 @@ from sqlalchemy import Engine, Row, select
 from sqlalchemy.exc import DBAPIError
 
 from bot.backup import rows
-from bot.backup.stores import copy_store
-from harness.messages.codec import Codec
+from bot.backup.keeping import place_for
+from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
+from bot.backup.stores import copy_store, holds_any
 from harness.messages.errors import CoachError
 from harness.people.person import LINK
 from harness.tasks.place import person_folder
 from migrations.runner import written_revision
 
-MANIFEST_NAME = "cas-coach-backup.json"
 DRAFT_PREFIX = ".draft-"
+SAMPLE_TASKS = 50
 PROMPT = "prompt.md"
 OWN_ZONE = "zone"
 """In a person's folder while they are linked: the zone of the list that they left."""
 
 
-@dataclass
-class Manifest:
-    revision: str
-    taken_at: datetime
-    people: int = 0
-    lists: int = 0
-    gaps: list[str] = field(default_factory=list)
-    """Why a list is not in the backup."""
-
-
-MANIFEST: Codec[Manifest] = Codec(Manifest)
-
-
 def write_backup(
-    engine: Engine, home: Path, path: Path, now: datetime, rest: Callable[[], None] = lambda: None
-) -> Manifest:
-    """The file appears whole or not at all. One unreadable list does not cost the others theirs."""
+    engine: Engine,
+    home: Path,
+    path: Path,
+    now: datetime,
+    rest: Callable[[], None] = lambda: None,
+    if_incomplete: Path | None = None,
+) -> tuple[Path, Manifest]:
+    """The file appears whole or not at all, and beside `path` if that holds what this one lacks.
+
+    One unreadable list does not cost the others theirs.
+    """
     draft = None
     try:
         with tempfile.NamedTemporaryFile(
@@ -57,7 +52,8 @@ def write_backup(
                 manifest = _fill(archive, engine, home, now, rest)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        wanted = if_incomplete if manifest.gaps and if_incomplete else path
+        written = draft.replace(place_for(draft, wanted))
     except OSError as error:
         raise CoachError(
             f"The backup {path} could not be written: {error.strerror}.",
@@ -71,7 +67,7 @@ def write_backup(
     finally:
         if draft:
             draft.unlink(missing_ok=True)
-    return manifest
+    return written, manifest
 
 
 def _fill(
@@ -82,10 +78,14 @@ def _fill(
         tables = rows.tables_of(db)
         people = db.execute(select(tables["people"])).all()
         manifest = Manifest(written_revision(db) or "", now, len(people))
+        seen = tables["seen_tasks"].c
+        is_open = seen.record.contains('"pending"')
+        samples = select(seen.uuid).where(is_open).limit(SAMPLE_TASKS)
+        known = {p.id: db.scalars(samples.where(seen.person_id == p.id)).all() for p in people}
         for table in tables.values():
             rows.dump(db, table, archive, rest)
     for person in people:
-        _add_lists(archive, home, person, manifest)
+        _add_lists(archive, home, person, known[person.id], manifest)
         rest()
     if (home / PROMPT).exists():
         archive.write(home / PROMPT, PROMPT)
@@ -93,7 +93,10 @@ def _fill(
     return manifest
 
 
-def _add_lists(archive: ZipFile, home: Path, person: Row[Any], manifest: Manifest) -> None:
+def _add_lists(
+    archive: ZipFile, home: Path, person: Row[Any], known: Sequence[str], manifest: Manifest
+) -> None:
+    """`known` is some open tasks from the last reading, by which an emptied store shows."""
     own, inside = person_folder(home, person.id), person_folder(Path(), person.id)
     for name in ("taskrc", OWN_ZONE):
         if (own / name).exists():
@@ -107,6 +110,8 @@ def _add_lists(archive: ZipFile, home: Path, person: Row[Any], manifest: Manifes
             except (CoachError, PermissionError) as fault:
                 manifest.gaps.append(f"Person {person.id}: {fault}")
                 return
+            if copies and is_in_use and known and not holds_any(copies, known):
+                manifest.gaps.append(f"Person {person.id}: {data} has lost its open tasks.")
             for copy in copies:
                 archive.write(copy, member / copy.name)
         if copies:

@@ -14,12 +14,14 @@ from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from sqlalchemy import MetaData, func, select
+from sqlalchemy import Connection, MetaData, func, select
 from sqlalchemy.exc import DBAPIError, StatementError
 
+from bot import ownership
 from bot.backup import backups_folder, rows
-from bot.backup.archive import MANIFEST, MANIFEST_NAME, OWN_ZONE, PROMPT, Manifest, write_backup
+from bot.backup.archive import OWN_ZONE, PROMPT, write_backup
 from bot.backup.catching_up import skip_to
+from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
 from bot.backup.stores import STORE_FILES
 from bot.home import connect, explaining, is_sound, sqlite_file
 from bot.instance import hold_home
@@ -38,7 +40,7 @@ FILES = re.compile(
 )
 """All that is ever unpacked."""
 REPLACED = (PEOPLE, PROMPT)
-ROWS_BEFORE_USE = {"people": 1, "accounts": math.inf, "codes": math.inf}
+ROWS_BEFORE_USE = {"home": 1, "people": 1, "accounts": math.inf, "codes": math.inf}
 """What `coach setup` leaves on a new machine, which is not worth a --force."""
 
 
@@ -66,11 +68,17 @@ def _replace(
 ) -> Restored:
     is_damaged = _is_damaged(database)
     is_occupied = is_damaged or _is_occupied(database, home)
-    if is_occupied and not force:
+    elsewhere = None if is_damaged else _other_home(database, home)
+    if (is_occupied or elsewhere) and not force:
         raise CoachError(
-            f"The coach in {home} already holds data.",
+            f"The database belongs to {elsewhere}, which will no longer be able to use it."
+            if elsewhere
+            else f"The coach in {home} already holds data.",
             remedy="Add --force to replace it; a copy of it is kept.",
         )
+    if elsewhere:
+        ownership.require_unused(database, elsewhere)
+        is_occupied = True
     with tempfile.TemporaryDirectory(dir=home, prefix=".") as folder:
         _unpack(archive, staged := Path(folder))
         aside = Path(tempfile.mkdtemp("", f"restore-{now:%Y-%m-%d}-", backups_folder(home)))
@@ -78,7 +86,9 @@ def _replace(
             _start_afresh(database, aside)
         elif is_occupied and _has_tables(database):
             write_backup(database.engine, home, aside / "replaced.zip", now)
-        people, passed = _load(database, archive, manifest, home, now)
+        with changing_schema(database.engine) as db:
+            people, passed = _load(db, archive, manifest, home, now)
+            ownership.record(db, home)
         for name in REPLACED:
             for source, target in ((home, aside), (staged, home)):
                 if (source / name).exists():
@@ -126,25 +136,25 @@ def _rehearse(archive: ZipFile, home: Path, now: datetime) -> Manifest:
     with (
         tempfile.TemporaryDirectory() as scratch,
         closing(Database(sqlite_url(Path(scratch, "rehearsal.db")))) as database,
+        changing_schema(database.engine) as db,
     ):
-        _load(database, archive, manifest, home, now)
+        _load(db, archive, manifest, home, now)
     return manifest
 
 
 def _load(
-    database: Database, archive: ZipFile, manifest: Manifest, home: Path, now: datetime
+    db: Connection, archive: ZipFile, manifest: Manifest, home: Path, now: datetime
 ) -> tuple[list[Person], int]:
-    """In one transaction. Rows go into the tables of their own day, which are then migrated."""
-    with changing_schema(database.engine) as db:
-        present = MetaData()
-        present.reflect(db)
-        present.drop_all(db)
-        upgrade(db, manifest.revision)
-        for table in rows.tables_of(db).values():
-            rows.load(db, table, archive)
-        upgrade(db)
-        passed = skip_to(db, home, manifest.taken_at, now)
-        return directory.find(db), passed
+    """Rows go into the tables of their own day, which are then migrated."""
+    present = MetaData()
+    present.reflect(db)
+    present.drop_all(db)
+    upgrade(db, manifest.revision)
+    for table in rows.tables_of(db).values():
+        rows.load(db, table, archive)
+    upgrade(db)
+    passed = skip_to(db, home, manifest.taken_at, now)
+    return directory.find(db), passed
 
 
 def _is_damaged(database: Database) -> bool:
@@ -155,6 +165,11 @@ def _is_damaged(database: Database) -> bool:
             return not is_sound(db)
     except DBAPIError:
         return True
+
+
+def _other_home(database: Database, home: Path) -> str | None:
+    with database.engine.connect() as db:
+        return ownership.other_home(db, home)
 
 
 def _has_tables(database: Database) -> bool:

@@ -2,7 +2,8 @@
 
 import fcntl
 import sqlite3
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -41,6 +42,22 @@ def copy_store(data: Path, target: Path, person_folder: Path) -> list[Path]:
             remedy="Check that `task` can read it, and try again.",
         ) from None
     return [target / name for name in STORE_FILES if (target / name).exists()]
+
+
+def holds_any(copies: Sequence[Path], uuids: Sequence[str]) -> bool:
+    """In any state. A damaged store holds none."""
+    for copy in copies:
+        if copy.name == STORE_OF_VERSION[3]:
+            with suppress(sqlite3.Error), closing(sqlite3.connect(copy)) as store:
+                stored = {uuid for (uuid,) in store.execute("SELECT uuid FROM tasks")}
+                is_sound = store.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+                if is_sound and stored.intersection(uuids):
+                    return True
+        elif copy.name in ("pending.data", "completed.data"):
+            content = copy.read_bytes()
+            if any(f'uuid:"{uuid}"'.encode() in content for uuid in uuids):
+                return True
+    return False
 
 
 def _copy_text_files(data: Path, target: Path) -> None:

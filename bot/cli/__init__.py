@@ -192,6 +192,15 @@ def restore(file: Path, force: bool) -> None:
 
 
 @main.command()
+@yes_option
+def take_over(yes: bool) -> None:
+    """Hand the database to this COACH_HOME, when its own is lost."""
+    from bot.cli import taking_over
+
+    carry_out(lambda settings: taking_over.take_over(settings, yes=yes))
+
+
+@main.command()
 @user_option
 def export(user: str | None) -> None:
     """Print a person's data as JSON for `task import`."""

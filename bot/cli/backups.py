@@ -7,7 +7,8 @@ from zipfile import BadZipFile, ZipFile
 
 import click
 
-from bot.backup.archive import MANIFEST_NAME, Manifest, write_backup
+from bot.backup.archive import write_backup
+from bot.backup.manifest import MANIFEST_NAME, Manifest
 from bot.cli.roster import name_of
 from bot.clock import system_clock
 from bot.home import open_home
@@ -20,14 +21,21 @@ async def back_up(settings: Settings, path: Path) -> None:
     _refuse_to_overwrite(path)
     async with open_home(settings, system_clock) as home:
         engine = home.database.engine
-        taken = await asyncio.to_thread(
+        written, taken = await asyncio.to_thread(
             write_backup, engine, settings.coach_home, path, home.clock()
         )
-    click.echo(f"Backed up {_contents(taken)} to {path}. Keys and tokens are not in it.")
+    click.echo(f"Backed up {_contents(taken)} to {written}. Keys and tokens are not in it.")
+    if written != path:
+        click.echo(f"{path} was left as it is, since it holds data that this backup lacks.")
     if taken.gaps:
         raise CoachError(
             f"The backup lacks {count(len(taken.gaps), 'list')}. {' '.join(taken.gaps)}",
             remedy="Run `coach doctor`, and keep your older backups.",
+        )
+    if written != path:
+        raise CoachError(
+            f"{path} is the backup of another coach, or of one whose database was lost.",
+            remedy="Check COACH_HOME and DATABASE_URL, restore that file, or name a new one.",
         )
 
 

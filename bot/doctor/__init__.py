@@ -88,7 +88,7 @@ def _check_access(settings: Settings) -> str:
 def _check_database(settings: Settings, people: list[Person]) -> str:
     """Adds everyone whom it holds to `people`."""
     with closing(connect(settings)) as database, explaining(database):
-        migrate(database, settings.coach_home, system_clock())
+        migrate(database, settings, system_clock())
         path = sqlite_file(database)
         with database.engine.begin() as db:
             people += directory.find(db)

@@ -55,6 +55,9 @@ def _numbered(name: str, *columns: Any) -> Table:
     return Table(name, metadata, _id(), *columns, sqlite_autoincrement=True)
 
 
+# One row: the COACH_HOME that this database belongs to, and where that was.
+home = Table("home", metadata, Column("name", Text, primary_key=True), _needed("place"))
+
 people = _numbered(
     "people",
     _needed("is_owner", Boolean, False),

@@ -75,10 +75,21 @@ class Machine:
         return done.output
 
     def database(self, work):
+        return self._in_home(lambda home: home.database.write(work))
+
+    def reads_the_list(self):
+        """As a running coach does."""
+
+        async def read(home):
+            await home.lists.current(await home.person(None))
+
+        self._in_home(read)
+
+    def _in_home(self, work):
         async def run():
             settings = Settings(**{name.lower(): value for name, value in self.settings.items()})
             async with open_home(settings, system_clock) as home:
-                return await home.database.write(work)
+                return await work(home)
 
         return asyncio.run(run())
 

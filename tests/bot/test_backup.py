@@ -7,7 +7,7 @@ from zipfile import ZipFile
 import pytest
 from sqlalchemy import select, update
 
-from bot.backup import DAILY_KEPT, daily_backup
+from bot.backup import DAILY_KEPT, backups_folder, daily_backup
 from bot.backup.archive import write_backup
 from bot.backup.restore import restore
 from bot.settings import Settings
@@ -213,3 +213,62 @@ def test_a_backup_is_restored_where_a_linked_list_is_out_of_reach(machine, file)
     machine.data.touch()
 
     assert "To use the backup's copy" in machine.run("restore", "--force", file)
+
+
+def lose_folder(machine):
+    shutil.rmtree(machine.home / "people/1/tasks")
+
+
+def empty_store(machine):
+    for name in ("pending.data", "taskchampion.sqlite3"):
+        for path in (machine.home / "people/1/tasks").glob(f"{name}*"):
+            path.write_bytes(b"")
+
+
+def lose_everything(machine):
+    shutil.rmtree(machine.home)
+
+
+@pytest.mark.parametrize("loss", [lose_folder, empty_store, lose_everything])
+def test_a_backup_taken_after_a_loss_never_replaces_the_one_from_before(file, tmp_path, loss):
+    machine = Machine(tmp_path / "machine")
+    machine.run("task", "--", "add", "Precious")
+    machine.reads_the_list()
+    machine.run("backup", file)
+    whole = file.read_bytes()
+    loss(machine)
+
+    for _ in range(2):
+        assert "was left as it is" in machine.run("backup", file, code=1)
+
+    assert file.read_bytes() == whole
+    assert sorted(path.name for path in tmp_path.glob("*.zip")) == ["backup.2.zip", "backup.zip"]
+    machine.run("restore", "--force", file)
+    assert list(machine.exported()) == ["Precious"]
+    machine.run("backup", file)
+
+
+async def test_an_incomplete_daily_backup_is_tried_again_that_day(world, me):
+    await me.says("/add Kept")
+    away = (world.home / "people").rename(world.folder / "away")
+    await daily_backup(world.app.home)
+    away.rename(world.home / "people")
+
+    await daily_backup(world.app.home)
+
+    assert (world.home / "backups/daily-2027-03-02.zip").exists()
+
+
+async def test_daily_backups_never_push_out_those_of_a_lost_database(unstarted, file, tmp_path):
+    await asyncio.to_thread(Machine(tmp_path / "former").run, "backup", file)
+    world = await unstarted.start()
+    former = file.rename(backups_folder(world.home) / "daily-2027-01-01.zip")
+    for day in range(1, DAILY_KEPT + 1):
+        shutil.copy(former, former.with_name(f"daily-2099-01-0{day}.zip"))
+
+    for _ in range(DAILY_KEPT + 1):
+        await daily_backup(world.app.home)
+        world.now += timedelta(days=1)
+
+    assert former.exists()
+    assert len(list(former.parent.glob("daily-2027-03-*"))) == DAILY_KEPT

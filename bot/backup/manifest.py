@@ -1,0 +1,21 @@
+"""What a backup says of itself."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from harness.messages.codec import Codec
+
+MANIFEST_NAME = "cas-coach-backup.json"
+
+
+@dataclass
+class Manifest:
+    revision: str
+    taken_at: datetime
+    people: int = 0
+    lists: int = 0
+    gaps: list[str] = field(default_factory=list)
+    """Why a list is not in the backup, each as "Person N: reason"."""
+
+
+MANIFEST: Codec[Manifest] = Codec(Manifest)
