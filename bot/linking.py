@@ -1,5 +1,6 @@
 """Switching a person to their own Taskwarrior, and back. The steps here block."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,10 +18,10 @@ from harness.messages.errors import CoachError
 from harness.people.person import Link, Person
 from harness.store.files import write_file
 from harness.tasks.binary import OtherVersion, TaskBinary
-from harness.tasks.dates import read_when, write_when
+from harness.tasks.dates import read_when, write_until, write_when
 from harness.tasks.filters import EVERY_TASK
 from harness.tasks.place import PEOPLE, STORE_OF_VERSION, ListPlace, stores_in
-from harness.tasks.task import DATE_FIELDS, Record, as_stored
+from harness.tasks.task import DATE_FIELDS, Conventions, Record, Task, as_stored
 from harness.tasks.tasklist import TaskList
 from harness.tasks.wrapper import Taskwarrior
 from hooks.install import hook_files, install_hooks
@@ -99,6 +100,23 @@ def own_zone(person: Person, home: Path) -> str:
     return noted.read_text("utf-8").strip() if noted.exists() else person.preferences.zone
 
 
+def _translated(task: Task, zone: ZoneInfo, conventions: Conventions) -> Record:
+    """With its whole days, priority and estimate as the other list writes them."""
+    changed: Record = {
+        name: (write_until if name == "until" else write_when)(when, zone)
+        for name in DATE_FIELDS
+        if zone != task.list_zone and (when := task.when(name))
+        if not isinstance(when, datetime)
+    }
+    if task.priority and (conventions.priorities.values or conventions.priorities.is_numeric):
+        changed["priority"] = conventions.priorities.stored(task.priority)
+    if task.estimate and conventions.estimates != task.conventions.estimates:
+        minutes = math.ceil(task.estimate.total_seconds() / 60)
+        changed[task.conventions.estimates.name] = None
+        changed |= conventions.estimates.fields(task.record, minutes)
+    return {name: value for name, value in (task.record | changed).items() if value is not None}
+
+
 class Move:
     """Copies the coach's own tasks to a linked list. Deleted ones stay behind."""
 
@@ -113,27 +131,22 @@ class Move:
         if not stores_in(self.own.place.data):
             return []
         records = [as_stored(r) for r in self.own.export(EVERY_TASK) if r["status"] != "deleted"]
-        return sorted(records, key=lambda record: ("parent" in record, record["entry"]))
+        return sorted(records, key=lambda record: ("parent" in record, record.get("entry", "")))
 
-    def copy_to(self, theirs: Taskwarrior, zone: str) -> None:
+    def copy_to(self, theirs: Taskwarrior, zone: str, conventions: Conventions) -> None:
         """Called again, it copies only what has changed since."""
         records = self.tasks()
         present = theirs.read([record["uuid"] for record in records])
-        tasks = TaskList(records, ZoneInfo(self.zone))
+        settings = self.own.settings() if records else {}
+        tasks = TaskList(records, ZoneInfo(self.zone), Conventions.of(settings, records, None))
         for record in records:
             uuid, task = record["uuid"], tasks.wrap(record)
             # A task that an earlier link copied may have been edited there since.
             is_theirs = uuid in present and uuid not in self.copied
             if is_theirs or uuid in self.refused or self.copied.get(uuid) == record:
                 continue
-            days = {
-                name: write_when(when, ZoneInfo(zone))
-                for name in DATE_FIELDS
-                if zone != self.zone and (when := task.when(name))
-                if not isinstance(when, datetime)
-            }
             try:
-                theirs.put(record | days, None)
+                theirs.put(_translated(task, ZoneInfo(zone), conventions), None)
                 self.copied[uuid] = record
             except CoachError as fault:
                 self.refused[uuid] = f"“{task.description}”: {fault}"

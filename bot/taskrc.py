@@ -4,13 +4,12 @@
 """
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from harness.messages.errors import CoachError
 from harness.people.person import Link
-
-DEEPEST_INCLUDE = 10
+from harness.tasks.environment import folder_variables
+from harness.tasks.taskrc import data_folder, expanded, hooks_folder, read_settings
 
 
 def usual_taskrc() -> Path:
@@ -19,32 +18,8 @@ def usual_taskrc() -> Path:
     return next((path for path in places if path.exists()), places[0])
 
 
-def read_settings(taskrc: Path, depth: int = 0) -> dict[str, str]:
-    settings = {}
-    for written in taskrc.read_text("utf-8", errors="surrogateescape").splitlines():
-        line = written.partition("#")[0].strip()
-        name, is_setting, value = line.partition("=")
-        if is_setting:
-            settings[name.strip()] = value.strip()
-        elif line.startswith("include") and depth < DEEPEST_INCLUDE:
-            named = _expanded(line.removeprefix("include").strip())
-            places = (named, taskrc.resolve().parent / named, taskrc.parent / named)
-            # One that is not found is a colour theme or a holiday list from Taskwarrior's folder.
-            if included := next((path for path in places if path.is_file()), None):
-                settings |= read_settings(included, depth + 1)
-    return settings
-
-
-def data_folder(settings: Mapping[str, str]) -> Path:
-    return _expanded(settings.get("data.location") or "~/.task").resolve()
-
-
-def runs_hooks(taskrc: Path) -> bool:
-    return read_settings(taskrc).get("hooks", "on").lower() in ("1", "on", "y", "yes", "true")
-
-
 def find_link(named: Path | None, *, sync: bool) -> Link:
-    taskrc = _expanded(str(named or os.environ.get("TASKRC") or usual_taskrc())).absolute()
+    taskrc = expanded(str(named or os.environ.get("TASKRC") or usual_taskrc())).absolute()
     if not taskrc.is_file():
         raise CoachError(
             f"There is no taskrc at {taskrc}.",
@@ -58,10 +33,5 @@ def find_link(named: Path | None, *, sync: bool) -> Link:
             f"The data folder of {taskrc}, {data}, does not exist.",
             remedy="Run `task` once to make it, or set TASKDATA as your shell does.",
         )
-    hooks = _expanded(settings.get("hooks.location") or str(data / "hooks")).resolve()
-    return Link(taskrc, data, hooks, sync)
-
-
-def _expanded(text: str) -> Path:
-    # The older function, since it leaves an unknown ~user as it is.
-    return Path(os.path.expanduser(os.path.expandvars(text)))  # noqa: PTH111
+    variables = tuple(sorted(folder_variables().items()))
+    return Link(taskrc, data, hooks_folder(settings, data), sync, variables=variables)

@@ -1,4 +1,7 @@
-"""Puts the coach's hooks in a Taskwarrior hooks folder, beside any that are there."""
+"""Writes the hooks: two beside a person's own, and a folder for the coach's calls alone.
+
+Any on-modify hook breaks Taskwarrior's repair of a dependency chain, so their shell gets none.
+"""
 
 import shlex
 import sys
@@ -6,19 +9,12 @@ from importlib.resources import files
 from pathlib import Path
 
 from harness.store.files import write_file
-from harness.tasks.place import GUARD_HOOK, ListPlace
+from harness.tasks.place import GUARD_HOOK, OUTDATED_HOOKS, ListPlace
 
 SECRET_FILE = "hook-secret"
+SHELL_HOOKS = {GUARD_HOOK: "take-turn.sh", "on-exit.cas-coach": "notify.sh"}
 # Hooks run in name order: ours check first and repair last.
-HOOKS = {
-    GUARD_HOOK: "guard.sh",
-    "on-modify.00-cas-coach": "unchanged.sh",
-    "on-exit.cas-coach": "notify.sh",
-}
-BESIDE_THEIR_OWN = {
-    "on-add.zz-cas-coach": "keep-emoji.sh",
-    "on-modify.zz-cas-coach": "keep-emoji.sh",
-}
+COACH_HOOKS = {GUARD_HOOK: "guard.sh", "on-modify.00-cas-coach": "unchanged.sh"}
 
 
 def address_file(home: Path) -> Path:
@@ -27,35 +23,42 @@ def address_file(home: Path) -> Path:
 
 
 def hook_files(place: ListPlace) -> dict[Path, str]:
-    """Each hook's path and text."""
-    settings: dict[str, dict[str, object]] = {
-        "guard.sh": {"coach_turn": place.coach_turn, "shell_turns": place.shell_turns},
-        "notify.sh": {
-            "shell_turns": place.shell_turns,
-            "address_file": address_file(place.home),
-            "secret_file": place.folder / SECRET_FILE,
-            "person": place.person,
-        },
-        "keep-emoji.sh": {"python": sys.executable},
+    """The path and text of each hook that their own `task` runs."""
+    turns = {"coach_turn": place.coach_turn, "shell_turns": place.shell_turns}
+    notice = {"address_file": address_file(place.home), "secret_file": place.folder / SECRET_FILE}
+    return {
+        place.hooks / name: _script(script, **turns, **notice, person=place.person)
+        for name, script in SHELL_HOOKS.items()
     }
-
-    def text(script: str) -> str:
-        variables = settings.get(script, {}).items()
-        header = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in variables)
-        body = (files("hooks") / "scripts" / script).read_text("utf-8")
-        return f"#!/bin/sh\n# Installed by CAS Coach, which overwrites any edit.\n{header}{body}"
-
-    wanted = HOOKS | (BESIDE_THEIR_OWN if place.is_linked else {})
-    return {place.hooks / name: text(script) for name, script in wanted.items()}
 
 
 def install_hooks(place: ListPlace) -> None:
     write_file(place.folder / SECRET_FILE, f"Authorization: Bearer {place.secret}\n")
     place.shell_turns.mkdir(mode=0o700, exist_ok=True)
-    for path, text in hook_files(place).items():
+    for_the_coach = _coach_hook_files(place)
+    for path, text in (hook_files(place) | for_the_coach).items():
         write_file(path, text, mode=0o700)
+    outdated = {place.hooks / name for name in OUTDATED_HOOKS}
+    for path in outdated | set(place.coach_hooks.glob("on-*")) - for_the_coach.keys():
+        path.unlink(missing_ok=True)
 
 
 def remove_hooks(hooks_folder: Path) -> None:
-    for name in HOOKS | BESIDE_THEIR_OWN:
+    for name in (*SHELL_HOOKS, *OUTDATED_HOOKS):
         (hooks_folder / name).unlink(missing_ok=True)
+
+
+def _coach_hook_files(place: ListPlace) -> dict[Path, str]:
+    texts = {name: _script(script) for name, script in COACH_HOOKS.items()}
+    for hook, event in place.their_hooks().items():
+        texts[f"{event}.50-{hook.name}"] = _script("theirs.sh", hook=hook)
+        if event in ("on-add", "on-modify"):
+            texts[f"{event}.zz-cas-coach"] = _script("keep-emoji.sh", python=sys.executable)
+    return {place.coach_hooks / name: text for name, text in texts.items()}
+
+
+def _script(name: str, **variables: object) -> str:
+    body = (files("hooks") / "scripts" / name).read_text("utf-8")
+    used = {key: shlex.quote(str(value)) for key, value in variables.items() if f"${key}" in body}
+    header = "".join(f"{key}={value}\n" for key, value in used.items())
+    return f"#!/bin/sh\n# Installed by CAS Coach, which overwrites any edit.\n{header}{body}"

@@ -1,14 +1,16 @@
 """`coach link-taskwarrior` and `coach unlink-taskwarrior`."""
 
-import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import click
 
 from bot import linking, taskrc
 from bot.backup.archive import OWN_ZONE
 from bot.cli.asking import agrees, confirm
+from bot.cli.conventions import settle_estimate, show_conventions
 from bot.cli.roster import name_of
 from bot.clock import system_clock
 from bot.home import Home, open_home
@@ -20,7 +22,9 @@ from harness.people.person import Link, Person
 from harness.people.preferences import find_zone
 from harness.store.files import write_file
 from harness.tasks.place import ListPlace, stores_in
-from harness.tasks.tasklist import CLOSED
+from harness.tasks.task import Conventions
+from harness.tasks.tasklist import TaskList
+from harness.tasks.taskrc import is_on, read_settings
 from harness.tasks.wrapper import Taskwarrior
 from hooks.install import hook_files, remove_hooks
 
@@ -47,19 +51,29 @@ async def link_list(
 
         with linking.trying_out(home, theirs) as (backup, records):
             zone = zone or linking.zone_of_whole_days(records, _likely_zones(home, person))
+            declared = theirs.settings()
+            earlier = (
+                person.link.estimate if person.link and person.link.data == link.data else None
+            )
+            link = replace(link, estimate=settle_estimate(declared, records, earlier, yes=yes))
+            conventions = Conventions.of(declared, records, link)
             if moves:
                 click.echo("Moving them, one at a time…")
-                move.copy_to(theirs, zone)
+                move.copy_to(theirs, zone, conventions)
             if stores_in(move.own.place.data):
                 write_file(theirs.place.folder / OWN_ZONE, own_zone + "\n")
             await _switch(home, person, link, zone)
         if person.link and person.link.hooks != link.hooks:
             remove_hooks(person.link.hooks)
-        open_tasks = sum(record["status"] not in (*CLOSED, "recurring") for record in records)
+        tasks = TaskList(records, ZoneInfo(zone), conventions)
+        open_tasks = len(tasks.open)
         click.echo(f"Linked, with {count(open_tasks, 'open task')}. The backup is in {backup}.")
         click.echo(f"A date at midnight in {zone} counts as a whole day (--zone names another).")
+        show_conventions(tasks)
         if moves:
-            _finish_move(move, theirs, zone, backup)
+            # Until the switch, a running coach could still write to the old list.
+            move.copy_to(theirs, zone, conventions)
+            _finish_move(move, backup)
         if sync:
             _try_sync(theirs)
 
@@ -90,12 +104,12 @@ def _likely_zones(home: Home, person: Person) -> list[str]:
 
 def _show_plan(person: Person, link: Link, place: ListPlace) -> None:
     ours = hook_files(place)
-    others = sorted(p.name for p in link.hooks.glob("on-*") if p not in ours and _can_run(p))
+    others = [hook.name for hook in place.their_hooks()]
     lines = [
         f"This switches {name_of(person)} to the Taskwarrior list in {link.data}. It will:",
         f"  - back that list up, into {place.home / 'backups'}",
         f"  - add {count(len(ours), 'hook')}, named *cas-coach, to {link.hooks}",
-        *([f"  - leave your hooks as they are: {', '.join(others)}"] if others else []),
+        *([f"  - keep your hooks, and run them too: {', '.join(others)}"] if others else []),
         f"  - read {link.taskrc}, and never edit it",
         "  - run `task sync` every few minutes and after each change"
         if link.sync
@@ -103,17 +117,12 @@ def _show_plan(person: Person, link: Link, place: ListPlace) -> None:
     ]
     if person.link and person.link.data != link.data:
         lines.append(f"  - stop using {person.link.data}")
-    if not taskrc.runs_hooks(link.taskrc):
+    if not is_on(read_settings(link.taskrc), "hooks"):
         lines.append(
-            "Your taskrc turns hooks off, so changes from your shell take some seconds to show."
+            "Your taskrc turns hooks off, so the coach runs none of yours, "
+            "and changes from your shell take some seconds to show."
         )
-        if others:
-            lines.append("The coach's own calls turn hooks on, so those will run yours too.")
     click.echo("\n".join(lines))
-
-
-def _can_run(path: Path) -> bool:
-    return os.access(path, os.X_OK)
 
 
 def _decide(move: linking.Move, *, yes: bool) -> bool:
@@ -136,9 +145,7 @@ def _decide(move: linking.Move, *, yes: bool) -> bool:
     return False
 
 
-def _finish_move(move: linking.Move, theirs: Taskwarrior, zone: str, backup: Path) -> None:
-    # Until the switch, a running coach could still write to the old list.
-    move.copy_to(theirs, zone)
+def _finish_move(move: linking.Move, backup: Path) -> None:
     click.echo(f"Moved {count(len(move.copied), 'task')} to your list.")
     if not move.refused:
         move.put_away(backup)

@@ -1,7 +1,6 @@
 """`coach task`: the real Taskwarrior, on a person's list."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -14,9 +13,10 @@ from bot.clock import system_clock
 from bot.home import open_home
 from bot.settings import Settings
 from harness.people import directory
+from harness.tasks.environment import SECRET
+from harness.tasks.taskrc import data_folder, read_settings
 from harness.tasks.wrapper import Taskwarrior
 
-OURS = re.compile(r"(ANTHROPIC|SLACK|TELEGRAM)_\w+|COACH_(GUARD|CALL)|DATABASE_URL", re.I)
 WAITING_SECONDS = 2
 """On a terminal, a command that takes longer is at a question, an editor or a pager."""
 
@@ -36,7 +36,7 @@ def _environment(task: Taskwarrior, settings: Settings) -> dict[str, str]:
     variables = {
         name: value
         for name, value in os.environ.items()
-        if not OURS.fullmatch(name) and value not in secrets
+        if not SECRET.fullmatch(name) and name != "COACH_GUARD" and value not in secrets
     }
     place = task.place
     variables |= {"HOME": variables.get("HOME") or str(place.folder), **task.environment()}
@@ -44,7 +44,7 @@ def _environment(task: Taskwarrior, settings: Settings) -> dict[str, str]:
     if place.is_linked and place.taskrc.exists():
         if taskrc.usual_taskrc().resolve() == place.taskrc.resolve():
             del variables["TASKRC"]
-        if taskrc.data_folder(taskrc.read_settings(place.taskrc)) == place.data:
+        if data_folder(read_settings(place.taskrc)) == place.data:
             del variables["TASKDATA"]
     return variables
 

@@ -25,6 +25,8 @@ class Link:
     sync: bool = False
     estimate: tuple[str, str] | None = None
     """The name and unit of the UDA that holds estimates, where the taskrc does not tell."""
+    variables: tuple[tuple[str, str], ...] = ()
+    """Those of their shell that name folders, for their hooks."""
 
 
 LINK: Codec[Link] = Codec(Link)

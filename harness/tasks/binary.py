@@ -1,6 +1,5 @@
 """The `task` program."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -8,12 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.messages.errors import CoachError
+from harness.tasks.environment import basic_variables
 
 REMEDY = "Install Taskwarrior 2.6 or 3.x (scripts/run does), or set COACH_TASK_BIN to its path."
-PASSED_ON = re.compile(
-    r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|XDG_\w+|TMPDIR|TIMEWARRIORDB|SSL_CERT_\w+"
-)
-"""What a person's own hooks need from the environment. No token or key matches."""
 VERSION_SECONDS = 10
 
 
@@ -37,10 +33,6 @@ class OtherVersion(CoachError):
         )
 
 
-def inherited_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if PASSED_ON.fullmatch(name)}
-
-
 def find_taskwarrior(command: str) -> TaskBinary:
     found = shutil.which(command)
     if not found:
@@ -54,7 +46,7 @@ def find_taskwarrior(command: str) -> TaskBinary:
             capture_output=True,
             text=True,
             errors="replace",
-            env=inherited_variables(),
+            env=basic_variables(),
             timeout=VERSION_SECONDS,
         ).stdout.strip()
     except subprocess.TimeoutExpired:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from harness.messages.clock import When
 from harness.messages.errors import CoachError
 
+SECOND = timedelta(seconds=1)
 HOUR = timedelta(hours=1)
 YEARS = range(1980, 2200)
 
@@ -50,8 +51,22 @@ def write_when(when: When, list_zone: tzinfo, series_start: str | None = None) -
     moment = start_of(when, list_zone)
     if isinstance(when, datetime):
         is_kept = read_when(stamp(moment), list_zone, series_start) == moment.replace(microsecond=0)
-        return stamp(moment if is_kept else moment + timedelta(seconds=1))
+        return stamp(moment if is_kept else moment + SECOND)
     return stamp(moment)
+
+
+def read_until(stored: str, list_zone: tzinfo) -> When:
+    """A task is deleted once `until` is past, so there a whole day is its last second."""
+    moment = datetime.fromisoformat(stored)
+    day = moment.astimezone(list_zone).date()
+    return day if end_of(day, list_zone) - SECOND == moment else moment
+
+
+def write_until(when: When, *zones: tzinfo | None) -> str:
+    """A whole day lasts until it has ended in each of the zones."""
+    if isinstance(when, datetime):
+        return stamp(when)
+    return stamp(max(end_of(when, zone) for zone in zones) - SECOND)
 
 
 def parse_iso(text: str, zone: tzinfo) -> When:

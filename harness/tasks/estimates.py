@@ -62,12 +62,14 @@ class Estimates:
 
     def fields(self, record: Mapping[str, Any], minutes: int | None) -> dict[str, Any]:
         """What to change in the record so that it reads as that long. None clears a field."""
-        older = {name: None for name in FIELDS if _DURATION.fullmatch(str(record.get(name)))}
-        if not minutes or self.unit == DURATION:
-            return older | {self.name: iso_duration(minutes) if minutes else None}
+        if not minutes:
+            fallbacks = (name for name in FIELDS if _DURATION.fullmatch(str(record.get(name))))
+            return dict.fromkeys([self.name, *fallbacks])
+        if self.unit == DURATION:
+            return {self.name: iso_duration(minutes)}
         unit = self.unit or ("hours" if minutes < 60 * LARGEST_IN_HOURS else "minutes")
         number = round(minutes / MINUTES_IN[unit], 3 if unit == "days" else 2)
-        return older | {self.name: int(number) if number == int(number) else number}
+        return {self.name: int(number) if number == int(number) else number}
 
 
 def candidates(settings: Mapping[str, str]) -> list[str]:

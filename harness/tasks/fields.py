@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from harness.messages.errors import CoachError
 from harness.messages.ids import TaskId
 from harness.messages.words import one_line
-from harness.tasks.dates import parse_iso, stamp, start_of, write_when
+from harness.tasks.dates import parse_iso, stamp, start_of, write_until, write_when
 from harness.tasks.series import PERIOD
 from harness.tasks.task import BUILT_IN, DATE_FIELDS, Record, Task
 from harness.tasks.tasklist import TaskList
@@ -77,7 +77,10 @@ def apply_fields(task: Task, fields: TaskFields, around: Surroundings) -> Record
         when = (text := getattr(fields, name)) and parse_iso(
             text, around.now.tzinfo or task.list_zone
         )
-        changed[name] = when and write_when(when, task.list_zone, task.series_start(name))
+        if name == "until":
+            changed[name] = when and write_until(when, task.list_zone, around.now.tzinfo)
+        else:
+            changed[name] = when and write_when(when, task.list_zone, task.series_start(name))
     if "estimate" in given:
         changed |= around.tasks.conventions.estimates.fields(task.record, fields.estimate)
     changed |= {name: _uda(name, value, around) for name, value in fields.udas.items()}

@@ -87,6 +87,11 @@ def _as_meant(word: str) -> str:
     if tag := re.fullmatch(r"([+-])(\w+(?:-\w+)+)", word):
         # 2.6 reads the hyphen as a minus sign.
         return f'tags {"~" if tag[1] == "+" else "!~"} "(^|,){tag[2]}(,|$)"'
+    if (short := re.match(r"(pr[oi][a-z]*)[.:]", word)) and (
+        field := next((f for f in ("project", "priority") if f.startswith(short[1])), None)
+    ):
+        # A UDA such as `progress` or `price` would make the short form ambiguous.
+        word = field + word.removeprefix(short[1])
     if project := re.fullmatch(r"(pro\w*(?:\.\w+)?:)([a-z]+)", word):
         # Unquoted, a project called `due` or `end` is read as that field.
         return f'{project[1]}"{project[2]}"'

@@ -21,10 +21,8 @@ from harness.tasks import seen
 from harness.tasks.binary import TaskBinary
 from harness.tasks.changes import TasksChanged, compare
 from harness.tasks.dates import stamp as date_stamp
-from harness.tasks.estimates import Estimates
 from harness.tasks.filters import Filter
 from harness.tasks.place import ListPlace
-from harness.tasks.priorities import Priorities
 from harness.tasks.readings import Reading, Readings
 from harness.tasks.series import needs_collecting
 from harness.tasks.task import DATE_FIELDS, Conventions, Record
@@ -151,10 +149,7 @@ class TaskLists:
 
 
 def _list_of(records: list[Record], task: Taskwarrior, person: Person) -> TaskList:
-    settings = task.settings()
-    used = {r["priority"] for r in records if "priority" in r and r["status"] not in CLOSED}
-    estimates = Estimates.of(settings, person.link.estimate if person.link else None)
-    conventions = Conventions(Priorities.of(settings, used), estimates)
+    conventions = Conventions.of(task.settings(), records, person.link)
     return TaskList(records, person.list_zone, conventions)
 
 

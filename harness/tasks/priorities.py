@@ -8,6 +8,7 @@ from typing import Self
 from harness.messages.errors import CoachError
 
 NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?")
+_USUAL = ("H", "M", "L")
 _LETTERS = {"high": "H", "medium": "M", "med": "M", "low": "L"}
 
 
@@ -62,17 +63,20 @@ class Priorities:
 
     def is_high(self, value: str) -> bool:
         """The most urgent value, and any other down to H."""
-        lowest = self.order.index("H") if "H" in self.order else 0
+        lowest = next((rank for rank, each in enumerate(self.order) if _letter(each) == "H"), 0)
         return self.rank(value) <= lowest and self.rank(value) < self.rank("")
 
     def stored(self, typed: str) -> str | float:
         """High, medium and low mean the first, middle and last value where H, M, L are not used."""
         text, values = typed.strip(), self.values
-        letter = _LETTERS.get(text.lower(), text.upper())
-        spelled = {value.upper(): value for value in values}
+        letter = _letter(text)
+        spelled = {_letter(v): v for v in values} | {v.upper(): v for v in values}
         value = text if text in self.order else spelled.get(text.upper()) or spelled.get(letter)
-        if value is None and values and letter in ("H", "M", "L") and "H" not in values:
-            value = values[{"H": 0, "M": len(values) // 2, "L": -1}[letter]]
+        if value is None and letter in _USUAL:
+            if self.takes_any and not self.is_numeric:
+                value = letter
+            elif scale := values or (("3", "2", "1") if self.is_numeric else ()):
+                value = scale[{"H": 0, "M": len(scale) // 2, "L": -1}[letter]]
         form = NUMBER.pattern if self.is_numeric else r"[\w.+-]{1,40}"
         if value is None and self.takes_any and re.fullmatch(form, text):
             value = text
@@ -92,4 +96,8 @@ def _larger_first(value: str) -> float:
 
 
 def _usual_first(value: str) -> float:
-    return {"H": 0, "M": 1, "L": 2}.get(_LETTERS.get(value.lower(), value), 3)
+    return _USUAL.index(letter) if (letter := _letter(value)) in _USUAL else len(_USUAL)
+
+
+def _letter(value: str) -> str:
+    return _LETTERS.get(value.lower(), value.upper())

@@ -157,9 +157,7 @@ def _value(name: str, typed: str, fields: dict[str, Any], now: datetime) -> str 
             typed = re.sub(r"(?i)^due(?=$|[+-])", fields["due"], typed)
         return parse_when(typed, now).isoformat()
     if name == "priority":
-        if typed.lower() not in _PRIORITIES:
-            raise unreadable(typed, "a priority", "H, M or L")
-        return _PRIORITIES[typed.lower()]
+        return _PRIORITIES.get(typed.lower(), typed)  # The list decides which others it has.
     if name == "estimate":
         return math.ceil(parse_duration(typed).total_seconds() / 60)
     if name == "recur":

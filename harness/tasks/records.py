@@ -16,6 +16,8 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 _NAME = re.compile(r'(?:^\{|,)"([^"\\,:]+)":')
+_PERIOD = re.compile(r"\d|sec|min|hour|hr|da[iy]|week|wk|fortn|senn|mo|mth|q|ann|y(ea)?r|^[dwmyh]$")
+"""Loose, since Taskwarrior has many spellings. Its parser is the judge."""
 _STAMP = re.compile(r"[12]\d{7}T\d{6}Z")
 
 
@@ -45,10 +47,12 @@ def _list_of(is_item: Callable[[Any], bool]) -> Callable[[Any], bool]:
 
 _CHECKS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys((*DATE_FIELDS, "entry", "start", "end", "modified"), _is_date),
-    **dict.fromkeys(("description", "project", "recur", "mask", "parent"), _is_text),
+    **dict.fromkeys(("description", "project", "mask", "parent"), _is_text),
     **dict.fromkeys(("urgency", "imask"), lambda value: isinstance(value, int | float)),
     "status": lambda value: value in ("pending", "waiting", "recurring", "completed", "deleted"),
+    "priority": lambda value: isinstance(value, str | int | float),
     "uuid": _is_uuid,
+    "recur": lambda value: _is_text(value) and bool(_PERIOD.search(value)),
     "tags": _list_of(_is_text),
     "depends": _list_of(_is_uuid),
     "annotations": _list_of(_is_note),
@@ -73,6 +77,8 @@ def read_record(line: bytes) -> Record:
         unread[name] = record.pop(name)
     for name in _REQUIRED.keys() - record.keys():
         record[name], unread[name] = _REQUIRED[name], None
+    if record["status"] == "recurring":
+        unread |= dict.fromkeys({"due", "recur"} - record.keys())
     if blockers := UUID.findall(str(unread.get("depends", ""))):
         record["depends"] = blockers
     if "uuid" not in record:
@@ -84,6 +90,11 @@ def read_record(line: bytes) -> Record:
     for name in record.keys() & {"status", "project"}:
         record[name] = sys.intern(record[name])
     return record
+
+
+def is_mended(record: Record) -> bool:
+    """Whether it is damaged, yet was read with nothing lost, so that storing it repairs it."""
+    return record.get(DAMAGED) == ["depends"] and "depends" in record
 
 
 def damage_words(record: Record) -> str:

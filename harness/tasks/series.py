@@ -6,8 +6,9 @@ from datetime import datetime, time
 
 from harness.people.person import Person
 from harness.tasks.dates import stamp
-from harness.tasks.task import Record
+from harness.tasks.task import DAMAGED, Record
 from harness.tasks.tasklist import CLOSED
+from harness.tasks.taskrc import is_on, read_settings
 
 NIGHT = time(3)
 """For an hour from then, renumbering ids surprises nobody."""
@@ -22,7 +23,7 @@ PERIOD = re.compile(
 def is_behind(records: list[Record], now: datetime) -> bool:
     """Whether a series has no instance ahead of it, or an `until` has passed."""
     present = stamp(now)
-    live = [record for record in records if record["status"] not in CLOSED]
+    live = [r for r in records if r["status"] not in CLOSED and DAMAGED not in r]
     if any(record.get("until", "9") < present for record in live):
         return True
     # The mask has a character for each instance ever made, so it tells which is the newest.
@@ -39,8 +40,10 @@ def needs_collecting(
 ) -> bool:
     if not is_behind(records, now):
         return False
-    if settings().get("recurrence", "1").lower() in ("0", "off", "no", "n", "false"):
+    if not is_on(settings(), "recurrence"):
         return False
     ids = [record["id"] for record in records if record["status"] not in CLOSED]
     moves_no_id = max(ids) == len(ids)
+    if person.link and not is_on(read_settings(person.link.taskrc), "gc"):
+        return bool(moves_no_id)
     return moves_no_id or not (person.link or person.uses_shell) or now.hour == NIGHT.hour

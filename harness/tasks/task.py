@@ -1,13 +1,15 @@
 """One task, as Taskwarrior exported it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from harness.messages.clock import When
 from harness.messages.ids import TaskId
-from harness.tasks.dates import end_of, read_when, start_of
+from harness.people.person import Link
+from harness.tasks.dates import end_of, read_until, read_when, start_of
 from harness.tasks.estimates import Estimates
 from harness.tasks.priorities import Priorities, priority_text
 
@@ -44,11 +46,18 @@ def changed_fields(before: Record, after: Record) -> list[str]:
 class Conventions:
     """What a list's taskrc makes of priorities and estimates."""
 
-    priorities: Priorities = Priorities()  # noqa: RUF009
-    estimates: Estimates = Estimates()  # noqa: RUF009
+    priorities: Priorities
+    estimates: Estimates
+
+    @classmethod
+    def of(cls, settings: Mapping[str, str], records: Iterable[Record], link: Link | None) -> Self:
+        used = {r["priority"] for r in records if "priority" in r and "end" not in r}
+        return cls(
+            Priorities.of(settings, used), Estimates.of(settings, link.estimate if link else None)
+        )
 
 
-USUAL = Conventions()
+USUAL = Conventions(Priorities(), Estimates())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -141,6 +150,8 @@ class Task:
     def when(self, field: str) -> When | None:
         """One of `DATE_FIELDS`."""
         stored = self.record.get(field)
+        if field == "until":
+            return stored and read_until(stored, self.list_zone)
         return stored and read_when(stored, self.list_zone, self.series_start(field))
 
     def series_start(self, field: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import signal
 import subprocess
 import threading
@@ -21,10 +20,12 @@ from harness.messages.errors import CoachError
 from harness.messages.ids import TaskId
 from harness.messages.words import one_line
 from harness.store.files import write_file
-from harness.tasks.binary import OtherVersion, TaskBinary, inherited_variables
+from harness.tasks.binary import OtherVersion, TaskBinary
+from harness.tasks.environment import basic_variables, their_variables
 from harness.tasks.filters import HINT, NO_TASK, Filter
-from harness.tasks.place import OWN_TASKRC, ListPlace, stores_in
-from harness.tasks.records import UUID, damage_words, lines_of, read_record
+from harness.tasks.place import GUARD_HOOK, OWN_TASKRC, ListPlace, stores_in
+from harness.tasks.records import UUID, damage_words, is_mended, lines_of, read_record
+from harness.tasks.salvage import Salvage
 from harness.tasks.task import DAMAGED, Record, as_stored
 
 log = structlog.get_logger()
@@ -36,10 +37,12 @@ PINNED = (
     *("rc.hooks=on", "rc.gc=off", "rc.context=", "rc.confirmation=off", "rc.bulk=0"),
     *("rc.recurrence.confirmation=no", "rc.dependency.confirmation=on", "rc.json.array=on"),
     *("rc.verbose=nothing", "rc.color=off", "rc.search.case.sensitive=no", "rc.regex=on"),
+    *("rc.limit=0", "rc.json.depends.array=on", "rc.obfuscate=off", "rc.allow.empty.filter=on"),
+    *("rc.date.iso=on", "rc.dateformat=Y-M-D", "rc.due=7", "rc.abbreviation.minimum=2"),
+    *("rc.expressions=infix", "rc.sugar=on", "rc.exit.on.missing.db=off", "rc.xterm.title=off"),
+    *("rc._forcecolor=off", "rc.debug=off", "rc.debug.hooks=0", "rc.debug.parser=0"),
 )
-KNOWN_SETTINGS = re.compile(
-    r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence|data\.location|hooks\.location)=(.*)"
-)
+KNOWN_SETTINGS = re.compile(r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence)=(.*)")
 """All that is kept of the configuration, which also holds sync secrets."""
 
 READ_SECONDS = 30.0
@@ -49,6 +52,7 @@ SYNC_SECONDS = 20.0
 BUSY_SECONDS = 15.0
 MOST_UUIDS_IN_A_CALL = 40
 """Taskwarrior tries each on every task, so past this it is quicker to export them all."""
+GAVE_UP = 2
 HOOK_REFUSED = 4
 
 
@@ -85,7 +89,8 @@ class Taskwarrior:
         self.place = place
         self._install_hooks = install_hooks
         self._must_exist = must_exist or place.is_linked
-        self._guarded_under: int | None = None
+        self._guarded_under: object = None
+        self._salvage = Salvage(self._ask)
         self._lock = FileLock(place.folder / "lock", mode=0o600)
         self._straggler: threading.Thread | None = None
         self._settings: tuple[object, dict[str, str]] = (None, {})
@@ -93,40 +98,44 @@ class Taskwarrior:
     def export(self, filter_: Filter, *, collect_garbage: bool = False) -> list[Record]:
         """Collecting garbage makes recurring instances on 3.x, but may renumber the short ids."""
         words = [f"( {filter_.text} )"] if filter_.text else []
-        done = self._run("read", "export", ["rc.gc=on", *words] if collect_garbage else words)
-        if done.returncode == 2 and words:
-            # Its complaint is not passed on, since it can quote the configuration.
-            self._output(self._run("read", "export", [f"( {NO_TASK.text} )"]))
-            raise CoachError("Taskwarrior could not read that filter.", remedy=HINT)
-        return [record for record, _ in _parse(self._output(done))]
+        return [record for record, _ in self._export(words, collect_garbage)]
 
     def read(self, uuids: Collection[TaskId]) -> dict[TaskId, Fresh]:
         """Those that exist, whatever their status."""
         if not uuids:
             return {}
         named = [_checked(uuid) for uuid in uuids] if len(uuids) <= MOST_UUIDS_IN_A_CALL else []
-        output = self._output(self._run("read", "export", named))
         wanted = set(uuids)
         return {
             record["uuid"]: Fresh(record, re.sub(rb'^\{"id":\d+,|,"urgency":[^,]*\}$', b"", line))
-            for record, line in _parse(output)
+            for record, line in self._export(named)
             if record["uuid"] in wanted
         }
 
     def put(self, record: Record, replacing: Fresh | None) -> None:
         """Stores one whole record: the only way in that keeps text exactly as it is."""
-        if replacing and DAMAGED in replacing.record:
-            raise CoachError(
-                f"{damage_words(replacing.record)}, which an edit from here would erase.",
-                remedy=f"Mend it first, with `task {record['uuid'][:8]} edit`.",
-            )
+        if replacing and DAMAGED in replacing.record and not is_mended(replacing.record):
+            raise _damaged(replacing.record)
         # Defaults are for new tasks. They would refill a field that was just cleared.
-        defaults = re.compile(r"default\.(project|due|scheduled)|uda\.\w+\.default")
-        unset = [f"rc.{name}=" for name in self.settings() if replacing and defaults.match(name)]
+        defaults = re.compile(r"default\.(project|due|scheduled)|uda\..+\.default")
+        unset = [
+            f"rc.{name}=" for name in self.settings() if replacing and defaults.fullmatch(name)
+        ]
         self._write("import", "import", unset, replacing, to_json(as_stored(record)).encode())
 
     def apply(self, verb: Verb, task: Fresh) -> None:
-        self._write("write", verb, [_checked(task.record["uuid"])], task)
+        if is_mended(task.record):
+            # Taskwarrior rejects its own JSON for such a task once a hook hands it back.
+            self.put(task.record, task)
+            raise Stale
+        if not task.line:
+            raise _damaged(task.record)
+        try:
+            self._write("write", verb, [_checked(task.record["uuid"])], task)
+        except CoachError as fault:
+            if DAMAGED in task.record and not isinstance(fault, Busy | StillWriting):
+                raise _damaged(task.record) from fault
+            raise
 
     def sync(self) -> None:
         if (code := self._run("sync", "synchronize", []).returncode) != 0:
@@ -162,11 +171,8 @@ class Taskwarrior:
             if self._straggler and self._straggler.is_alive():
                 raise _busy()
             self._check_store()
-            # An edit to the taskrc may have moved the hooks folder.
-            taskrc = self.place.taskrc.stat().st_mtime_ns
-            if taskrc != self._guarded_under or not os.access(self.place.guard, os.X_OK):
+            if self._lock.lock_counter == 1:
                 self._guard()
-                self._guarded_under = taskrc
             yield
 
     def run_unchecked(
@@ -177,14 +183,15 @@ class Taskwarrior:
         variables: Mapping[str, str] | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
         """Below every check of ours: only the hook stands between these arguments and the list."""
-        call = secrets.token_hex(8)
-        own_home = {"HOME": str(self.place.folder)}
-        inherited = inherited_variables()
-        # A linked list's taskrc and hooks expect the real HOME.
-        base = own_home | inherited if self.place.is_linked else inherited | own_home
-        guard = {"COACH_GUARD": mode, "COACH_CALL": call, **(variables or {})}
+        place = self.place
+        own_home = {"HOME": str(place.folder)}
+        if place.is_linked:
+            base = own_home | their_variables(dict(place.variables))
+        else:
+            base = basic_variables() | own_home
+        guard = {"COACH_GUARD": mode, **(variables or {})}
         process = subprocess.Popen(
-            [self.binary.path, *PINNED, f"rc.coach.call={call}", *arguments],
+            [self.binary.path, *PINNED, f"rc.hooks.location={place.coach_hooks}", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -219,6 +226,30 @@ class Taskwarrior:
         if mode == "sync" and self.binary.major >= 3:
             return SYNC_SECONDS
         return READ_SECONDS if mode in ("read", "config") else None
+
+    def _export(
+        self, words: list[str], collect_garbage: bool = False
+    ) -> list[tuple[Record, bytes]]:
+        """Each record with its line, which is empty if Taskwarrior cannot print it."""
+        done = self._run("read", "export", ["rc.gc=on", *words] if collect_garbage else words)
+        if done.returncode != GAVE_UP:
+            return _parse(self._output(done))
+        if salvaged := self._salvage.export(words):
+            output, outlines = salvaged
+            return _parse(output) + [(record, b"") for record in outlines]
+        # Its complaint is not passed on, since it can quote the configuration.
+        if not words or self._ask("export", [f"( {NO_TASK.text} )"]) is None:
+            self._output(done)
+        raise CoachError("Taskwarrior could not read that filter.", remedy=HINT)
+
+    def _ask(self, command: str, words: Sequence[str]) -> bytes | None:
+        """Without making instances, which one damaged series turns into an error."""
+        if command == "_get":
+            with self.opened():
+                done = self.run_unchecked("config", ["rc.alias._get=_get", command, *words])
+        else:
+            done = self._run("read", command, ["rc.recurrence=off", *words])
+        return None if done.returncode == GAVE_UP else self._output(done)
 
     def _write(
         self, mode: Mode, command: str, words: list[str], old: Fresh | None, stdin: bytes = b""
@@ -297,8 +328,13 @@ class Taskwarrior:
             write_file(place.taskrc, OWN_TASKRC)
 
     def _guard(self) -> None:
+        place = self.place
         try:
-            self._install_hooks(self.place)
+            state = place.taskrc.stat().st_mtime_ns, place.their_hooks()
+            ours = (place.guard, place.hooks / GUARD_HOOK)
+            if state == self._guarded_under and all(os.access(hook, os.X_OK) for hook in ours):
+                return
+            self._install_hooks(place)
         except OSError as error:
             raise CoachError(
                 f"I cannot put my hooks in your Taskwarrior's hooks folder: {error.strerror}.",
@@ -309,9 +345,10 @@ class Taskwarrior:
             log.warning("guard did not bite", code=probe.returncode)
             raise CoachError(
                 "Taskwarrior did not run the coach's guard hook, so I will not touch your list.",
-                remedy="Its hooks folder must allow programs to run, and have no $ in its "
+                remedy="COACH_HOME must allow programs to run, and have no $ in its "
                 "path; see `coach doctor`.",
             )
+        self._guarded_under = state
 
 
 def known_settings(shown: str) -> dict[str, str]:
@@ -328,6 +365,13 @@ def _checked(uuid: str) -> str:
     if not UUID.fullmatch(uuid):
         raise ValueError("Taskwarrior is only ever given a full UUID")
     return uuid
+
+
+def _damaged(record: Record) -> CoachError:
+    return CoachError(
+        f"{damage_words(record)}, so I cannot change it safely.",
+        remedy=f"Mend it first, with `task {record['uuid'][:8]} edit`.",
+    )
 
 
 def _busy() -> Busy:

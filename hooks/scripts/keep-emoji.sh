@@ -1,8 +1,8 @@
 # Taskwarrior corrupts emoji that an earlier hook printed as \u escapes, as Timewarrior's does.
-# This writes them out again, for the coach's writes only.
+# This writes them out again.
 while IFS= read -r line; do task=$line; done
-case "${COACH_GUARD:+coach} $task" in
-  "coach "*'\ud'* | "coach "*'\uD'*)
+case "$task" in
+  *'\ud'* | *'\uD'*)
     printf '%s\n' "$task" | "$python" -I -S -X utf8 -c \
       'import json; print(json.dumps(json.loads(input(), strict=False), ensure_ascii=False))'
     ;;

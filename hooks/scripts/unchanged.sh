@@ -2,16 +2,12 @@
 IFS= read -r old
 IFS= read -r new
 if [ -n "$COACH_EXPECTED" ]; then
-  case "$2 " in *" rc.coach.call=$COACH_CALL "*)
-    case "$old" in *"\"uuid\":\"$COACH_UUID\""*)
-      IFS= read -r expected <"$COACH_EXPECTED"
-      if [ "$old" != "$expected" ]; then
-        echo "CAS Coach read an older version of this task"
-        exit 1
-      fi
-    esac
+  case "$old" in *"\"uuid\":\"$COACH_UUID\""*)
+    IFS= read -r expected <"$COACH_EXPECTED"
+    if [ "$old" != "$expected" ]; then
+      echo "CAS Coach read an older version of this task"
+      exit 1
+    fi
   esac
 fi
-# To undo an add, 2.6 offers an empty task, yet fails unless a hook answers with a whole one.
-[ "$new" != "{}" ] || new=$old
 printf '%s\n' "$new"

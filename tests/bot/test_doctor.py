@@ -53,8 +53,9 @@ async def test_f11_every_fault_is_reported_with_its_remedy(unstarted):
 
 def test_hooks_that_are_there_but_do_nothing_are_faults(machine, monkeypatch):
     monkeypatch.setattr("bot.doctor.hooks.NOTICE_SECONDS", 0.2)
-    working = {name: script for name, script in install.HOOKS.items() if "launch" in name}
-    monkeypatch.setattr(install, "HOOKS", working)
+    for hooks in ("SHELL_HOOKS", "COACH_HOOKS"):
+        working = {name: s for name, s in getattr(install, hooks).items() if "launch" in name}
+        monkeypatch.setattr(install, hooks, working)
 
     assert faults(machine.run("doctor", code=1)).keys() == {"Guard hook", "On-exit hook"}
 

@@ -69,14 +69,15 @@ def test_the_list_is_found_where_taskwarrior_finds_it(machine, way):
     assert list((machine.folder / "hooks").glob("on-launch*"))
 
 
-def test_hooks_that_were_off_are_named_before_they_are_woken(machine):
+def test_hooks_that_are_off_stay_off(machine):
     machine.has_taskwarrior("Theirs", settings="hooks=off\n")
-    machine.has_hook("on-exit.asleep", "true")
+    machine.has_hook("on-exit.asleep", f"touch {machine.folder}/ran")
 
     printed = machine.run("link-taskwarrior", "--yes")
 
-    assert "turns hooks off" in printed and "will run yours too" in printed
+    assert "turns hooks off" in printed
     assert list(machine.exported()) == ["Theirs"]
+    assert not (machine.folder / "ran").exists()
 
 
 def test_the_coachs_tasks_move_and_a_whole_day_stays_on_its_day(machine):
@@ -210,3 +211,31 @@ async def test_a_running_coach_follows_the_link_with_no_restart(world, me):
     assert "Ours" in listed and "Theirs" in listed
     await me.says("/add Later")
     assert laptop.their_tasks().keys() == {"Ours", "Theirs", "Later"}
+
+
+@pytest.mark.parametrize(
+    ("options", "typed", "unit", "moved"),
+    [(["--yes"], "", "minutes", 90), ([], "y\ny\nweeks\nh\n", "hours", 1.5)],
+)
+def test_an_estimate_of_no_known_unit_is_asked_about(machine, options, typed, unit, moved):
+    machine.run("task", "--", "add", "Ours", "estimate:90min", "priority:H")
+    settings = "uda.estimate.type=numeric\nuda.priority.type=numeric\n"
+    theirs = {"description": "Theirs", "estimate": 30, "priority": 2}
+    machine.has_taskwarrior(theirs, settings=settings)
+
+    printed = machine.run("link-taskwarrior", *options, typed=typed)
+
+    assert "gives no unit" in printed and f"“estimate”, in {unit}" in printed
+    assert link_of(machine).estimate == ("estimate", unit)
+    ours = machine.their_tasks()["Ours"]
+    assert (ours["estimate"], ours["priority"]) == (moved, 2)
+
+
+def test_a_hook_still_finds_its_libraries_when_the_coach_runs_as_a_service(machine):
+    machine.has_taskwarrior("Theirs")
+    machine.has_hook("on-launch.needy", '[ -d "$THEIR_LIB" ]')
+
+    machine.run("link-taskwarrior", "--yes", THEIR_LIB=str(machine.folder), THEIR_KEY="hunter2")
+
+    assert list(machine.exported()) == ["Theirs"]
+    assert "hunter2" not in repr(link_of(machine))

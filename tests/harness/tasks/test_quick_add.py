@@ -73,7 +73,6 @@ def test_an_ordinary_title_is_left_alone(title):
     ("text", "named"),
     [
         ("Pay due:soonish", "soonish"),
-        ("Pay pri:urgent", "urgent"),
         ("Pay recur:often", "often"),
         ("Pay est:ages", "ages"),
         ("Pay due:fri 25:00", "25:00"),

@@ -99,17 +99,25 @@ async def test_taskwarrior_itself_refuses_what_gets_past_the_wrapper(desk):
     assert not (task.place.folder / "passed").exists()
 
 
-@pytest.mark.parametrize("their_hook", ["exit 0", "echo Not today; exit 1"])
-async def test_a_guard_that_does_not_bite_stops_all_work(desk, their_hook):
+async def test_a_guard_that_does_not_bite_stops_all_work(desk, monkeypatch):
+    uuid = await desk.has("Keep me")
+    monkeypatch.setattr("hooks.install.COACH_HOOKS", {})
+    (await desk.wrapper()).place.guard.unlink()
+
+    with pytest.raises(CoachError, match="guard hook"):
+        await desk.press(uuid, "done")
+    assert await desk.pending() == ["Keep me"]
+
+
+async def test_a_moved_hooks_folder_stops_all_work(desk):
     link = await desk.links()
     uuid = await desk.has("Keep me")
     elsewhere = desk.world.folder / "moved"
     elsewhere.mkdir()
-    (await desk.hook("on-launch.theirs", their_hook)).rename(elsewhere / "on-launch.theirs")
     link.taskrc.write_text(f"hooks.location={elsewhere}\n")
 
     for work in (lambda: desk.found(""), lambda: desk.press(uuid, "done")):
-        with pytest.raises(CoachError, match="guard hook"):
+        with pytest.raises(CoachError, match="has moved"):
             await work()
     assert await desk.pending() == ["Keep me"]
 
