@@ -169,7 +169,7 @@ async def test_a_forgotten_memory_is_in_no_transcript_and_no_later_request(world
     await me.says("Remember my hobby")
     name = model.requests[1].tool_results[0].text.split()[-1].rstrip(".")
     model.will_call("delete_memory", id=name)
-    await me.says("Forget my hobby")
+    await me.presses("Confirm", on=await me.says("Forget my hobby"))
 
     assert "on the roof" not in str(await rows(world, transcript))
     assert scratch_files(world) == []

@@ -33,7 +33,7 @@ async def test_the_panel_groups_tasks_and_follows_taps_the_shell_and_the_clock(u
     assert "Today" not in panel and "Dentist" not in await user.pending()
     await world.reaches("2027-03-10T10:00")
     assert "Today · 1" in panel and "Backlog · 1" in panel
-    await user.shell(someday, "start")
+    await user.shell(someday, "modify", "start:2027-03-10T09:00")
     await user.until(lambda: "Active · 1" in panel)
 
 

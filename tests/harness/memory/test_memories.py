@@ -135,7 +135,9 @@ async def test_f26_a_deleted_memory_is_left_nowhere_and_not_saved_again(me, worl
         await me.presses("Delete", on=await me.says("/memory"))
     else:
         model.will_call("delete_memory", id=id_in(saved))
-        assert "Forgotten for good" in await me.says("forget the diagnosis")
+        preview = await me.says("forget the diagnosis")
+        await me.presses("Confirm", on=preview)
+        assert "Forgotten for good" in preview
     assert await places_holding(world, "diagnosis") == []
 
     await me.says("hello")
