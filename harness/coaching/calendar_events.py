@@ -14,12 +14,12 @@ _TIMING = re.compile(
     rb"|DURATION:PT1?\d[HM]|(DTSTART|DTEND|DURATION|RRULE|RDATE|RECURRENCE-ID))"
 )
 """Gives the day of a line that plainly has one, or the name of a line that needs real reading."""
-_ALARM = re.compile(r"(?is)\nBEGIN:VALARM.*?(?:\nEND:VALARM|$)")
+_NESTED = re.compile(r"\n(?is:BEGIN:(?!VCALENDAR)(\w+).*?(?:\nEND:\1|$))")
 _LINE = re.compile(r"\n([A-Za-z-]+)(?=[;:])(.*)")
-_VALUE = re.compile(r'((?:"[^"]*"|[^:])*):(.*)')
+_VALUE = re.compile(r'((?:[^:"]++|"[^"]*+"|")*+):(.*)')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Event:
     lines: dict[str, list[str]]
     """By name, what follows it on each line: parameters, a colon and the value."""
@@ -33,7 +33,8 @@ class Event:
         return [(line[1], line[2].strip()) for line in found if line]
 
     def value(self, name: str) -> str:
-        return next((value for _, value in self.all(name)), "")
+        found = _VALUE.match(self.lines[name][0]) if name in self.lines else None
+        return found[2].strip() if found else ""
 
     @property
     def title(self) -> str:
@@ -87,13 +88,14 @@ def parameter(parameters: str, name: str) -> str:
 
 def unfolded(text: bytes) -> str:
     """As bytes first, since a fold may fall inside an accented letter."""
-    return re.sub(rb"\n+[ \t]", b"", text.replace(b"\r", b"\n")).decode(errors="replace")
+    lines = b"\n".join(filter(None, text.splitlines()))
+    return (b"\n" + lines.replace(b"\n ", b"").replace(b"\n\t", b"")).decode(errors="replace")
 
 
 def event_of(text: bytes) -> Event:
     lines: dict[str, list[str]] = {}
-    own = re.split(r"\n(?i:END:VEVENT|BEGIN:V(?!ALARM))", unfolded(text), maxsplit=1)[0]
-    for name, rest in _LINE.findall(_ALARM.sub("", own)):
+    own = re.split(r"\n(?i:END:VEVENT)", unfolded(text), maxsplit=1)[0]
+    for name, rest in _LINE.findall(_NESTED.sub("", own)):
         lines.setdefault(name.upper(), []).append(rest)
     return Event(lines)
 

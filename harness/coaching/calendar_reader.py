@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
 from itertools import islice
 from time import process_time
 from zoneinfo import ZoneInfo
@@ -48,7 +49,8 @@ class Reader:
         self._zones = Zones(feed, self._horizon)
         self._window = [self._instant(Time(wall, zone)) for wall in (self._first, self._last)]
         heading = heading_of(feed)
-        self._owner = heading.value("X-WR-CALNAME").lower()
+        owner = heading.value("X-WR-CALNAME").lower()
+        self._is_busy = cache(lambda event: event.is_busy(owner))
         named = heading.value("X-WR-TIMEZONE")
         self._feed_zone = self._zones.named(named) if named else None
         families = defaultdict(list)
@@ -76,7 +78,7 @@ class Reader:
                 self._doubt(event, *self._rough_span(event), BAD_TIME)
 
     def _read(self, event: Event, changes: list[Event]) -> None:
-        if "DTSTART" not in event or not any(e.is_busy(self._owner) for e in (event, *changes)):
+        if "DTSTART" not in event:
             return
         start, length = self._timing(event)
         skipped = list(self._readable(event, "EXDATE", start.zone))
@@ -92,7 +94,6 @@ class Reader:
         days = {self._midnight(each).date() for each in skipped if each.is_day or start.is_day}
         instants = {self._instant(each) for each in skipped if not each.is_day}
         moves = [abs(moved.wall - was.wall) + lasts for was, _, moved, lasts in onwards]
-        is_busy = {id(each): each.is_busy(self._owner) for each in (event, *changes)}
         for at in self._occurrences(event, start, max([length, *moves])):
             if at.wall.date() in days or self._instant(at) in instants:
                 continue
@@ -102,8 +103,7 @@ class Reader:
                     since = at.wall - self._wall_in(was, at.zone)
                     source, lasts = change, new_length
                     begins = replace(moved, wall=moved.wall + since)
-            if is_busy[id(source)]:
-                self._meet(source, begins, lasts)
+            self._meet(source, begins, lasts)
 
     def _occurrences(self, event: Event, start: Time, reach: timedelta) -> list[Time]:
         """Those that may touch the days asked for, given that one can lie `reach` away."""
@@ -128,7 +128,7 @@ class Reader:
                     walls = list(islice(repeats(rule, start.wall, first, until), most + 1))
                 if len(walls) > most:
                     raise ValueError("too dense")
-                found += [replace(start, wall=wall) for wall in walls]
+                found += [Time(wall, start.zone, start.is_day, start.is_guess) for wall in walls]
             except ODD:
                 ends = self._instant(replace(start, wall=until))
                 self._doubt(event, self._instant(start), ends, BAD_RULE)
@@ -200,19 +200,18 @@ class Reader:
         ends = min(begins + length.total_seconds(), self._instant(Time(self._horizon, UTC)))
         if start.is_day:
             ends = self._instant(replace(start, wall=start.wall + length))
+        begins, ends = sorted((begins, ends))  # Some programs swap them.
         if start.is_guess:
             self._doubt(event, begins, ends, UNKNOWN_ZONE)
-        if ends < begins:
-            self._doubt(event, begins, begins + 1, BAD_TIME)
-        elif max(begins, self._window[0]) < min(ends, self._window[1]):
+        if max(begins, self._window[0]) < min(ends, self._window[1]) and self._is_busy(event):
             self.meetings.add((max(begins, 0), ends, event.title))
 
     def _doubt(self, event: Event, begins: float, ends: float, why: str) -> None:
         begins, ends = max(begins, self._window[0]), min(ends, self._window[1])
-        if begins < ends and event.is_busy(self._owner):
+        if begins < ends and self._is_busy(event):
             self.doubts.add((begins, ends, event.title, why))
 
-    def _rough_span(self, event: Event) -> list[float]:
+    def _rough_span(self, event: Event) -> tuple[float, float]:
         """The days on which an event that could not be read may lie."""
         lines = [
             line for name in ("DTSTART", "DTEND", "RDATE") for line in event.lines.get(name, ())
@@ -221,8 +220,8 @@ class Reader:
         days = re.findall(r"\d{8}", " ".join(lines + ends).replace("-", ""))
         every_day = (self._first + n * DAY for n in range((self._last - self._first).days))
         within = [day for day in every_day if not days or min(days) <= f"{day:%Y%m%d}" <= max(days)]
-        edges = (within[0], within[-1] + DAY) if within else (self._first, self._first)
-        return [self._instant(Time(wall, self._zone)) for wall in edges]
+        first, last = (within[0], within[-1] + DAY) if within else (self._first, self._first)
+        return self._instant(Time(first, self._zone)), self._instant(Time(last, self._zone))
 
 
 def _written_times(event: Event, name: str) -> Iterator[tuple[str, str]]:

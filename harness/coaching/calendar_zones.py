@@ -50,7 +50,7 @@ class Zones:
 
         if name not in self._definitions:
             return None
-        text = f"BEGIN:VTIMEZONE{unfolded(self._definitions[name])}END:VTIMEZONE\n"
+        text = f"BEGIN:VTIMEZONE{unfolded(self._definitions[name])}\nEND:VTIMEZONE\n"
         # The library fails in many ways on a damaged one. Its events then say that it is unknown.
         with suppress(Exception), cpu_limit(DEFINITION_SECONDS):
             zone: tzinfo = Timezone.from_ical(text).to_tz(lookup_tzid=False)  # type: ignore[attr-defined]

@@ -133,6 +133,7 @@ def test_loosely_written_events_are_read_as_they_were_meant():
         "dashes": "DTSTART:2027-04-07T15:00:00+02:00 DTEND:2027-04-07T14:00:00Z",
         "alarm": f"BEGIN:VALARM DURATION:PT5M STATUS:CANCELLED END:VALARM {HOUR}",
         "noise": f"{HOUR} a_line_with_no_colon GEO:x CREATED:00001231T000000Z SEQUENCE:x",
+        "backwards": "DTSTART:20270407T140000Z DTEND:20270407T130000Z",
         "twice": f"{HOUR} {HOUR}",
         "one-id": f"UID:same {HOUR}",
         "same-id": f"UID:same {HOUR}",
@@ -171,7 +172,6 @@ def test_an_odd_event_that_may_matter_is_named_and_costs_only_itself():
         "no-such-hour": "DTSTART:20270407T250000Z DURATION:PT1H",
         "words": "DTSTART:noon DTEND:20270407T130000Z",
         "bad-length": "DTSTART:20270407T100000Z DURATION:an_hour",
-        "backwards": "DTSTART:20270407T100000Z DTEND:20270407T090000Z",
     }
     assert summary(*named(cases), HOUR) == ({"Busy": (15, 16)}, set(cases))
 
