@@ -55,6 +55,7 @@ class Scheduler:
 
         timer = AsyncIOScheduler(timezone=UTC)
         job = timer.add_job(self.tick, AfterPause(TICK), misfire_grace_time=None)
+        watch: asyncio.TimerHandle
 
         def recall() -> None:
             # APScheduler goes by the time of day, so a clock set back a year would stop it a year.

@@ -1,7 +1,7 @@
 """The web page and the terminal as surfaces: their messages go to whichever clients are there."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -32,19 +32,22 @@ class SocketSurface:
         self._database = database
         self._clock = clock
         self._clients: defaultdict[Account, list[Client]] = defaultdict(list)
+        self._piped: Counter[Account] = Counter()
         self._frames: dict[Account, Json] = {}
         self._intake: asyncio.Future[Intake] = asyncio.get_running_loop().create_future()
 
     @contextmanager
-    def joined(self, account: Account, client: Client) -> Iterator[None]:
+    def joined(self, account: Account, client: Client, *, is_piped: bool = False) -> Iterator[None]:
         """A client that joins during an answer starts from its latest frame."""
         self._clients[account].append(client)
+        self._piped[account] += is_piped
         if frame := self._frames.get(account):
             client(frame)
         try:
             yield
         finally:
             self._clients[account].remove(client)
+            self._piped[account] -= is_piped
 
     def tell(self, account: Account, event: Json) -> None:
         for client in self._clients.get(account, ()):
@@ -57,7 +60,8 @@ class SocketSurface:
         return ()
 
     def is_open(self, account: Account) -> bool:
-        return bool(self._clients.get(account))
+        """Nobody is watching a script that pipes lines in."""
+        return len(self._clients.get(account, ())) > self._piped[account]
 
     async def check(self) -> str:
         return self.name
@@ -70,7 +74,7 @@ class SocketSurface:
         self._frames.clear()
 
     async def send(self, to: Destination, page: Page) -> MessageId:
-        if not self.is_open(to.account):
+        if not self._clients.get(to.account):
             person = PersonId(int(to.account.user))
             note = partial(history.note_unseen, person=person, surface=self.name, card=page.card)
             await self._database.write(partial(note, now=self._clock()))

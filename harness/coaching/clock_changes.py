@@ -6,7 +6,7 @@ left, all is as it was.
 """
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import structlog
@@ -42,6 +42,8 @@ class Rewind:
     moved: list[Reminder] = field(default_factory=list)
     """As they were."""
     revived: list[str] = field(default_factory=list)
+    pause: tuple[datetime, datetime] | None = None
+    """Its end as it was, and as it became."""
 
 
 REWIND: Codec[Rewind] = Codec(Rewind)
@@ -109,6 +111,11 @@ def _rewind(db: Connection, person: Person, left: datetime, now: datetime) -> No
         rewind.marks = _take_later_marks(db, person, now)
         snoozed_since = {(e.after or {})["notice"] for e in entries if e.step == notices.SNOOZE}
         notices.rewind_snoozes(db, person.id, rewind.marks, snoozed_since, step, now)
+        settings = journal.entries_since(db, person.id, "setting", now + SLIGHT)
+        until = person.preferences.paused_until
+        if until and any(e.subject == "pause" and until - e.at < step for e in settings):
+            rewind.pause = until, until.astimezone(UTC) - step
+            _pause_until(db, person, rewind.pause[1], now)
     notices.hasten_news(db, person.id, now)
     if not is_slight or rewind.moved:
         set_mark(db, person.id, f"{SET_BACK}{left.isoformat()}", now, REWIND.dump(rewind))
@@ -132,10 +139,16 @@ def _take_later_marks(db: Connection, person: Person, now: datetime) -> dict[str
     return {row.key: row.at for row in db.execute(later.returning(marks.key, marks.at))}
 
 
+def _pause_until(db: Connection, person: Person, end: datetime, now: datetime) -> None:
+    directory.save_preferences(db, person.id, replace(person.preferences, paused_until=end), now)
+
+
 def _restore(db: Connection, person: Person, rewind: Rewind, now: datetime) -> None:
     for key, at in rewind.marks.items():
         mark_once(db, person.id, key, at)
     notices.restore_snoozes(db, person.id)
+    if rewind.pause and person.preferences.paused_until == rewind.pause[1]:
+        _pause_until(db, person, rewind.pause[0], now)
     waiting = {reminder.name for reminder in reminders.pending(db, person.id)}
     rung = reminders.rung(db, person.id)
     for reminder in rewind.moved:

@@ -69,3 +69,11 @@ async def test_the_terminals_own_server_takes_its_port_or_else_the_last_one(unst
         port = taken.getsockname()[1]
         assert await url_at(port) == await url_at(port) != f"http://127.0.0.1:{port}"
     assert await url_at(port) == f"http://127.0.0.1:{port}"
+
+
+async def test_a_script_that_pipes_lines_in_does_not_count_as_an_open_terminal(world):
+    terminal, account = world.app.surfaces["terminal"], Account("terminal", "1")
+    with terminal.joined(account, [].append, is_piped=True):
+        assert not terminal.is_open(account)
+        with terminal.joined(account, print):
+            assert terminal.is_open(account)

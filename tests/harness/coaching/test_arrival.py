@@ -64,6 +64,15 @@ async def test_a_reminder_set_while_the_clock_was_ahead_moves_back_with_it(me, w
     assert await texts_at(me, "2027-03-02T13:00") == ["⏰ pills"]
 
 
+async def test_a_pause_set_while_the_clock_was_ahead_does_not_last_for_years(me, world):
+    await me.has("Call Bo", due="2027-03-02T16:00")
+    await world.reaches(START + timedelta(days=365))
+    await sets(me, "pause until 3pm")
+    await world.reaches(START)
+    (nudge,) = await pushes_at(me, "2027-03-02T15:30")
+    assert "Due soon" in nudge
+
+
 async def test_a_snooze_that_a_wrong_clock_ended_comes_again(me, world):
     await me.has("Call Bo", due="2027-03-02T10:10")
     (nudge,) = await pushes_at(me, "2027-03-02T10:10")
