@@ -72,7 +72,7 @@ async def test_the_plan_fits_the_time_that_every_feed_leaves(me, model, feeds):
     await sets(me, f"calendar {feeds}/work")
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert "About 3 h of work, 4 h free around 1 meeting" in plan and "Rewrite" not in plan
-    assert 'free-minutes="240"' in model.requests[0].text
+    assert 'free-minutes-left-today="240"' in model.requests[0].text
     assert "09:00-13:00 Café offsite" in model.requests[0].text
 
     assert "1 feed → 2 feeds" in await me.says(f"/set calendar {feeds}/home")
