@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from bot.backup import rows
 from bot.backup.keeping import place_for
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
-from bot.backup.stores import copy_store, holds_any
+from bot.backup.stores import copy_store, stored_uuids
 from harness.messages.errors import CoachError
 from harness.people.person import LINK
 from harness.tasks.place import person_folder
@@ -77,7 +77,7 @@ def _fill(
     with tempfile.TemporaryDirectory() as scratch, rows.snapshot(engine, Path(scratch)) as db:
         tables = rows.tables_of(db)
         people = db.execute(select(tables["people"])).all()
-        manifest = Manifest(written_revision(db) or "", now, len(people))
+        manifest = Manifest(written_revision(db) or "", now, len(people), with_tasks=[])
         seen = tables["seen_tasks"].c
         is_open = seen.record.contains('"pending"')
         samples = select(seen.uuid).where(is_open).limit(SAMPLE_TASKS)
@@ -110,7 +110,10 @@ def _add_lists(
             except (CoachError, PermissionError) as fault:
                 manifest.gaps.append(f"Person {person.id}: {fault}")
                 return
-            if copies and is_in_use and known and not holds_any(copies, known):
+            uuids = stored_uuids(copies)
+            if uuids and data.parent == own:
+                manifest.with_tasks = [*(manifest.with_tasks or ()), person.id]
+            if copies and is_in_use and known and uuids.isdisjoint(known):
                 manifest.gaps.append(f"Person {person.id}: {data} has lost its open tasks.")
             for copy in copies:
                 archive.write(copy, member / copy.name)

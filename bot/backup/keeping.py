@@ -1,8 +1,10 @@
 """Which backups may go: only those that hold nothing a newer one has lost."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
@@ -10,14 +12,24 @@ from zipfile import BadZipFile, ZipFile
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME
 
 
+@dataclass(frozen=True)
+class Contents:
+    """People, each by their secret, since every coach has a person 1."""
+
+    people: set[str]
+    with_tasks: set[str]
+    with_gaps: set[str]
+
+
 def supersedes(new: Path, old: Path) -> bool:
     """False for another coach's backup, for one with a list that `new` lacks, or for no backup."""
     try:
-        (people, lacking), (former_people, formerly_lacking) = _contents(new), _contents(old)
+        now, before = _contents(new), _contents(old)
     except (BadZipFile, zlib.error, EOFError, KeyError, ValueError, IsADirectoryError):
         return False
-    is_same_coach = not former_people or bool(people & former_people)
-    return is_same_coach and lacking <= formerly_lacking
+    in_both = now.people & before.people
+    lost = (now.with_gaps - before.with_gaps) | (before.with_tasks - now.with_tasks)
+    return bool(in_both or not before.people) and not lost & in_both
 
 
 def place_for(new: Path, wanted: Path) -> Path:
@@ -34,9 +46,16 @@ def place_for(new: Path, wanted: Path) -> Path:
     )
 
 
-def _contents(path: Path) -> tuple[set[str], set[str]]:
-    """Its people, by their secrets, since every coach has a person 1; and whose lists it lacks."""
+def _contents(path: Path) -> Contents:
     with ZipFile(path) as archive:
-        gaps = MANIFEST.load(archive.read(MANIFEST_NAME)).gaps
-        people = archive.read("database/people.jsonl").splitlines()
-    return {json.loads(row)["secret"] for row in people}, {gap.partition(":")[0] for gap in gaps}
+        manifest = MANIFEST.load(archive.read(MANIFEST_NAME))
+        rows = map(json.loads, archive.read("database/people.jsonl").splitlines())
+        stores = re.findall(r"^people/(\d+)/tasks/", "\n".join(archive.namelist()), re.MULTILINE)
+    secrets = {row["id"]: row["secret"] for row in rows}
+    with_tasks = map(int, stores) if manifest.with_tasks is None else manifest.with_tasks
+    with_gaps = re.findall(r"^Person (\d+):", "\n".join(manifest.gaps), re.MULTILINE)
+    return Contents(
+        set(secrets.values()),
+        {secrets[number] for number in with_tasks},
+        {secrets[int(number)] for number in with_gaps},
+    )

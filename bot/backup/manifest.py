@@ -16,6 +16,8 @@ class Manifest:
     lists: int = 0
     gaps: list[str] = field(default_factory=list)
     """Why a list is not in the backup, each as "Person N: reason"."""
+    with_tasks: list[int] | None = None
+    """The people whose own list, as the coach keeps it, holds any task. Older files do not say."""
 
 
 MANIFEST: Codec[Manifest] = Codec(Manifest)

@@ -1,6 +1,7 @@
 """Copying a Taskwarrior store, or any SQLite file, while others may be writing to it."""
 
 import fcntl
+import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -44,20 +45,17 @@ def copy_store(data: Path, target: Path, person_folder: Path) -> list[Path]:
     return [target / name for name in STORE_FILES if (target / name).exists()]
 
 
-def holds_any(copies: Sequence[Path], uuids: Sequence[str]) -> bool:
-    """In any state. A damaged store holds none."""
+def stored_uuids(copies: Sequence[Path]) -> set[str]:
+    """Of tasks in any state. A damaged store has none."""
+    found: set[str] = set()
     for copy in copies:
         if copy.name == STORE_OF_VERSION[3]:
             with suppress(sqlite3.Error), closing(sqlite3.connect(copy)) as store:
-                stored = {uuid for (uuid,) in store.execute("SELECT uuid FROM tasks")}
-                is_sound = store.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-                if is_sound and stored.intersection(uuids):
-                    return True
+                if store.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+                    found.update(uuid for (uuid,) in store.execute("SELECT uuid FROM tasks"))
         elif copy.name in ("pending.data", "completed.data"):
-            content = copy.read_bytes()
-            if any(f'uuid:"{uuid}"'.encode() in content for uuid in uuids):
-                return True
-    return False
+            found.update(re.findall(r'uuid:"([\w-]{36})"', copy.read_text("latin-1")))
+    return found
 
 
 def _copy_text_files(data: Path, target: Path) -> None:

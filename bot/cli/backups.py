@@ -34,8 +34,8 @@ async def back_up(settings: Settings, path: Path) -> None:
         )
     if written != path:
         raise CoachError(
-            f"{path} is the backup of another coach, or of one whose database was lost.",
-            remedy="Check COACH_HOME and DATABASE_URL, restore that file, or name a new one.",
+            "That file has tasks that are gone from here, or is another coach's.",
+            remedy="Check COACH_HOME and DATABASE_URL, then restore that file or name a new one.",
         )
 
 

@@ -58,9 +58,10 @@ def locked_down(
 ) -> ClaudeAgentOptions:
     """Where we do not know what the model accepts, the SDK chooses."""
     specs = turn.tools.specs
+    thinking: Any = THINKING if accepts and accepts.adaptive_thinking else {"type": "disabled"}
     return ClaudeAgentOptions(
         model=settings.model,
-        thinking=accepts and (THINKING if accepts.adaptive_thinking else {"type": "disabled"}),
+        thinking=thinking if accepts else None,
         effort=EFFORT if accepts and accepts.effort else None,
         # Without the snapshot, a resumed request could differ and void its thinking blocks.
         system_prompt={"type": "custom", "prompt": turn.system, "snapshot": True},

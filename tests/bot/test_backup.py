@@ -229,11 +229,28 @@ def lose_everything(machine):
     shutil.rmtree(machine.home)
 
 
-@pytest.mark.parametrize("loss", [lose_folder, empty_store, lose_everything])
-def test_a_backup_taken_after_a_loss_never_replaces_the_one_from_before(file, tmp_path, loss):
+def start_a_new_store(machine):
+    lose_folder(machine)
+    machine.run("task", "--", "count")
+
+
+@pytest.mark.parametrize(
+    ("loss", "was_read"),
+    [
+        (lose_folder, True),
+        (lose_folder, False),
+        (empty_store, True),
+        (start_a_new_store, False),
+        (lose_everything, False),
+    ],
+)
+def test_a_backup_taken_after_a_loss_never_replaces_the_one_from_before(
+    file, tmp_path, loss, was_read
+):
     machine = Machine(tmp_path / "machine")
     machine.run("task", "--", "add", "Precious")
-    machine.reads_the_list()
+    if was_read:
+        machine.reads_the_list()
     machine.run("backup", file)
     whole = file.read_bytes()
     loss(machine)
