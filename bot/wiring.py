@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.resources import files
 
+from bot.env_file import ENCODING
 from bot.home import Home
-from bot.settings import ENCODING, Settings
+from bot.settings import Settings
 from harness.agent.agent import Agent
 from harness.agent.api_runtime import ApiRuntime
 from harness.agent.runtime import ModelSettings, Runtime

@@ -64,7 +64,7 @@ class Connection:
         await self._socket.prepare(request)
         with (
             coach.events.watch(person, self._follow),
-            self._surface.joined(self._account, self._put),
+            self._surface.joined(self._account, self._put, is_piped="piped" in request.query),
         ):
             try:
                 self._background.start(self._write(unseen))

@@ -84,7 +84,9 @@ def load(db: Connection, actor: Actor, turn: str) -> Proposed | None:
     row = db.execute(select(proposals).where(*_of(actor, turn))).first()
     if row is None:
         return None
-    is_expired = row.used_by is None and row.expires_at <= actor.clock()
+    is_expired = (
+        row.used_by is None and not timedelta() < row.expires_at - actor.clock() <= LIFETIME
+    )
     return Proposed(PROPOSALS.load(row.edits), is_expired, row.used_by)
 
 

@@ -62,7 +62,7 @@ def open_conversation(
         stored = db.execute(_TRANSCRIPT, {"conversation": row.id}).all()
         turns = [entry.turn for entry in stored]
         resumes_at = turns.index(actor.key) if turns[-1:] == [actor.key] else None
-        is_current = row.size <= LARGEST and actor.now - row.spoke_at < LONGEST_SILENCE
+        is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < LONGEST_SILENCE
         if stored and (is_current or resumes_at is not None):
             history = json.loads(f"[{','.join(entry.message for entry in stored)}]")
             baseline = Baseline(**json.loads(row.baseline)) if row.baseline else None

@@ -109,7 +109,7 @@ async def set_reminder(box: Toolbox, asked: SetReminder) -> str:
     at = when if isinstance(when, datetime) else local
     rule = repeat_rule(asked.repeat, local) if asked.repeat else None
     if rule:
-        at = next_ring(rule, max(local - timedelta(seconds=1), actor.now))
+        at = next_ring(rule, max(local - timedelta(seconds=1), actor.now, key=datetime.timestamp))
     # Words sent while the coach was down may name a time that has since passed: that rings late.
     elif at < (box.sent_at or actor.now) - reminders.LATE:
         raise CoachError(f"{full_date(at, actor.now)} has already passed.")

@@ -9,7 +9,7 @@ from harness.agent.models import LONG_PROMPT_TOKENS, price_of
 from harness.messages.events import Usage
 from harness.people.person import Actor
 from harness.store.tables import spend
-from harness.tasks.dates import start_of
+from harness.tasks.dates import end_of, start_of
 
 CACHE_WRITE_PREMIUM = 1.25
 
@@ -19,7 +19,10 @@ _TOTAL = select(
     func.count(spend.c.turn.distinct()),
     func.sum(spend.c.dollars),
     *(func.coalesce(func.sum(spend.c[name]), 0) for name in _TOKENS),
-).where(spend.c.person_id == bindparam("person"), spend.c.at >= bindparam("since"))
+).where(
+    spend.c.person_id == bindparam("person"),
+    spend.c.at.between(bindparam("since"), bindparam("until")),
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ def record(db: Connection, actor: Actor, usage: Usage) -> None:
 
 
 def total_since(db: Connection, actor: Actor, first_day: date) -> Total:
-    period = {"person": actor.person_id, "since": start_of(first_day, actor.person.zone)}
+    period = {
+        "person": actor.person_id,
+        "since": start_of(first_day, actor.person.zone),
+        "until": end_of(actor.now.date(), actor.person.zone),
+    }
     turns, dollars, *tokens = db.execute(_TOTAL, period).one()
     return Total(turns, Usage(**dict(zip(_TOKENS, tokens, strict=True)), dollars=dollars))

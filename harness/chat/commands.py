@@ -148,7 +148,10 @@ async def _remind(request: Request, words: str) -> Reply:
         if may_mean_the_list and not isinstance(fault, AmbiguousDate):
             return await personal_views.reminder_list(request.coach, request.actor)
         raise
-    await request.write(lambda db, who: reminders.add(db, who, asked.text, asked.at, asked.rule))
+    served = request.coach.outbox.surfaces.keys()
+    await request.write(
+        lambda db, who: reminders.add(db, who, asked.text, asked.at, asked.rule, served=served)
+    )
     return reply()
 
 

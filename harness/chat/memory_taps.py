@@ -82,7 +82,7 @@ async def forget_everything(request: Request, asked_at: str) -> Result:
     assert request.card is not None
     if not request.still_offers("forget_everything"):
         return Notice("That has already been answered.")
-    if request.actor.now - datetime.fromisoformat(asked_at) > CONFIRM_WITHIN:
+    if abs(request.actor.clock() - datetime.fromisoformat(asked_at)) > CONFIRM_WITHIN:
         raise CoachError(
             "That question has expired, so nothing was erased.", remedy="Send /forget."
         )

@@ -140,7 +140,13 @@ async def remind_again(request: Request, minutes: str, words: str) -> Result:
     if not request.still_offers("remind_again"):
         return Notice("That reminder has already been put off.")
     await request.write(
-        lambda db, who: reminders.add(db, who, words, at.astimezone(who.person.zone))
+        lambda db, who: reminders.add(
+            db,
+            who,
+            words,
+            at.astimezone(who.person.zone),
+            served=request.coach.outbox.surfaces.keys(),
+        )
     )
     return Change(lambda shown: shown.without("remind_again"))
 

@@ -33,7 +33,7 @@ REASONS = {
     "soon": "Due soon",
     "today": "Due today",
     "near": "Now due within a day",
-    "urgent": "Now priority H",
+    "urgent": "Now high priority",
     "unblocked": "No longer blocked",
     "back": "Back on your list",
     "scheduled": "Scheduled for now",

@@ -199,6 +199,7 @@ class Schedule:
         if not destinations(person, self._outbox):
             return midnight if not person.memberships else self._clock() + UNREACHABLE_FOR
         self._unreachable = {j: at for j, at in self._unreachable.items() if j[0] != person.id}
+        await self._planner.agenda_at_hand(actor)  # Reads a new feed, and erases a removed one.
         await resend_stranded(person, self._outbox)
         if not await self._has_list(person):
             return min([midnight, *await self._push(actor, has_list=False)])

@@ -178,7 +178,7 @@ def _day(plan: Plan | None, agenda: Agenda | None, tasks: TaskList, actor: Actor
 
 def _meetings(agenda: Agenda, actor: Actor) -> str:
     zone = actor.person.zone
-    to_come = [meeting for meeting in agenda.meetings if meeting.end > actor.now]
+    to_come = [meeting for meeting in agenda.meetings if meeting.end > actor.clock()]
     lines = [
         f"{meeting.start.astimezone(zone):%H:%M}-{meeting.end.astimezone(zone):%H:%M} "
         + ("busy" if actor.scope.is_walled else clip(meeting.title, 50))
@@ -187,5 +187,5 @@ def _meetings(agenda: Agenda, actor: Actor) -> str:
     if len(to_come) > MOST_MEETINGS:
         lines.append(f"and {len(to_come) - MOST_MEETINGS} more")
     if agenda.fault:
-        lines.append("a calendar could not be read")
+        lines.append(agenda.fault)
     return "; ".join(lines)

@@ -6,7 +6,6 @@ from html import escape
 
 from harness.messages.words import clip, relative
 from harness.tasks.dates import to_iso
-from harness.tasks.estimates import FIELDS as ESTIMATE_FIELDS
 from harness.tasks.task import DATE_FIELDS, Task
 from harness.tasks.tasklist import TaskList
 
@@ -33,7 +32,8 @@ def data(text: str) -> str:
 def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> Fields:
     """`tasks` is the list as it is seen from this surface: no blocker beyond it is named."""
     blockers = [tasks.short(uuid) for uuid in task.depends if uuid in tasks.tasks]
-    udas = [(name, value) for name, value in task.udas.items() if name not in ESTIMATE_FIELDS]
+    estimate = task.estimate and task.conventions.estimates.name
+    udas = [(name, value) for name, value in task.udas.items() if name != estimate]
     shown = slice(None) if length > BRIEF else slice(-MOST_UDAS, None)
     fields = {
         "description": clip(task.description, 2 * length),

@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -176,6 +176,8 @@ def _read(
     present = date_stamp(now)
     dates = (record.get(name, "") for record in records for name in DATE_FIELDS)
     next_date = min((date for date in dates if date > present), default=None)
-    good_until = min(now + LONGEST_REUSE, datetime.fromisoformat(next_date or "9999-01-01T00Z"))
+    good_until = min(
+        now.astimezone(UTC) + LONGEST_REUSE, datetime.fromisoformat(next_date or "9999-01-01T00Z")
+    )
     gone = {uuid: previous.wrap(r) for uuid, r in closed.items() if r["status"] in CLOSED}
     return Reading(tasks, stamp, now, good_until, gone)

@@ -41,7 +41,8 @@ class Ranking:
     valid_until: datetime
 
     def holds_at(self, now: datetime) -> bool:
-        return self.made_at.tzinfo == now.tzinfo and self.made_at <= now < self.valid_until
+        is_current = self.made_at.timestamp() <= now.timestamp() < self.valid_until.timestamp()
+        return is_current and self.made_at.tzinfo == now.tzinfo
 
 
 def rank(tasks: list[Task], now: datetime) -> Ranking:

@@ -92,7 +92,7 @@ async def test_a_feed_that_is_down_is_admitted_and_its_address_is_never_shown(me
     await me.says("what is my calendar's address?")
 
     assert "could not read your calendar" in plan and "Slides" in plan
-    assert "a calendar could not be read" in world.model.requests[-1].text
+    assert "so this may ignore meetings" in world.model.requests[-1].text
     seen = [logs.getvalue(), me.transcript(), *(each.text for each in world.model.requests)]
     assert SECRET not in "".join(seen)
 
@@ -107,7 +107,7 @@ async def test_a_private_address_is_refused_unless_the_owner_allows_it(me, world
 async def test_a_turn_does_not_wait_for_a_feed_that_hangs(me, world, model, server, feeds):
     await world.reaches("2027-03-03T07:00")
     await sets(me, f"calendar {feeds}/work")
-    for n, known in enumerate(["a calendar could not be read", "Café offsite"], 1):
+    for n, known in enumerate(["so this may ignore meetings", "Café offsite"], 1):
         server.answering.clear()
         await me.sends("what should I do today?")
         assert known in (await model.request(n)).last_user_text
