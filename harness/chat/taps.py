@@ -46,6 +46,7 @@ async def _retry(request: Request, turn: str) -> Result:
     coach, person = request.coach, request.actor.person_id
     assert request.card is not None
     is_offered = request.still_offers("retry")
+    await coach.lanes.wait_until_finished(person, turn)
     if not (is_offered and await request.write(lambda db, _: inbox.reopen(db, person, turn))):
         return Notice("That cannot be tried again. Send the message once more if you need to.")
     waiting = reply(text("Trying again…", style="aside"))

@@ -42,6 +42,7 @@ class Lanes:
         self._workers: dict[tuple[PersonId, Lane], asyncio.Task[None]] = {}
         self._woken: set[tuple[PersonId, Lane]] = set()
         self._running: dict[tuple[PersonId, Lane], _Running] = {}
+        self._unfinished: dict[tuple[PersonId, str], tuple[Job, asyncio.Event]] = {}
         self._turn_starts = AsyncLimiter(*TURN_STARTS)
         self._is_closing = False
         self.background = Background()
@@ -81,6 +82,13 @@ class Lanes:
             running.task.cancel()
         return True
 
+    async def wait_until_finished(self, person: PersonId, key: str) -> None:
+        """A turn's answer, and so its Retry button, goes out before the inbox has it as done."""
+        if unfinished := self._unfinished.get((person, key)):
+            job, finished = unfinished
+            if not job.can_cancel:
+                await finished.wait()
+
     async def close(self, grace_seconds: float) -> None:
         """Lets running jobs end. What is left stays in the inbox for the next start."""
         self._is_closing = True
@@ -99,7 +107,12 @@ class Lanes:
                 self._woken.discard((person, lane))
                 claim = partial(inbox.claim, person=person, lane=lane, surfaces=self._surfaces)
                 if job := await write_patiently(self._database, claim):
-                    await self._work(job, lane)
+                    self._unfinished[person, job.key] = job, (finished := asyncio.Event())
+                    try:
+                        await self._work(job, lane)
+                    finally:
+                        del self._unfinished[person, job.key]
+                        finished.set()
                 elif (person, lane) not in self._woken:
                     return
         finally:

@@ -1,0 +1,27 @@
+import asyncio
+
+from harness.chat import taps, turn
+
+
+async def test_retry_works_as_soon_as_it_shows(world, me, model, monkeypatch):
+    await world.app.coach.agent.load()
+    is_tapped = asyncio.Event()
+    retry, follow_up = taps.ACTIONS["retry"], turn.follow_up
+
+    async def noted_retry(*arguments):
+        is_tapped.set()
+        return await retry(*arguments)
+
+    async def slow_follow_up(*arguments, **options):
+        await is_tapped.wait()
+        await follow_up(*arguments, **options)
+
+    monkeypatch.setitem(taps.ACTIONS, "retry", noted_retry)
+    monkeypatch.setattr(turn, "follow_up", slow_follow_up)
+    model.will_fail(401)
+    await me.sends("Hello")
+
+    failed = await me.sees("key was refused")
+    await me.presses("Retry", on=failed)
+
+    assert me.chat[-1].text.endswith("OK."), me.toasts
