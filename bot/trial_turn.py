@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.settings import Settings
-from bot.wiring import _prompt, _runtime, model_settings
+from bot.wiring import build_runtime, model_settings, system_prompt
 from harness.agent.personal_tools import PERSONAL_TOOLS
 from harness.agent.runtime import Turn
 from harness.agent.task_tools import FIND_TASKS, SAVE_PLAN, TASK_WRITERS
@@ -32,10 +32,12 @@ async def run_trial_turn(settings: Settings) -> None:
     model = model_settings(settings)
     assert model
     content = [{"type": "text", "text": QUESTION}]
-    turn = Turn(_prompt(settings), IdleTools(), [], content, None, lambda _: None, ignore, ignore)
+    turn = Turn(
+        system_prompt(settings), IdleTools(), [], content, None, lambda _: None, ignore, ignore
+    )
     # A runtime empties its scratch folder, and a running coach may be using the usual one.
     with tempfile.TemporaryDirectory() as scratch:
-        runtime = _runtime(settings, replace(model, scratch=Path(scratch)))
+        runtime = build_runtime(settings, replace(model, scratch=Path(scratch)))
         try:
             await runtime.run(turn)
         finally:

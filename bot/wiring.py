@@ -66,8 +66,8 @@ def build_coach(
     planner = Planner(tasks, outbox, calendars)
     agent = None
     if model := model_settings(settings):
-        runtime, budget = _runtime(settings, model), settings.coach_daily_budget
-        agent = Agent(runtime, model.model, _prompt(settings), budget, tasks, planner)
+        runtime, budget = build_runtime(settings, model), settings.coach_daily_budget
+        agent = Agent(runtime, model.model, system_prompt(settings), budget, tasks, planner)
     coach = Coach(
         database,
         home.clock,
@@ -86,7 +86,7 @@ def build_coach(
     return coach
 
 
-def _runtime(settings: Settings, model: ModelSettings) -> Runtime:
+def build_runtime(settings: Settings, model: ModelSettings) -> Runtime:
     if settings.coach_runtime == "agent-sdk":
         from harness.agent.sdk_runtime import SdkRuntime
 
@@ -94,7 +94,7 @@ def _runtime(settings: Settings, model: ModelSettings) -> Runtime:
     return ApiRuntime(model)
 
 
-def _prompt(settings: Settings) -> str:
+def system_prompt(settings: Settings) -> str:
     own = settings.coach_home / "prompt.md"
     if not own.exists():
         return (files("harness.agent") / "prompt.md").read_text(ENCODING)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from sqlalchemy import Connection
+
 from harness.agent import confirmation
 from harness.agent.agent import available_tools
 from harness.agent.confirmation import Proposal, Proposed
@@ -12,6 +14,8 @@ from harness.chat.results import Change, Result
 from harness.messages.errors import CoachError
 from harness.messages.reply import Part, Reply, text
 from harness.messages.words import count
+from harness.people.person import Actor
+from harness.store import journal
 from harness.store.database import DatabaseDown
 
 TOO_OLD = "That preview is too old to confirm. Ask me again if you still want it."
@@ -40,8 +44,7 @@ async def confirm(request: Request, turn: str) -> Result:
             if now and (now.effects[0].version == effect.version or begun & {*effect.subjects}):
                 same.append(now)
             elif effect.subjects and not begun & {*effect.subjects}:
-                name = now.effects[0].name if now else "one of them"
-                notes.append(f"Left {name} alone: it has changed since the preview.")
+                notes.append(_why_left(now))
         unchanged += box.join(same)
     if proposed.is_expired:
         await request.write(lambda db, who: confirmation.hold(db, who, turn, current))
@@ -58,10 +61,15 @@ async def confirm(request: Request, turn: str) -> Result:
 async def dismiss(request: Request, turn: str) -> Result:
     proposed = await _unanswered(request, turn)
     changes = confirmation.previews(proposed.calls) if proposed else []
-    await request.write(lambda db, who: confirmation.mark_answered(db, who, turn, []))
-    # It speaks only of what was held: the same turn may have made other changes.
-    held = f": {count(len(changes), 'change')} not made" if changes else ""
-    return _in_place_of_the_preview(text(f"Cancelled{held}.", style="aside"))
+
+    def cancel(db: Connection, actor: Actor) -> None:
+        confirmation.mark_answered(db, actor, turn, [])
+        # It speaks only of what was held: the same turn may have made other changes.
+        held = f": {count(len(changes), 'change')} not made" if changes else ""
+        journal.record(db, actor, "task", "", f"Cancelled{held}")
+
+    await request.write(cancel)
+    return _in_place_of_the_preview()
 
 
 async def _unanswered(request: Request, turn: str) -> Proposed | None:
@@ -80,6 +88,14 @@ async def _afresh(box: Toolbox, part: Proposal) -> Proposal | None:
         raise
     except CoachError:
         return None
+
+
+def _why_left(now: Proposal | None) -> str:
+    if now is None:
+        return "One change could no longer be made."
+    (effect,) = now.effects
+    why = "it has changed since the preview" if effect.subjects else "it is already as asked"
+    return f"Left {effect.name} alone: {why}."
 
 
 def _in_place_of_the_preview(*parts: Part) -> Change:

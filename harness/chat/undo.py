@@ -1,6 +1,6 @@
 """Taking back one turn, tap or command, from the journal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
@@ -40,6 +40,8 @@ class Undone:
     notes: list[str]
     """A line for each thing that was left as it is."""
     can_try_again: bool
+    final: list[str]
+    """The receipt lines of changes that have no Undo."""
 
     @property
     def wording(self) -> str:
@@ -60,10 +62,18 @@ class Undone:
             elif self.notes:
                 # What a later edit kept in place must not be shown as undone.
                 parts.append(replace(part, buttons=()))
-            elif not part.of_tap:
-                lines = Span("\n".join(line.text for line in part.lines), strike=True)
-                parts.append(text("Undone: ", lines, style="quote"))
+            else:
+                parts += self._struck_out(part)
         return replace(shown, parts=tuple(parts))
+
+    def _struck_out(self, receipt: Receipt) -> Iterator[Part]:
+        """A failure, or a change that has no Undo, still stands."""
+        standing = tuple(line for line in receipt.lines if line.failed or line.text in self.final)
+        undone = [line.text for line in receipt.lines if line not in standing]
+        if not receipt.of_tap:
+            yield text("Undone: ", Span("\n".join(undone), strike=True), style="quote")
+        if standing:
+            yield Receipt(standing)
 
 
 async def take_back(request: Request, key: str) -> Undone:
@@ -95,7 +105,8 @@ async def take_back(request: Request, key: str) -> Undone:
         return kept
 
     notes += await coach.database.write(undo_the_rest)
-    return Undone(key, entries, notes, can_try_again=bool(refused))
+    final = [entry.summary for entry in recorded if not entry.can_undo]
+    return Undone(key, entries, notes, bool(refused), final)
 
 
 def pass_over_final_changes(db: Connection, actor: Actor, newer_than: str) -> bool:

@@ -1,7 +1,7 @@
 """The `<context>` block that goes before each message."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -82,7 +82,7 @@ async def build_context(
                 element("damaged-task", data(words)) for words in tasks.damaged[:MOST_DAMAGED]
             ]
         if is_due and actor.person.link:
-            parts += _udas(declared_udas(await reader.settings(actor)))
+            parts += _udas(await reader.settings(actor))
     except CoachError as fault:
         tasks = TaskList((), actor.person.list_zone)
         parts.append(element("tasks-unreadable", data(str(fault))))
@@ -160,16 +160,24 @@ def _habits(tasks: TaskList, actor: Actor) -> Iterator[str]:
         yield element("other-chat", data(f"{surface.title()} shows only the projects: {scope}"))
 
 
-def _udas(declared: dict[str, str]) -> Iterator[str]:
-    if declared:
-        listed = ", ".join(f"{name} ({kind})" for name, kind in declared.items())
-        yield element("udas", data(clip(listed, 600)))
+def _udas(settings: Mapping[str, str]) -> Iterator[str]:
+    described = [
+        f"{name} ({settings.get(f'uda.{name}.values') or kind})"
+        for name, kind in declared_udas(settings).items()
+    ]
+    if described:
+        yield element("udas", data(clip(", ".join(described), 600)))
 
 
 def _day(plan: Plan | None, agenda: Agenda | None, tasks: TaskList, actor: Actor) -> Iterator[str]:
     to_do = [tasks.short(uuid) for uuid in plan.uuids if uuid in tasks.tasks] if plan else []
     free = ranking.time_left(agenda, actor.person.preferences, actor.now)
-    minutes = {} if free is None else {"free-minutes-left-today": free // timedelta(minutes=1)}
+    is_unknown = agenda and agenda.fault and not agenda.meetings
+    minutes = (
+        {}
+        if free is None or is_unknown
+        else {"free-minutes-left-today": free // timedelta(minutes=1)}
+    )
     if plan or agenda:
         yield element("plan", " ".join(to_do), **minutes)
     if agenda:

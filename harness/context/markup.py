@@ -61,6 +61,9 @@ def task_element(task: Task, tasks: TaskList, now: datetime, fields: Mapping[str
     if fields.get("due") and task.due and task.is_open:
         place = list(fields).index("due") + 1
         children.insert(place, element("due_relative", relative(task.due, now)))
+        series = tasks.instances_of(task.parent) if task.parent else []
+        if (missed := sum(instance.is_overdue(now) for instance in series)) > 1:
+            children.append(element("overdue_in_its_series", str(missed)))
     return element("task", "".join(children), uuid=tasks.short(task.uuid))
 
 

@@ -14,7 +14,6 @@ from harness.tasks.search import named_in
 from harness.tasks.task import VOLATILE, Task, changed_fields
 from harness.tasks.tasklist import TaskList
 
-MOST_NAMED = 5
 MOST_REPEATED = 10
 
 _versions: WeakKeyDictionary[TaskList, dict[str, int]] = WeakKeyDictionary()
@@ -50,7 +49,7 @@ def snapshot(
     """Of a long list, it also has a few tasks that changed since `last`, whatever their rank."""
     moved = _moved(last.versions, versions_of(tasks)) if last else []
     changed = _open(moved, tasks)[:MOST_REPEATED]
-    lines = select(tasks, [*_open(planned, tasks), *changed, *_named(message, tasks)], now)
+    lines = select(tasks, [*_open(planned, tasks), *changed, *named_in(message, tasks)], now)
     seen = {task.uuid: fields_of(task, tasks, now) for task in lines}
     content = _lines([*lines.values(), *left_out(tasks, seen, now)])
     baseline = Baseline(seen, versions_of(tasks), str(now.tzinfo), str(now.date()))
@@ -101,7 +100,9 @@ def diff(
     has_changes = any(groups.values())
     repeated = list(islice(unchanged, MOST_REPEATED if has_changes else 0))
     known = {*seen, *(task.uuid for task in repeated)}
-    wanted = [*_open(planned, tasks), *_named(message, tasks)] if len(known) < len(versions) else []
+    wanted = (
+        [*_open(planned, tasks), *named_in(message, tasks)] if len(known) < len(versions) else []
+    )
     named = [task for task in dict.fromkeys(with_blockers(wanted, tasks)) if task.uuid not in known]
     for name, listed in (("high-priority", repeated), ("mentioned", named)):
         groups[name] = [whole_task(task, tasks, now) for task in listed]
@@ -129,10 +130,6 @@ def _moved(old: Mapping[str, int], new: Mapping[str, int]) -> list[TaskId]:
 def _checksum(task: Task, is_blocked: bool) -> int:
     stable = [item for item in task.record.items() if item[0] not in VOLATILE]
     return zlib.crc32(repr((stable, is_blocked)).encode())
-
-
-def _named(message: str, tasks: TaskList) -> list[Task]:
-    return named_in(message, tasks)[:MOST_NAMED]
 
 
 def _open(uuids: Iterable[TaskId], tasks: TaskList) -> list[Task]:

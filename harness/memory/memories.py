@@ -17,7 +17,7 @@ from harness.memory.traces import Traces
 from harness.messages.codec import digest
 from harness.messages.errors import CoachError
 from harness.messages.ids import CardId, SurfaceName
-from harness.messages.words import clip, full_date
+from harness.messages.words import full_date
 from harness.people.person import Actor, Person
 from harness.store import journal
 from harness.store.journal import Entry, Image
@@ -133,10 +133,7 @@ def forget(db: Connection, actor: Actor, name: str) -> Traces:
     journal.erase(db, actor.person_id, "memory", memory.name)
     erase_traces(db, actor.person_id, traces)
     set_mark(db, actor.person_id, _tombstone(actor, memory.content), actor.now)
-    # The receipt is stored too. It hints at which one only if the person did not pick it.
-    opening = clip(memory.content, min(16, len(memory.content) // 3 + 1))
-    hint = f" (“{opening}”)" if actor.is_model else ""
-    journal.record(db, actor, "memory", "", f"Forgotten for good: a {memory.type} memory{hint}")
+    journal.record(db, actor, "memory", "", f"Forgotten for good: a {memory.type} memory")
     return traces
 
 

@@ -80,8 +80,8 @@ def row_of(part: Part) -> Row:
             return Row(spans, "body", part.buttons, subject, part.named_above)
         case Receipt():
             lines = (f"{'⚠' if line.failed else '✓'} {line.text}" for line in part.lines)
-            # A message may hold the receipts of several taps, each with its own Undo.
-            about = part.lines[0].text.split(": ", 1)[-1] if part.of_tap and part.lines else ""
+            # A message may hold several receipts, each with its own Undo.
+            about = part.lines[0].text.split(": ", 1)[-1] if part.buttons and part.lines else ""
             subject = one_line(about, 40)
             return Row(flatten([Span("\n".join(lines))]), "quote", part.buttons, subject)
         case Choices():

@@ -10,7 +10,7 @@ from harness.messages.ids import TaskId
 from harness.messages.words import count
 from harness.people.person import Actor
 from harness.tasks.dates import stamp
-from harness.tasks.describe import describe_change, title
+from harness.tasks.describe import chip_of, describe_change, title
 from harness.tasks.fields import (
     StatusAction,
     Surroundings,
@@ -110,7 +110,10 @@ def preview(edit: Edit, task: Task, around: Surroundings, actor: Actor) -> Previ
     changes = describe_change(before, around.tasks.wrap(after), around.now).partition(": ")[2]
     if edit.action:
         verb = "End the series" if task.is_series else VERBS[edit.action]
-        line = f"{verb}: {title(task)}{others}"
+        # Two tasks may have one title.
+        state = "finished" if task.status == "completed" else ""
+        about = filter(None, [title(task), chip_of(task, around.tasks, around.now).detail, state])
+        line = f"{verb}: {' · '.join(about)}{others}"
     elif first.verb:
         line = f"Stop repeating: {title(task)}"
     else:

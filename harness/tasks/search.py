@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from itertools import accumulate
 from weakref import WeakKeyDictionary
 
@@ -15,11 +15,12 @@ COMMON = frozenset(
         *("from", "have", "about", "should", "today", "tomorrow", "task", "tasks"),
         *("done", "mark", "please", "can", "you", "are", "not", "all"),
         *("now", "how", "did", "get", "was", "out", "any"),
+        *("finish", "last", "week", "left", "need", "add"),
     }
 )
 STEM = 5
 """Words that begin alike for this long count as the same: "invoice" and "invoices"."""
-MOST_NAMED = 50
+MOST_NAMED = 8
 MOST_WORDS = 200
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
@@ -34,13 +35,28 @@ def words_of(text: str) -> list[str]:
 def named_in(message: str, tasks: TaskList) -> list[Task]:
     """The open tasks that a message seems to be about, likeliest first."""
     if tasks not in _spellings:
-        lines = "\n".join(task.description.replace("\n", " ") for task in tasks.open)
+        lines = "\n".join(_searchable(task).replace("\n", " ") for task in tasks.open)
         _spellings[tasks] = re.sub(r"[^\w\n]+|(?m:^|$)", " ", _folded(lines))
-    scores: Counter[int] = Counter()
-    for start in sorted(_starts(message))[:MOST_WORDS]:
-        for line in (sharing := _lines_with(start, _spellings[tasks])):
-            scores[line] += 1000 // len(sharing) + 1
-    return [tasks.open[line] for line, _ in scores.most_common(MOST_NAMED)]
+    starts = sorted(_starts(message))[:MOST_WORDS]
+    sharing = [lines for start in starts if (lines := _lines_with(start, _spellings[tasks]))]
+    weights = [1 / len(lines) for lines in sharing]
+    chosen: list[int] = []
+    for _ in range(MOST_NAMED):
+        scores: defaultdict[int, float] = defaultdict(float)
+        for lines, weight in zip(sharing, weights, strict=True):
+            for line in lines.difference(chosen):
+                scores[line] += weight
+        if not scores:
+            break
+        chosen.append(max(scores, key=scores.__getitem__))
+        # A word that has found its task gives way, so that each subject of a message gets one.
+        weights = [w / 10 if chosen[-1] in s else w for s, w in zip(sharing, weights, strict=True)]
+    return [tasks.open[line] for line in chosen]
+
+
+def _searchable(task: Task) -> str:
+    udas = (value[:60] for value in task.udas.values() if isinstance(value, str))
+    return " ".join([task.description, task.project, *task.tags, *udas])
 
 
 def matching(typed: str, tasks: list[Task]) -> tuple[list[Task], bool]:

@@ -163,7 +163,7 @@ async def test_a_list_that_could_not_be_read_once_is_read_again(me, world, monke
         await world.passes(seconds=8)
     await world.passes(seconds=8)
     await world.passes(seconds=6)
-    assert any("Fire" in message and "Now priority H" in message for message in me.chat)
+    assert any("Fire" in message and "Now high priority" in message for message in me.chat)
 
 
 async def test_a_reminder_with_nowhere_to_ring_rests_and_rings_on_return(unstarted, monkeypatch):

@@ -164,7 +164,7 @@ async def test_only_important_changes_get_a_nudge_of_their_own(me):
     assert await told_of(me, "add Ticket") == []
     for command, words in [
         (f"{first} done", "Second\nNo longer blocked"),
-        (f"{plain} modify priority:H", "Now priority H"),
+        (f"{plain} modify priority:H", "Now high priority"),
         (f"{near} modify due:2027-03-03", "Now due within a day"),
     ]:
         (nudge,) = await told_of(me, command)

@@ -196,7 +196,7 @@ async def weekend(me, slack, world, model):
     model.will_call("list_memories")
     diet = re.compile(r'id="(\w+)"[^>]*>On a diet')
     model.will(lambda r: call("delete_memory", id=diet.search(r.tool_results[0].text)[1]))
-    await me.says("what do you know about me? forget the diet")
+    await me.presses("Confirm", on=await me.says("what do you know about me? forget the diet"))
     assert order(await me.says("/memory"), "diet", "mornings") == ["mornings"]
 
     await world.reaches("2027-03-14T18:00")

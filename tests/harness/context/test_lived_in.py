@@ -89,3 +89,13 @@ async def test_the_plan_says_what_a_blocker_holds_up(me):
     plan = await me.says("/today")
 
     assert lived_in.BLOCKER in plan and f"It holds up “{lived_in.DEADLINE}”" in plan
+
+
+async def test_each_subject_of_a_message_brings_up_a_task(me, model):
+    ticket = next(task["ticket"] for task in await me.tasks("+PENDING") if "ticket" in task)
+
+    await me.says(f"book the eye test, service the boiler, the paging bug, and what is {ticket}?")
+
+    context = model.requests[0].last_user_text.partition("</context>")[0]
+    assert all(words in context for words in ("eye test", "boiler", "paging bug", ticket))
+    assert "<overdue_in_its_series>3<" in context and "energy (high,low)" in context

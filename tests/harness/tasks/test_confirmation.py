@@ -251,3 +251,15 @@ async def test_a_turn_run_again_after_a_crash_repeats_no_write(desk, monkeypatch
     await desk.undo("turn")
     assert (await desk.records())[uuid] == before[uuid]
     assert await desk.pending() == ["Old"]
+
+
+async def test_a_preview_tells_namesakes_apart_and_the_model_learns_of_cancel(desk, model):
+    await desk.has("Pay rent", project="home")
+    meant = await desk.has("Pay rent", project="work", due="2027-03-09")
+    preview = await desk.asks(status("delete", meant))
+    assert "Delete: Pay rent · due Tue 9 Mar · work" in preview
+
+    await desk.presses("Cancel", on=preview)
+    await desk.says("is it gone?")
+
+    assert "Cancelled: 1 change not made" in model.requests[-1].last_user_text
