@@ -18,7 +18,7 @@ from harness.tasks.tasklist import TaskList
 
 
 def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> int:
-    """Nothing from before `now` is answered or sent again. Returns the reminders passed over."""
+    """Only single reminders are sent from before `now`. Returns the repeating ones passed over."""
     cards, inbox = tables.cards, tables.inbox
     for statement in (
         update(tables.accounts).values(heard_at=now),
@@ -37,15 +37,14 @@ def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> in
         if person.link and ListPlace.of(person, home).stamp() != person.list_stamp:
             # Their list has moved on, and its changes have been told already.
             directory.switch_list(db, person.id, person.link, person.list_zone.key, now)
-    passed = reminders.ringing(db, now)
+    # A single reminder may never have rung, so it stays due.
+    passed = [(person_id, each) for person_id, each in reminders.ringing(db, now) if each.rule]
     for person_id, reminder in passed:
         column = tables.reminders.c
         is_it = (column.person_id == person_id, column.name == reminder.name)
         if reminder.rule:
             ring_at = next_ring(reminder.rule, now.astimezone(people[person_id].zone))
             db.execute(update(tables.reminders).where(*is_it).values(ring_at=ring_at))
-        else:
-            db.execute(delete(tables.reminders).where(*is_it))
     return len(passed)
 
 

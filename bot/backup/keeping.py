@@ -2,7 +2,9 @@
 
 import json
 import re
+import tempfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -10,6 +12,9 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME
+from bot.backup.stores import STORE_FILES, stored_uuids
+
+_STORE_FILE = re.compile(rf"(?:people|linked)/(\d+)/(?:tasks/)?(?:{'|'.join(STORE_FILES)})")
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,9 @@ class Contents:
     people: set[str]
     with_tasks: set[str]
     with_gaps: set[str]
+    tasks: dict[str, set[str]]
+    lists: list[tuple[str, set[str]]]
+    """Each by its open tasks, or by its closed ones if it has no others."""
 
 
 def supersedes(new: Path, old: Path) -> bool:
@@ -29,6 +37,7 @@ def supersedes(new: Path, old: Path) -> bool:
         return False
     in_both = now.people & before.people
     lost = (now.with_gaps - before.with_gaps) | (before.with_tasks - now.with_tasks)
+    lost |= {who for who, held in before.lists if held.isdisjoint(now.tasks.get(who, ()))}
     return bool(in_both or not before.people) and not lost & in_both
 
 
@@ -54,8 +63,26 @@ def _contents(path: Path) -> Contents:
     secrets = {row["id"]: row["secret"] for row in rows}
     with_tasks = map(int, stores) if manifest.with_tasks is None else manifest.with_tasks
     with_gaps = re.findall(r"^Person (\d+):", "\n".join(manifest.gaps), re.MULTILINE)
+    tasks, lists = defaultdict[str, set[str]](set), []
+    for person, every, still_open in _lists(path):
+        tasks[secrets[person]] |= every
+        if every:
+            lists.append((secrets[person], still_open or every))
     return Contents(
         set(secrets.values()),
         {secrets[number] for number in with_tasks},
         {secrets[int(number)] for number in with_gaps},
+        tasks,
+        lists,
     )
+
+
+def _lists(path: Path) -> Iterator[tuple[int, set[str], set[str]]]:
+    """Each store's person, all its tasks, and its open ones."""
+    stores = defaultdict(list)
+    with ZipFile(path) as archive, tempfile.TemporaryDirectory() as scratch:
+        for found in filter(None, map(_STORE_FILE.fullmatch, archive.namelist())):
+            copy = Path(archive.extract(found[0], scratch))
+            stores[int(found[1]), copy.parent].append(copy)
+        for (person, _), copies in stores.items():
+            yield person, stored_uuids(copies), stored_uuids(copies, only_open=True)

@@ -16,6 +16,7 @@ from harness.tasks.wrapper import BUSY_SECONDS
 TEXT_FILES = ("pending.data", "completed.data", "undo.data", "backlog.data")
 STORE_FILES = (*TEXT_FILES, STORE_OF_VERSION[3])
 ATTEMPTS = 20
+_OPEN = re.compile(rb'status"?: ?"(?:pending|waiting|recurring)"')
 
 
 def copy_sqlite(source: Path, target: Path) -> None:
@@ -45,16 +46,19 @@ def copy_store(data: Path, target: Path, person_folder: Path) -> list[Path]:
     return [target / name for name in STORE_FILES if (target / name).exists()]
 
 
-def stored_uuids(copies: Sequence[Path]) -> set[str]:
-    """Of tasks in any state. A damaged store has none."""
+def stored_uuids(copies: Sequence[Path], *, only_open: bool = False) -> set[str]:
+    """A damaged store has none."""
     found: set[str] = set()
     for copy in copies:
         if copy.name == STORE_OF_VERSION[3]:
             with suppress(sqlite3.Error), closing(sqlite3.connect(copy)) as store:
                 if store.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
-                    found.update(uuid for (uuid,) in store.execute("SELECT uuid FROM tasks"))
+                    tasks = store.execute("SELECT uuid, CAST(data AS BLOB) FROM tasks")
+                    found.update(u for u, data in tasks if not only_open or _OPEN.search(data))
         elif copy.name in ("pending.data", "completed.data"):
-            found.update(re.findall(r'uuid:"([\w-]{36})"', copy.read_text("latin-1")))
+            for line in copy.read_bytes().splitlines():
+                if not only_open or _OPEN.search(line):
+                    found.update(re.findall(r'uuid:"([\w-]{36})"', line.decode("latin-1")))
     return found
 
 

@@ -48,7 +48,7 @@ async def bring_back(settings: Settings, path: Path, *, force: bool) -> None:
     for gap in taken.gaps:
         click.echo(f"A list was not in the backup. {gap}")
     if done.passed_reminders:
-        passed = count(done.passed_reminders, "reminder")
+        passed = count(done.passed_reminders, "repeating reminder")
         click.echo(f"{passed} came due since the backup, and will not ring for that time.")
     for person, copy in done.linked:
         assert person.link

@@ -1,6 +1,8 @@
 import asyncio
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 from zipfile import ZipFile
 
@@ -152,7 +154,7 @@ async def test_a_backup_taken_amid_writes_is_whole_and_restore_waits_for_a_stop(
     assert kept == {"First", *(f"Task {number}" for number in range(len(kept) - 1))}
 
 
-async def test_a_restored_coach_says_nothing_twice(world, file):
+async def test_a_restored_coach_repeats_only_a_single_reminder(world, file):
     me = await world.slack.arrives()
     await me.has("Send the invoice", due="2027-03-03T09:00")
     await me.says("/remind tomorrow 8:30 stretch")
@@ -173,8 +175,10 @@ async def test_a_restored_coach_says_nothing_twice(world, file):
     await world.slack_server.call("conversations.history", histories + 1)
     await world.tick()
 
-    assert (me.chat, len(world.model.requests)) == (said, asked)
-    assert done.passed_reminders == 2
+    *earlier, late = me.chat
+    assert (earlier, len(world.model.requests)) == (said, asked)
+    assert "stretch" in late and "Late" in late
+    assert done.passed_reminders == 1
     assert await me.pending() == ["Send the invoice"]
     await world.reaches("2027-03-04T08:40")
     assert any("stand up" in message.text for message in me.chat[len(said) :])
@@ -289,3 +293,18 @@ async def test_daily_backups_never_push_out_those_of_a_lost_database(unstarted, 
 
     assert former.exists()
     assert len(list(former.parent.glob("daily-2027-03-*"))) == DAILY_KEPT
+
+
+def test_a_list_begun_again_after_a_loss_does_not_replace_the_good_backup(machine, file):
+    machine.has_taskwarrior("Old")
+    machine.run("link-taskwarrior", "--yes")
+    machine.run("backup", file)
+    good = file.read_bytes()
+    shutil.rmtree(machine.data)
+    machine.data.mkdir()
+    machine.task("add", "New")
+    with closing(sqlite3.connect(machine.home / "coach.db")) as db, db:
+        db.execute("DELETE FROM seen_tasks")
+
+    assert "left as it is" in machine.run("backup", file, code=1)
+    assert file.read_bytes() == good
