@@ -106,6 +106,18 @@ def heading_of(feed: bytes) -> Event:
     return event_of(feed[: first.start()] if first else b"")
 
 
+def busy_periods(feed: bytes) -> Iterator[Event]:
+    """What a free/busy feed lists, as events."""
+    for text in re.findall(rb"(?is)\nBEGIN:VFREEBUSY(.*?)(?:\nEND:VFREEBUSY|\Z)", feed):
+        for parameters, periods in event_of(text).all("FREEBUSY"):
+            if parameter(parameters, "FBTYPE").upper() != "FREE":
+                for start, _, end in (each.partition("/") for each in periods.upper().split(",")):
+                    ending = "DURATION" if "P" in end else "DTEND"
+                    yield Event(
+                        {"SUMMARY": [":Busy"], "DTSTART": [f":{start}"], ending: [f":{end}"]}
+                    )
+
+
 def events_near(feed: bytes, first: date, last: date) -> Iterator[Event]:
     """Passes over single events that are plainly far from those days: most of a large feed."""
     margin = timedelta(days=3)

@@ -13,8 +13,8 @@ from itertools import islice
 from time import process_time
 from zoneinfo import ZoneInfo
 
-from harness.coaching.calendar_events import Event, events_near, heading_of, parameter
-from harness.coaching.calendar_rules import end_of_rule, repeats
+from harness.coaching.calendar_events import Event, busy_periods, events_near, heading_of, parameter
+from harness.coaching.calendar_rules import end_of_rule, is_tied_to, repeats
 from harness.coaching.calendar_zones import Zones, cpu_limit
 
 DAY = timedelta(days=1)
@@ -26,6 +26,8 @@ HURRIED_RULE_SECONDS = 0.01
 ODD = (ValueError, LookupError, TypeError, ArithmeticError, TimeoutError)
 UNKNOWN_ZONE = "is in a time zone that I don't know, so its time may be off"
 BAD_RULE = "repeats in a way that I can't follow, so I left its repeats out"
+BAD_EXCEPTION = "has exceptions that I can't follow, so I kept all its repeats"
+BAD_DATE = "has an extra date that I can't read, so I left that date out"
 BAD_TIME = "has a time that I can't read, so I left it out"
 
 
@@ -58,6 +60,8 @@ class Reader:
             families[event.value("UID") or number].append(event)
         for family in families.values():
             self._read_family(family)
+        for period in busy_periods(feed):
+            self._read_family([period])
 
     def _read_family(self, family: list[Event]) -> None:
         """The events with one UID: a series, and the changes to its occurrences."""
@@ -110,14 +114,25 @@ class Reader:
         if "RECURRENCE-ID" in event:
             return [start]
         found = [start]
-        for extra in self._times(event, "RDATE", start.zone):
+        extras = list(self._readable(event, "RDATE", start.zone))
+        if len(extras) < len(list(_written_times(event, "RDATE"))):
+            self._doubt(event, self._instant(start), self._window[1], BAD_DATE)
+        for extra in extras:
             is_bare = extra.is_day and not start.is_day
             on_day = datetime.combine(extra.wall, start.wall.time())
             found.append(replace(start, wall=on_day) if is_bare else extra)
         reach = min(reach, 366 * DAY) + 2 * DAY
         first, last = self._first - reach, self._last + reach
+        found += self._repeats(event, "RRULE", start, first, last)
+        excluded = set(map(self._instant, self._repeats(event, "EXRULE", start, first, last)))
+        return [each for each in found if not excluded or self._instant(each) not in excluded]
+
+    def _repeats(
+        self, event: Event, name: str, start: Time, first: datetime, last: datetime
+    ) -> list[Time]:
+        found: list[Time] = []
         most = MOST_A_DAY * (last - first).days
-        for _, rule in event.all("RRULE"):
+        for _, rule in event.all(name):
             until = last
             try:
                 until = min(last, self._until(rule, start))
@@ -131,7 +146,12 @@ class Reader:
                 found += [Time(wall, start.zone, start.is_day, start.is_guess) for wall in walls]
             except ODD:
                 ends = self._instant(replace(start, wall=until))
-                self._doubt(event, self._instant(start), ends, BAD_RULE)
+                self._doubt(
+                    event,
+                    self._instant(start),
+                    ends,
+                    BAD_RULE if name == "RRULE" else BAD_EXCEPTION,
+                )
         return found
 
     def _until(self, rule: str, start: Time) -> datetime:
@@ -153,7 +173,9 @@ class Reader:
             if end:
                 return start, max(DAY, self._midnight(end) - start.wall)
         elif start.zone is UTC and self._feed_zone:
-            start = Time(self._wall_in(start, self._feed_zone), self._feed_zone)
+            wall = self._wall_in(start, self._feed_zone)
+            if not any(is_tied_to(rule, start.wall, wall) for _, rule in event.all("RRULE")):
+                start = Time(wall, self._feed_zone)
         if end:
             return start, timedelta(seconds=self._instant(end) - self._instant(start))
         written = event.value("DURATION")
@@ -173,11 +195,11 @@ class Reader:
         written, _, end = written.partition("/")
         if "T" not in written:
             return Time(datetime.fromisoformat(written.rstrip("Z")), self._zone, is_day=True)
-        when = datetime.fromisoformat(written)
+        when = _date_time(written)
         zone = when.tzinfo or (self._zones.named(zone_name) if zone_name else usual)
         length = None
         if end:
-            length = _length(end) if "P" in end else datetime.fromisoformat(end) - when
+            length = _length(end) if "P" in end else _date_time(end) - when
         return Time(when.replace(tzinfo=None), zone or usual, False, zone is None, length)
 
     def _instant(self, at: Time) -> float:
@@ -230,6 +252,12 @@ def _written_times(event: Event, name: str) -> Iterator[tuple[str, str]]:
         parameters, *values = re.split(r":(?=\s*\d{4}-?\d\d-?\d\d|[^:]*$)", line, maxsplit=1)
         for written in re.findall(r"[^,\s]+", "".join(values).upper()):
             yield written, parameter(parameters, "TZID")
+
+
+def _date_time(written: str) -> datetime:
+    """24:00 is the midnight that ends the day."""
+    plain, ends_day = re.subn(r"T24(?=[0:]*(?:$|[Z+-]))", "T00", written)
+    return datetime.fromisoformat(plain) + ends_day * DAY
 
 
 def _length(written: str) -> timedelta:

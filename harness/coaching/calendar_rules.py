@@ -42,3 +42,17 @@ def repeats(rule: str, start: datetime, first: datetime, last: datetime) -> Iter
         start += max(0, (first - start) // (step * interval) - 1) * step * interval
     found = rrulestr(";".join(map("=".join, parts.items())), dtstart=start)
     return (each for each in takewhile(last.__ge__, found) if each >= first)
+
+
+def is_tied_to(rule: str, written: datetime, local: datetime) -> bool:
+    """Whether the rule names hours or days that fit its start only as that is written."""
+    rule = rule.upper()
+    if "BYHOUR" in rule:
+        return True
+    if written.date() == local.date():
+        return False
+    if days := re.search(r"BYDAY=([^;]*)", rule):
+        return ("MO", "TU", "WE", "TH", "FR", "SA", "SU")[written.weekday()] in days[1]
+    if days := re.search(r"BYMONTHDAY=([^;]*)", rule):
+        return str(local.day) not in days[1].split(",")
+    return False

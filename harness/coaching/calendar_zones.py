@@ -11,6 +11,12 @@ from zoneinfo import ZoneInfo, available_timezones
 from harness.coaching.calendar_events import event_of, unfolded
 
 DEFINITION_SECONDS = 1.0
+_NORTH_AMERICA = {
+    "E": "America/New_York",
+    "C": "America/Chicago",
+    "M": "America/Denver",
+    "P": "America/Los_Angeles",
+}
 
 
 @contextmanager
@@ -79,10 +85,16 @@ def _windows(name: str) -> tzinfo | None:
 
 
 def _described(name: str) -> tzinfo | None:
-    """A city in the name, as in "(UTC+01:00) Amsterdam, Berlin", or a name that is an offset."""
+    """By a city, as in "(UTC+01:00) Amsterdam, Berlin", a region, its initials, or an offset."""
     for words in re.split(r"[,()/]", name.lower()):
         if key := _cities().get(words.strip().replace(" ", "_")):
             return ZoneInfo(key)
+    if region := re.fullmatch(
+        r"(?:\(.*?\) *)?(.+?)(?: Standard| Daylight)? Time(?: \(.*\))?", name
+    ):
+        return _windows(f"{region[1]} Standard Time")
+    if short := re.fullmatch(r"([ECMP])[SD]?T", name):
+        return ZoneInfo(_NORTH_AMERICA[short[1]])
     if offset := re.fullmatch(r"(?:UTC|GMT) ?([+-])([01]?\d):?([0-5]\d)?", name):
         length = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(length if offset[1] == "+" else -length)

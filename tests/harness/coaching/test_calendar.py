@@ -266,3 +266,28 @@ def test_overlaps_count_once_and_only_within_working_hours():
 def test_the_day_the_clocks_go_forward_is_an_hour_short():
     day = date(2027, 3, 28)
     assert free_time([], at(0, day), at(24, day)) == timedelta(hours=23)
+
+
+def test_an_odd_line_or_zone_name_does_not_cost_the_event():
+    cases = {
+        "extra": f"{HOUR} RDATE:junk",
+        "midnight": "DTSTART:20270406T230000Z DTEND:20270406T240000Z",
+        "empty": f"{HOUR} DTEND:",
+        "long": "DTSTART;TZID=(UTC-08:00)_Pacific_Time_(US_&_Canada):20270407T060000 DURATION:PT1H",
+        "short": "DTSTART;TZID=PST:20270407T060000 DURATION:PT1H",
+        "region": "DTSTART;TZID=Eastern_Time:20270407T090000 DURATION:PT1H",
+        "out": "DTSTART:20270405T130000Z DURATION:PT1H RRULE:FREQ=DAILY EXRULE:FREQ=WEEKLY;BYDAY=WE",
+    }
+    usual = dict.fromkeys(("extra", "empty", "long", "short", "region"), (15, 16))
+    assert summary(*named(cases)) == (usual | {"midnight": (1, 2)}, {"extra"})
+
+
+def test_a_free_busy_feed_gives_its_busy_times():
+    head = "BEGIN:VFREEBUSY FREEBUSY:20270407T080000Z/PT1H,20270407T100000Z/20270407T110000Z"
+    head += " FREEBUSY;FBTYPE=FREE:20270407T130000Z/PT1H END:VFREEBUSY"
+    assert summary(head=head) == ({"Busy": (10, 11, 12, 13)}, set())
+
+
+def test_a_rule_in_utc_keeps_its_weekday_whatever_the_feeds_zone():
+    event = "SUMMARY:Late DTSTART:20270202T233000Z DURATION:PT1H RRULE:FREQ=WEEKLY;BYDAY=TU"
+    assert summary(event, head="X-WR-TIMEZONE:Europe/Berlin")[0] == {"Late": (1.5, 2.5)}
