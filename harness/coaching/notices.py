@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, select, update
 
-from harness.coaching.times import arrival
+from harness.coaching.times import DAY, arrival, at, is_quiet, next_at
 from harness.messages.errors import CoachError
 from harness.messages.ids import PersonId, TaskId
 from harness.people import directory
@@ -28,6 +28,7 @@ Kind = Timely | Important | Routine | Literal["snoozed", "linked"]
 
 SNOOZE = "snooze"
 """The step that tells a snooze from a reminder in the journal."""
+BEFORE_QUIET = timedelta(minutes=15)
 LONG_RUN = timedelta(hours=4)
 OLDEST_NEWS = timedelta(days=21)
 """Older moments are not announced, so the marks that they were told need not be kept."""
@@ -54,7 +55,7 @@ def moments_of(task: Task, chosen: Preferences, now: datetime) -> Iterator[Notic
         if isinstance(due, datetime):
             yield moment("overdue", "due", over)
         if now < over and isinstance(due, datetime) and chosen.lead:
-            yield moment("soon", "due", over - chosen.lead)
+            yield moment("soon", "due", _warning_time(over, chosen.lead, chosen, now))
         elif now < over and not isinstance(due, datetime):
             yield moment("today", "due", arrival(due, chosen, now))
     if wait := task.when("wait"):
@@ -63,6 +64,16 @@ def moments_of(task: Task, chosen: Preferences, now: datetime) -> Iterator[Notic
         yield moment("running", "start", started.astimezone(UTC) + LONG_RUN)
     elif (scheduled := task.when("scheduled")) and not task.is_waiting(now):
         yield moment("scheduled", "scheduled", arrival(scheduled, chosen, now))
+
+
+def _warning_time(due: datetime, lead: timedelta, chosen: Preferences, now: datetime) -> datetime:
+    """Before quiet hours, if they would hold it until the task is due."""
+    usual = due - lead
+    local = usual.astimezone(now.tzinfo)
+    if not chosen.quiet or not is_quiet(chosen, local) or next_at(chosen.quiet.end, local) < due:
+        return usual
+    day = local.date() if local.time() >= chosen.quiet.start else local.date() - DAY
+    return at(day, chosen.quiet.start, now) - BEFORE_QUIET
 
 
 def moments(tasks: Iterable[Task], chosen: Preferences, now: datetime) -> list[Notice]:

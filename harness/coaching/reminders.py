@@ -149,8 +149,8 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
     if not places:
         return False
     parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
-    if now - reminder.ring_at > LATE:
-        parts.append(text(f"Late: this was for {full_date(reminder.ring_at, now)}.", style="aside"))
+    if now - (meant_for := _newest_time(reminder, now)) > LATE:
+        parts.append(text(f"Late: this was for {full_date(meant_for, now)}.", style="aside"))
     project, is_wanted = None, True
     try:
         found = await reader.look_up(actor, [reminder.task]) if reminder.task else {}
@@ -174,6 +174,19 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
     else:
         return False
     return True
+
+
+def _newest_time(reminder: Reminder, now: datetime) -> datetime:
+    """The last one up to `now`, found by halving: a short repeat may have missed thousands."""
+    newest, limit = reminder.ring_at.astimezone(UTC), now.astimezone(UTC)
+    while reminder.rule and limit - newest > timedelta(minutes=1):
+        middle = newest + (limit - newest) / 2
+        following = next_ring(reminder.rule, middle.astimezone(now.tzinfo)).astimezone(UTC)
+        if following <= now:
+            newest = following
+        else:
+            limit = middle
+    return newest
 
 
 def _place(
