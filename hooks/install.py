@@ -51,7 +51,8 @@ def remove_hooks(hooks_folder: Path) -> None:
 def _coach_hook_files(place: ListPlace) -> dict[Path, str]:
     texts = {name: _script(script) for name, script in COACH_HOOKS.items()}
     for hook, event in place.their_hooks().items():
-        texts[f"{event}.50-{hook.name}"] = _script("theirs.sh", hook=hook)
+        script = "theirs-on-exit.sh" if event == "on-exit" else "theirs.sh"
+        texts[f"{event}.50-{hook.name}"] = _script(script, hook=hook)
         if event in ("on-add", "on-modify"):
             texts[f"{event}.zz-cas-coach"] = _script("keep-emoji.sh", python=sys.executable)
     return {place.coach_hooks / name: text for name, text in texts.items()}

@@ -6,6 +6,7 @@ import subprocess
 import aiohttp
 import pytest
 
+from harness.tasks.filters import Filter
 from hooks.install import address_file, remove_hooks
 from tests.harness.tasks.desk import sit_down
 from tests.standins import eventually
@@ -164,3 +165,15 @@ async def test_removing_our_hooks_leaves_theirs(desk):
     theirs = await desk.hook("on-exit.theirs", "true")
     remove_hooks(link.hooks)
     assert list(link.hooks.iterdir()) == [theirs]
+
+
+async def test_an_on_exit_hook_that_fails_stops_no_read_or_write(desk):
+    await desk.links()
+    await desk.shell("add", "Theirs")
+    await desk.hook("on-exit.push", "echo no network; exit 1")
+    task = await desk.wrapper()
+    (uuid,) = [record["uuid"] for record in task.export(Filter(""))]
+
+    task.apply("done", task.read([uuid])[uuid])
+
+    assert task.read([uuid])[uuid].record["status"] == "completed"
