@@ -128,7 +128,6 @@ class ApiRuntime:
                 # How the client reports an empty stream, and tool arguments that are not JSON.
                 log.warning("model reply broken", error=type(error).__name__)
             else:
-                await turn.charge(usage_of(reply.usage.to_dict()))
                 if is_whole(reply.stop_reason):
                     return reply
                 if reply.stop_reason == "max_tokens":
@@ -155,13 +154,20 @@ class ApiRuntime:
         if accepts.effort:
             body["output_config"] = {"effort": EFFORT}
         opened = client.messages.stream(model=model, max_tokens=room, messages=[], extra_body=body)
+        has_begun = False
         async with opened as stream:
-            async for event in stream:
-                if event.type == "text":
-                    turn.emit(TextDelta(event.text))
-                elif event.type == "thinking":
-                    turn.emit(Thinking(event.thinking))
-            return await stream.get_final_message()
+            try:
+                async for event in stream:
+                    has_begun = True
+                    if event.type == "text":
+                        turn.emit(TextDelta(event.text))
+                    elif event.type == "thinking":
+                        turn.emit(Thinking(event.thinking))
+                return await stream.get_final_message()
+            finally:
+                # A reply that breaks off is billed too.
+                if has_begun:
+                    await turn.charge(usage_of(stream.current_message_snapshot.usage.to_dict()))
 
     async def _loaded(self) -> "AsyncAnthropic":
         if self._client is None:

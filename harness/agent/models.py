@@ -26,6 +26,8 @@ class Model:
     accepts: Accepts = Accepts(adaptive_thinking=True, effort=True)
 
 
+_CLAUDE_ID = re.compile(r"claude-[a-z\d.-]+")
+"""Gateways and clouds put their own prefix and version around it."""
 LONG_PROMPT_TOKENS = 100_000
 HIGHEST_PRICE = Price(10, 50, 1)
 MODELS = {
@@ -53,6 +55,7 @@ def known_model(name: str) -> Model | None:
 
 def price_of(name: str) -> Price | None:
     """A daily limit must err on the high side, so an unknown Claude has the highest price."""
-    if model := known_model(name):
-        return model.price
-    return HIGHEST_PRICE if is_claude(name) else None
+    if not (found := _CLAUDE_ID.search(name.lower())):
+        return None
+    model = known_model(re.sub(r"-(v\d+|latest)$", "", found[0].replace(".", "-")))
+    return model.price if model else HIGHEST_PRICE

@@ -83,6 +83,13 @@ class Session:
             raise
         finally:
             await self._keep()
+            await self._charge()
+
+    async def _charge(self) -> None:
+        """For the reply under way, if any. One that breaks off is billed too."""
+        counts, self._counts = self._counts, {}
+        if counts:
+            await self._turn.charge(usage_of(counts))
 
     async def _converse(self, content: list[Block]) -> None:
         async def prompt() -> AsyncIterator[Message]:
@@ -141,6 +148,7 @@ class Session:
         emit = self._turn.emit
         match event:
             case {"type": "message_start", "message": {"usage": counts}}:
+                await self._charge()
                 self._counts = counts
                 self._unfinished += 1
                 if self._unfinished > ATTEMPTS:
@@ -156,7 +164,8 @@ class Session:
                 emit(Thinking(words))
             case {"type": "message_delta", "delta": {"stop_reason": stop_reason}}:
                 totals = {name: n for name, n in event.get("usage", {}).items() if n}
-                await self._turn.charge(usage_of(self._counts | totals))
+                self._counts = self._counts | totals
+                await self._charge()
                 if is_whole(stop_reason) and stop_reason == "tool_use":
                     await self._run_calls()
             case {"type": "message_stop"}:

@@ -1,5 +1,7 @@
 """Other models than the default, on both runtimes."""
 
+import re
+
 import pytest
 
 from bot.services import Unconfirmed, check_model
@@ -61,6 +63,10 @@ async def test_the_check_names_the_cause(unstarted, model, kind, words):
     [
         ("claude-sonnet-5-6", 12),
         ("claude-opus-5-6", 24),
+        ("anthropic/claude-opus-5-6", 24),
+        ("us.anthropic.claude-opus-4-6-v1", 30),
+        ("anthropic.claude-haiku-4-5-20251001-v1:0", 6),
+        ("claude-haiku-4-5@20251001", 6),
         ("claude-haiku-5-5", 3),
         ("claude-haiku-4-5", 6),
         ("claude-haiku-4-5-20251001", 6),
@@ -82,3 +88,12 @@ def test_a_blank_address_is_the_default_one(monkeypatch, tmp_path):
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "")
 
     assert make_client(model_settings(load_settings(None))).base_url.host == "api.anthropic.com"
+
+
+async def test_a_reply_that_breaks_off_is_counted(unstarted, model, runtime):
+    world = await unstarted.start(coach_runtime=runtime)
+    me = await world.telegram.arrives()
+    model.default = fail("cut stream")
+    await me.says("Hello")
+
+    assert re.search(r"1 turn, [1-9][\d,]* tokens in", (await me.says("/usage")).text)
