@@ -276,7 +276,7 @@ def test_an_odd_line_or_zone_name_does_not_cost_the_event():
         "long": "DTSTART;TZID=(UTC-08:00)_Pacific_Time_(US_&_Canada):20270407T060000 DURATION:PT1H",
         "short": "DTSTART;TZID=PST:20270407T060000 DURATION:PT1H",
         "region": "DTSTART;TZID=Eastern_Time:20270407T090000 DURATION:PT1H",
-        "out": "DTSTART:20270405T130000Z DURATION:PT1H RRULE:FREQ=DAILY EXRULE:FREQ=WEEKLY;BYDAY=WE",
+        "out": f"{HOUR} RRULE:FREQ=DAILY EXRULE:FREQ=WEEKLY;BYDAY=WE",
     }
     usual = dict.fromkeys(("extra", "empty", "long", "short", "region"), (15, 16))
     assert summary(*named(cases)) == (usual | {"midnight": (1, 2)}, {"extra"})
