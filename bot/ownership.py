@@ -81,7 +81,9 @@ def require_unused(database: Database, place: str) -> None:
 @contextmanager
 def _lock(database: Database, *, is_shared: bool) -> Iterator[bool]:
     if database.is_sqlite:
-        with Path(f"{database.engine.url.database}.lock").open("a") as file:
+        path = Path(f"{database.engine.url.database}.lock")
+        path.touch(0o600)
+        with path.open("a") as file:
             is_held = True
             try:
                 fcntl.flock(file, (fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)

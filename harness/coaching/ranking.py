@@ -97,7 +97,7 @@ def reason_for(task: Task, tasks: TaskList, now: datetime) -> str:
     due = task.due
     if task.is_active:
         return "Already under way"
-    if work := tasks.ranking(now).holds_up.get(task.uuid):
+    if not is_due_today(task, now) and (work := tasks.ranking(now).holds_up.get(task.uuid)):
         deadline = f", due {relative(day_of(work.due, now), now)}" if work.due else ""
         return f"It holds up “{title(work)}”{deadline}"
     if due and task.is_overdue(now):

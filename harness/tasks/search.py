@@ -35,8 +35,8 @@ def words_of(text: str) -> list[str]:
 def named_in(message: str, tasks: TaskList) -> list[Task]:
     """The open tasks that a message seems to be about, likeliest first."""
     if tasks not in _spellings:
-        lines = "\n".join(_searchable(task).replace("\n", " ") for task in tasks.open)
-        _spellings[tasks] = re.sub(r"[^\w\n]+|(?m:^|$)", " ", _folded(lines))
+        listed = "\n".join(_searchable(task).replace("\n", " ") for task in tasks.open)
+        _spellings[tasks] = re.sub(r"[^\w\n]+|(?m:^|$)", " ", _folded(listed))
     starts = sorted(_starts(message))[:MOST_WORDS]
     sharing = [lines for start in starts if (lines := _lines_with(start, _spellings[tasks]))]
     weights = [1 / len(lines) for lines in sharing]

@@ -74,7 +74,9 @@ async def test_nobody_else_can_read_the_database_even_in_an_open_folder(unstarte
 
     modes = {path.name: path.stat().st_mode & 0o777 for path in unstarted.home.glob("coach.db*")}
 
-    assert modes == dict.fromkeys(["coach.db", "coach.db-wal", "coach.db-shm"], 0o600)
+    assert modes == dict.fromkeys(
+        ["coach.db", "coach.db-wal", "coach.db-shm", "coach.db.lock"], 0o600
+    )
 
 
 def test_logs_hold_no_token_whoever_writes_them(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from harness.agent import api_runtime, sdk_options, sdk_session
+from harness.agent import sdk_options, sdk_session
 from harness.agent.runtime import ATTEMPTS
 from tests.harness.agent.support import STAMPS, is_first_turn, sdk_processes
 from tests.standins.model_replies import fail, stop
@@ -195,7 +195,7 @@ async def test_an_empty_or_paused_reply_wedges_nothing(me, model):
 async def test_a_silent_model_is_given_up_on(world, me, model, monkeypatch, kind):
     model.default = fail(kind)
     with monkeypatch.context() as patch:
-        patch.setattr(api_runtime, "STALL_SECONDS", 0.1)
+        patch.setattr("harness.agent.client.STALL_SECONDS", 0.1)
         patch.setattr(sdk_session, "STALL_SECONDS", 0.5)
         await world.restart()
         answer = await me.says("Hello")

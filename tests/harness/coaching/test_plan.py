@@ -8,7 +8,7 @@ NAMES = ("Pay rent", "Write report", "Call Bo", "Fix bike", "Read paper", "Water
 async def stock(user):
     return await user.has(
         {"description": "Pay rent", "due": "2027-03-03"},
-        {"description": "Write report", "due": "2027-02-20", "project": "work"},
+        {"description": "Write report", "due": "2027-02-26", "project": "work"},
         {"description": "Call Bo", "priority": "H"},
         {"description": "Fix bike", "priority": "M"},
         {"description": "Read paper", "priority": "L"},
@@ -209,7 +209,7 @@ async def test_an_overdue_backlog_does_not_crowd_out_what_is_coming(me):
         {"description": "Key hire", "priority": "H"},
     )
     plan = await me.says("/today")
-    names = ["Just missed", "Old", "Talk", "Key hire"]
+    names = ["Just missed", "Talk", "Key hire", "Old"]
     assert order(plan, *names) == names and "4 other tasks overdue" in plan
 
 

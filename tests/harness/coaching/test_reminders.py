@@ -25,7 +25,7 @@ async def test_reminders_can_be_listed_cancelled_and_brought_back(me):
     for _ in range(2):
         await me.presses("Cancel", on=listed)
     assert "No reminders" in listed
-    await me.presses("Undo", on=listed)
+    await me.presses("Undo", on=listed, index=1)
     (rung,) = await pushes_at(me, "2027-03-02T17:00")
     assert rung.text == "⏰ call Bo"
 
