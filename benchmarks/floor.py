@@ -24,7 +24,7 @@ from benchmarks.timing import (
     small_talk,
     turn,
 )
-from harness.memory.memories import MOST_CHARACTERS, MOST_MEMORIES
+from harness.features.memory.memories import MAX_CHARACTERS, MAX_MEMORIES
 from tests.standins import Message, State
 
 EDIT_GAP = 2 * TURN_GAP
@@ -160,8 +160,8 @@ async def _reminders(rig: Rig, rounds: int) -> list[Row]:
 
 async def _long_day(rig: Rig) -> list[Row]:
     user = rig.user()
-    for number in range(MOST_MEMORIES):
-        memory = f"Fact {number} is that ".ljust(MOST_CHARACTERS // MOST_MEMORIES, "x")
+    for number in range(MAX_MEMORIES):
+        memory = f"Fact {number} is that ".ljust(MAX_CHARACTERS // MAX_MEMORIES, "x")
         await lag(user, user.sends(f"/memory add {memory}"), "Remembered")
     in_view, memory_at = [], {}
     for number in range(1, MESSAGES_IN_A_DAY + 1):

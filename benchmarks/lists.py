@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 from uuid import UUID
 
-from harness.tasks.binary import TaskBinary, find_taskwarrior
+from harness.taskwarrior.binary import TaskBinary, find_taskwarrior
 
 DAY = 86_400
 VERBS = ("Draft", "Review", "Send", "Fix", "Book", "Plan", "Renew", "Check", "Update", "Sort out")

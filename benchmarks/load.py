@@ -24,9 +24,9 @@ from benchmarks.lists import build_store
 from benchmarks.rig import PATIENCE, Rig
 from bot.clock import system_clock
 from bot.settings import Settings
-from harness.lanes import cards
-from harness.messages.ids import Account, PersonId
+from harness.common.ids import Account, PersonId
 from harness.messages.surface import Rate
+from harness.outbox import cards
 from harness.store import tables
 from harness.store.database import Database
 from tests.standins import User
@@ -36,7 +36,7 @@ CHAT_EVERY = 1.2
 """Seconds, which keeps one chat within its own rate."""
 TALKERS = 40
 TALKING_SECONDS = 15
-MOST_GROWTH = 1.15
+MAX_GROWTH = 1.15
 """Of the peak memory, from the first half of the plans to the second."""
 OVER_FLOOR = 1.5
 ANSWER = "OK."
@@ -168,7 +168,7 @@ async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[
             Line(
                 "memory before; peak by half the plans; peak",
                 f"{memory[0][1]:.0f}; {early:.0f}; {peak:.0f} MiB",
-                peak <= MOST_GROWTH * early,
+                peak <= MAX_GROWTH * early,
             ),
         ]
 

@@ -21,8 +21,8 @@ from typing import Any, Self
 import psutil
 
 from benchmarks.lists import Store, copy_store, taskwarrior
-from harness.messages.ids import PersonId
-from harness.tasks.place import OWN_TASKRC, person_folder
+from harness.common.ids import PersonId
+from harness.taskwarrior.paths import OWN_TASKRC, person_folder
 from tests.standins import FakeModel, FakeSlack, FakeTelegram, User, eventually
 
 COACH = Path(sys.executable).with_name("coach")

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.lists import Store, taskwarrior
 from benchmarks.rig import PATIENCE, Rig
-from harness.tasks.place import OWN_TASKRC
+from harness.taskwarrior.paths import OWN_TASKRC
 from tests.standins import Message, ModelRequest, Sent, State, User
 from tests.standins.model_replies import say
 

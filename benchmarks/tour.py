@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from benchmarks.rig import Rig
 from benchmarks.timing import Wanted, lag, turn
-from harness.messages.ids import CHAT_SURFACES
+from harness.common.ids import CHAT_SURFACES
 from tests.standins import Message, Sent, State, User
 
 SETTLED_SECONDS = 0.03

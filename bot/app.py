@@ -10,26 +10,21 @@ from functools import partial
 import structlog
 
 from adapters.web.access import Access, sign_in_url
+from adapters.web.backend import Backend
 from adapters.web.site import Site
 from adapters.web.surface import LOCAL_SURFACES, SocketSurface
 from bot import server
 from bot.backup import daily_backup
 from bot.home import Home, open_home
 from bot.instance import borrow_home, hold_home
-from bot.scheduler import Chore, Scheduler
 from bot.settings import Settings
 from bot.wiring import build_coach, chat_surfaces
-from harness.chat.door import Door
-from harness.chat.live import LiveCards, recheck_unsent_nudges
-from harness.chat.turn import write_push
-from harness.coaching.schedule import Schedule
-from harness.coaching.sync_faults import report_sync
-from harness.messages.background import Background
-from harness.messages.clock import Clock
-from harness.messages.ids import SurfaceName
+from harness.common.background import Background
+from harness.common.clock import Clock
+from harness.common.ids import SurfaceName
 from harness.messages.surface import Surface, TryLater
-from harness.store.pruning import prune_settled
-from harness.tasks.watcher import Watcher
+from harness.scheduler.scheduler import PeriodicJob, Scheduler
+from harness.store.pruning import prune_daily
 from hooks.endpoint import hook_route
 
 log = structlog.get_logger()
@@ -58,23 +53,28 @@ class App:
         self.coach = coach = build_coach(home, self.surfaces, link)
         own_url = server.url_of(settings.coach_host, settings.port)
         self._access = Access(home.database, home.clock, own_url, public_url)
-        self._site = Site(coach, local, self._access)
-        self.door = Door(coach, limits_floods=settings.coach_rate_limits)
-        self.watcher = Watcher(home.lists, partial(report_sync, coach.outbox))
-        author, redraw = partial(write_push, coach), LiveCards(coach).time_passed
-        self.schedule = Schedule(
-            coach.tasks, coach.outbox, coach.planner, coach.reviews, author, redraw
+        backend = Backend(
+            home.database,
+            home.clock,
+            coach.features,
+            coach.events,
+            coach.outbox,
+            coach.tasks,
+            coach.agent is not None,
         )
-        self._clock_chore = Chore("clock", timedelta(), self.schedule.tick)
+        self._site = Site(backend, local, self._access)
+        self._clock_job = PeriodicJob("clock", timedelta(), coach.timers.tick)
         # It takes one a day. Asking hourly tries a failed one again.
         hourly, once_settled = timedelta(hours=1), timedelta(minutes=1)
-        backup = Chore("backup", hourly, partial(daily_backup, home), first_after=once_settled)
+        backup = PeriodicJob(
+            "backup", hourly, partial(daily_backup, home), first_after=once_settled
+        )
         self.scheduler = Scheduler(
             home.clock,
             [
-                self._clock_chore,
-                Chore("sweep", timedelta(seconds=8), self.watcher.sweep),
-                Chore("prune", timedelta(days=1), self._prune),
+                self._clock_job,
+                PeriodicJob("sweep", timedelta(seconds=8), self.coach.watcher.sweep),
+                PeriodicJob("prune", timedelta(days=1), self._prune),
                 *([backup] if ticks else []),
             ],
         )
@@ -91,16 +91,16 @@ class App:
         }
         dead = {str(name): DEAF for name, task in self._listeners.items() if task.done()}
         # Anyone may ask, and the cause can name the database's host, so that stays in the log.
-        return surfaces | dead | {"database": self._clock_chore.fault and DATABASE_FAILING}
+        return surfaces | dead | {"database": self._clock_job.fault and DATABASE_FAILING}
 
     async def idle(self) -> None:
         """Returns once nothing is being worked on or waiting to be sent."""
         while busy := [owner for owner in self._owners() if owner]:
-            await busy[0].settled()
+            await busy[0].join()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        hook = hook_route(self.home.database, self.watcher)
+        hook = hook_route(self.home.database, self.coach.watcher)
         application = self._site.application([server.health_route(self.faults), hook])
         folder, token = self.home.settings.coach_home, self._access.terminal_token
         async with AsyncExitStack() as stack:
@@ -108,16 +108,16 @@ class App:
                 stack.push_async_callback(surface.close)
             await asyncio.gather(*map(_check, self._chats.values()))
             # A hook can call until the server has closed, which is after `_stop`.
-            stack.push_async_callback(self.watcher.background.stop)
+            stack.push_async_callback(self.coach.watcher.background.stop)
             await stack.enter_async_context(
                 server.serving(application, self._listener, folder, token)
             )
             stack.push_async_callback(self._stop)
-            await recheck_unsent_nudges(self.coach)
+            await self.coach.redrawer.recheck_unsent()
             await self.coach.outbox.start()
-            await self.door.open()
+            await self.coach.intake.open()
             for name, surface in self.surfaces.items():
-                self._listeners[name] = self._listening.start(surface.listen(self.door))
+                self._listeners[name] = self._listening.start(surface.listen(self.coach.intake))
             if self._ticks:
                 await asyncio.sleep(HEAD_START_SECONDS)
                 stack.enter_context(self.scheduler.ticking())
@@ -127,9 +127,9 @@ class App:
 
     async def _stop(self) -> None:
         coach = self.coach
-        for owner in (self._listening, self.scheduler.background, self.schedule.background):
+        for owner in (self._listening, self.scheduler.background, coach.timers.background):
             await owner.stop()
-        await self.watcher.background.stop()
+        await self.coach.watcher.background.stop()
         await coach.lanes.close(TURN_GRACE_SECONDS)
         await coach.outbox.close(SEND_GRACE_SECONDS)
         for owner in self._owners():
@@ -139,11 +139,13 @@ class App:
 
     def _owners(self) -> list[Background]:
         coach = self.coach
-        parts = (self.scheduler, self.watcher, self.schedule, coach.lanes, coach.tasks.writer)
-        return [*(part.background for part in parts), coach.background, coach.outbox.background]
+        parts = (self.scheduler, coach.watcher, coach.timers, coach.lanes)
+        return [*(part.background for part in parts), *coach.background, coach.outbox.background]
 
     async def _prune(self) -> None:
-        await self.home.database.write(partial(prune_settled, now=self.home.clock()))
+        await self.home.database.write(
+            partial(prune_daily, now=self.home.clock(), expired=self.coach.features.expired)
+        )
 
 
 @asynccontextmanager

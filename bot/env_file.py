@@ -8,7 +8,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.store.files import write_file
 
 ENCODING = "utf-8-sig"

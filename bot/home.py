@@ -14,22 +14,22 @@ from sqlalchemy.exc import DBAPIError
 from bot import ownership
 from bot.backup import backups_folder
 from bot.settings import Settings, sqlite_url
-from harness.messages.clock import Clock
-from harness.messages.errors import CoachError
-from harness.messages.words import one_line
+from harness.common.clock import Clock
+from harness.common.errors import CoachError
+from harness.common.words import one_line
 from harness.people import directory
 from harness.people.admission import Policy, apply_policy, parse_account
 from harness.people.person import Person
 from harness.store.database import Database
-from harness.tasks.binary import find_taskwarrior
 from harness.tasks.lists import TaskLists
-from harness.tasks.place import PEOPLE, ListPlace
+from harness.taskwarrior.binary import find_taskwarrior
+from harness.taskwarrior.paths import PEOPLE, ListPaths
 from hooks.install import SECRET_FILE, install_hooks
 from migrations.runner import (
     changing_schema,
+    lock_schema,
     revisions,
     stored_revision,
-    take_turn,
     upgrade,
     written_revision,
 )
@@ -136,7 +136,7 @@ def hand_over(database: Database, home: Path, now: datetime) -> None:
     """To a home that may lack its lists, each of which then starts empty."""
     with _up_to_date(database, home, now) as db:
         for person in directory.find(db):
-            place = ListPlace.of(person, home)
+            place = ListPaths.of(person, home)
             given = place.folder / SECRET_FILE
             if given.exists() and person.secret not in given.read_text():
                 raise CoachError(
@@ -190,7 +190,7 @@ async def open_home(
     lists = TaskLists(database, binary, settings.coach_home, clock, install_hooks)
 
     def admit(db: Connection) -> None:
-        take_turn(db)
+        lock_schema(db)
         apply_policy(db, policy, clock(), shuts_out=shuts_out)
 
     in_use = ExitStack()

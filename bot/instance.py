@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from bot.home import make_folder
 from bot.settings import Settings
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 POLL_SECONDS = 0.05
 GLANCE_SECONDS = 0.3

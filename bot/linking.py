@@ -14,21 +14,22 @@ from bot.backup import backups_folder
 from bot.backup.archive import OWN_ZONE
 from bot.backup.stores import copy_store
 from bot.home import Home
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
+from harness.dates.stored import read_when, write_until, write_when
 from harness.people.person import Link, Person
 from harness.store.files import write_file
-from harness.tasks.binary import OtherVersion, TaskBinary
-from harness.tasks.dates import read_when, write_until, write_when
-from harness.tasks.filters import EVERY_TASK
-from harness.tasks.place import PEOPLE, STORE_OF_VERSION, ListPlace, stores_in
-from harness.tasks.task import DATE_FIELDS, Conventions, Record, Task, as_stored
+from harness.tasks.task import Conventions, Task
 from harness.tasks.tasklist import TaskList
-from harness.tasks.wrapper import Taskwarrior
+from harness.taskwarrior.binary import OtherVersion, TaskBinary
+from harness.taskwarrior.client import Taskwarrior
+from harness.taskwarrior.filters import EVERY_TASK
+from harness.taskwarrior.paths import PEOPLE, STORE_OF_VERSION, ListPaths, stores_in
+from harness.taskwarrior.records import DATE_FIELDS, Record, as_stored
 from hooks.install import hook_files, install_hooks
 
 
 def list_of(home: Home, person: Person, link: Link | None) -> Taskwarrior:
-    place = ListPlace.of(replace(person, link=link), home.settings.coach_home)
+    place = ListPaths.of(replace(person, link=link), home.settings.coach_home)
     return Taskwarrior(home.lists.binary, place, install_hooks, must_exist=True)
 
 
@@ -96,7 +97,7 @@ def own_zone(person: Person, home: Path) -> str:
     """Of the list that the coach keeps for them, which may have been left for a linked one."""
     if person.link is None:
         return person.list_zone.key
-    noted = ListPlace.of(person, home).folder / OWN_ZONE
+    noted = ListPaths.of(person, home).folder / OWN_ZONE
     return noted.read_text("utf-8").strip() if noted.exists() else person.preferences.zone
 
 

@@ -14,11 +14,11 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, insert, inspect, select
 
 from bot.settings import Settings
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.store import tables
 from harness.store.database import Database
 from harness.store.files import write_file
-from harness.tasks.place import PEOPLE
+from harness.taskwarrior.paths import PEOPLE
 from hooks.install import SECRET_FILE
 
 NAME_FILE = "home-id"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.store.files import write_file
 from hooks.install import address_file
 

@@ -4,10 +4,10 @@ import asyncio
 
 from bot.clock import system_clock
 from bot.settings import Settings
-from harness.agent import faults
-from harness.agent.runtime import ModelError, Refused, StartAfresh
-from harness.messages.errors import CoachError
-from harness.messages.ids import SurfaceName
+from harness.agent.runtimes import faults
+from harness.agent.runtimes.runtime import ModelError, Refused, StartAfresh
+from harness.common.errors import CoachError
+from harness.common.ids import SurfaceName
 from harness.messages.surface import SurfaceError
 
 CHECK_SECONDS = 20

@@ -15,8 +15,8 @@ from sqlalchemy.exc import ArgumentError
 
 from bot.env_file import ENCODING as ENCODING
 from bot.env_file import filled, read_env_file
-from harness.messages.errors import CoachError
-from harness.messages.ids import Account
+from harness.common.errors import CoachError
+from harness.common.ids import Account
 from harness.people.admission import Policy, parse_allowed
 from harness.people.preferences import find_zone
 

@@ -6,10 +6,10 @@
 import os
 from pathlib import Path
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.people.person import Link
-from harness.tasks.environment import folder_variables
-from harness.tasks.taskrc import data_folder, expanded, hooks_folder, read_settings
+from harness.taskwarrior.environment import folder_variables
+from harness.taskwarrior.taskrc import data_folder, expanded, hooks_folder, read_settings
 
 
 def usual_taskrc() -> Path:

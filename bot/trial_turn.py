@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from bot.settings import Settings
-from bot.wiring import build_runtime, model_settings, system_prompt
-from harness.agent.personal_tools import PERSONAL_TOOLS
-from harness.agent.runtime import Turn
-from harness.agent.task_tools import FIND_TASKS, SAVE_PLAN, TASK_WRITERS
+from bot.wiring import build_runtime, declared_features, model_settings, system_prompt
+from harness.agent.runtimes.runtime import Turn
 from harness.messages.events import ToolResult
 
 QUESTION = "This is a test of the connection. Say OK, and call no tool."
@@ -19,7 +17,7 @@ QUESTION = "This is a test of the connection. Say OK, and call no tool."
 class IdleTools:
     @property
     def specs(self) -> list[dict[str, Any]]:
-        return [tool.spec for tool in (FIND_TASKS, *TASK_WRITERS, SAVE_PLAN, *PERSONAL_TOOLS)]
+        return [tool.spec for tool in declared_features().tools]
 
     async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
         return [ToolResult(name, QUESTION, failed=True) for name, _ in calls]

@@ -1,31 +1,65 @@
 """Building the coach's parts from the settings. What is not set up is never imported."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib.resources import files
+from pathlib import Path
 
+from bot.clock import system_clock
 from bot.env_file import ENCODING
 from bot.home import Home
 from bot.settings import Settings
 from harness.agent.agent import Agent
-from harness.agent.api_runtime import ApiRuntime
-from harness.agent.runtime import ModelSettings, Runtime
-from harness.chat.coach import Coach
-from harness.chat.meetings import redraw_plans
-from harness.chat.voice import Transcriber
-from harness.coaching.agenda import Calendars
-from harness.coaching.planner import Planner
-from harness.coaching.reviews import Reviews
-from harness.lanes.lanes import Lanes
-from harness.lanes.outbox import Outbox
-from harness.lanes.pacing import Pacer
-from harness.messages.background import Background
-from harness.messages.clock import Clock
-from harness.messages.errors import CoachError
-from harness.messages.ids import Account, SurfaceName
+from harness.agent.push_writer import PushWriter
+from harness.agent.runtimes.api import ApiRuntime
+from harness.agent.runtimes.runtime import ModelSettings, Runtime
+from harness.agent.turn import Turns
+from harness.agent.turn_input import InputReader
+from harness.agent.voice import Transcriber
+from harness.common.background import Background
+from harness.common.clock import Clock
+from harness.common.errors import CoachError
+from harness.common.ids import Account, SurfaceName
+from harness.dispatch.answers import Answers
+from harness.dispatch.confirm import confirm_feature
+from harness.dispatch.dispatcher import Dispatcher
+from harness.dispatch.feature import Feature, Registry
+from harness.dispatch.intake import Intake
+from harness.dispatch.navigation import navigation_feature
+from harness.dispatch.profiles import Profiles
+from harness.dispatch.redraw import Redrawer
+from harness.dispatch.undo import undo_feature
+from harness.features.accounts.feature import accounts_feature
+from harness.features.calendar.agenda import Calendars
+from harness.features.calendar.feature import calendar_feature
+from harness.features.clock.feature import clock_feature
+from harness.features.conversation.feature import conversation_feature
+from harness.features.memory.feature import memory_feature
+from harness.features.nudges.feature import nudges_feature
+from harness.features.plan.feature import plan_feature, redraw_plans
+from harness.features.plan.planner import Planner
+from harness.features.reminders.feature import reminders_feature
+from harness.features.reviews.feature import reviews_feature
+from harness.features.reviews.reviews import Reviews
+from harness.features.settings.core import CORE_SETTINGS
+from harness.features.settings.feature import settings_feature
+from harness.features.tasks.feature import tasks_feature
+from harness.features.tasks.sync_faults import report_sync
+from harness.features.work_log.feature import work_log_feature
+from harness.inbox.lanes import Lanes
+from harness.messages.events import EventHub
 from harness.messages.surface import Surface
+from harness.outbox.outbox import Outbox
+from harness.outbox.pacing import Pacer
 from harness.people import directory
+from harness.people.admission import Policy
+from harness.scheduler.timers import Timers
+from harness.store.database import Database
+from harness.tasks.lists import TaskLists
 from harness.tasks.service import TaskService
+from harness.tasks.watcher import Watcher
+from harness.taskwarrior.binary import TaskBinary
 
 
 def chat_surfaces(settings: Settings, clock: Clock) -> dict[SurfaceName, Surface]:
@@ -50,6 +84,25 @@ def model_settings(settings: Settings) -> ModelSettings | None:
     return ModelSettings(key, settings.anthropic_base_url, settings.coach_model, scratch)
 
 
+@dataclass(frozen=True)
+class Coach:
+    """Every part, for whoever starts and stops them. No part is handed this."""
+
+    features: Registry
+    events: EventHub
+    lanes: Lanes
+    outbox: Outbox
+    tasks: TaskService
+    redrawer: Redrawer
+    agent: Agent | None
+    """None without a key."""
+    intake: Intake
+    timers: Timers
+    watcher: Watcher
+    background: tuple[Background, ...]
+    """Of the parts that need no order when they stop."""
+
+
 def build_coach(
     home: Home, surfaces: Mapping[SurfaceName, Surface], sign_in_url: Callable[[str], str]
 ) -> Coach:
@@ -58,37 +111,82 @@ def build_coach(
     async def note_blocked(account: Account) -> None:
         await database.write(partial(directory.change_account, account=account, is_blocked=True))
 
+    features, events, lanes = Registry(), EventHub(), Lanes(database)
     pacer = Pacer(enabled=settings.coach_rate_limits)
     outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked)
     tasks = TaskService(home.lists, is_read_only=settings.coach_read_only)
-    background, allow_private = Background(), settings.coach_private_feeds
-    calendars = Calendars(database, settings.coach_home, background, allow_private=allow_private)
-    planner = Planner(tasks, outbox, calendars)
+    redrawer = Redrawer(features, tasks, outbox, events)
     agent = None
     if model := model_settings(settings):
         runtime, budget = build_runtime(settings, model), settings.coach_daily_budget
-        agent = Agent(runtime, model.model, system_prompt(settings), budget, tasks, planner)
-    coach = Coach(
-        database,
-        home.clock,
-        home.policy,
-        Lanes(database),
-        outbox,
-        tasks,
-        planner,
-        Reviews(tasks, outbox),
-        agent,
-        Transcriber(settings.coach_voice_model),
-        sign_in_url,
-        background=background,
+        agent = Agent(
+            runtime, model.model, system_prompt(settings), budget, features, database, tasks
+        )
+    writer = PushWriter(agent, tasks)
+    fetching, allow_private = Background(), settings.coach_private_feeds
+    calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
+
+    features.add(
+        Feature(settings=CORE_SETTINGS),
+        work_log_feature(),
+        plan_feature(features, Planner(tasks, outbox, calendars, writer)),
+        tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
+        undo_feature(features, outbox),
+        reminders_feature(tasks, outbox, redrawer),
+        reviews_feature(Reviews(tasks, outbox, writer)),
+        calendar_feature(calendars),
+        nudges_feature(tasks, outbox, calendars),
+        memory_feature(features, database, events),
+        accounts_feature(features, sign_in_url),
+        clock_feature(database),
+        navigation_feature(features),
+        confirm_feature(features),
     )
-    calendars.listeners.append(partial(redraw_plans, coach))
-    return coach
+    features.add(
+        settings_feature(features, lanes, redrawer),
+        conversation_feature(features, outbox, lanes, agent),
+        Feature(on_wake=[redrawer.on_wake]),
+    )
+
+    watcher = Watcher(home.lists, partial(report_sync, outbox))
+    home.lists.listeners += [watcher.on_tasks_changed, redrawer.on_tasks_changed]
+    calendars.listeners.append(partial(redraw_plans, redrawer, lanes))
+
+    answers = Answers(features, outbox, redrawer)
+    dispatcher = Dispatcher(features, tasks, outbox, redrawer, answers)
+    input_reader = InputReader(outbox, Transcriber(settings.coach_voice_model), redrawer)
+    turns = Turns(agent, input_reader, tasks, outbox, answers, events)
+    intake = Intake(
+        lanes,
+        outbox,
+        events,
+        home.policy,
+        Profiles(features, outbox, home.policy),
+        {"turn": turns.run, "command": dispatcher.run},
+        limits_floods=settings.coach_rate_limits,
+    )
+    owners = (tasks.writer, intake, dispatcher, redrawer)
+    background = (*(owner.background for owner in owners), fetching)
+    timers = Timers(features, tasks, outbox)
+    return Coach(
+        features, events, lanes, outbox, tasks, redrawer, agent, intake, timers, watcher, background
+    )
+
+
+@cache
+def declared_features() -> Registry:
+    """For reading what the features declare. Their parts have no data, and are never started."""
+    database, binary = Database("sqlite://"), TaskBinary(Path("task"), "3.0")
+    lists = TaskLists(database, binary, Path(), system_clock, lambda _: None)
+    home = Home(
+        Settings.model_construct(coach_home=Path()), Policy("UTC"), system_clock, database, lists
+    )
+    return build_coach(home, {}, str).features
 
 
 def build_runtime(settings: Settings, model: ModelSettings) -> Runtime:
     if settings.coach_runtime == "agent-sdk":
-        from harness.agent.sdk_runtime import SdkRuntime
+        from harness.agent.runtimes.sdk import SdkRuntime
 
         return SdkRuntime(model)
     return ApiRuntime(model)

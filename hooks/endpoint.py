@@ -5,7 +5,7 @@ from functools import partial
 
 from aiohttp import web
 
-from harness.messages.ids import PersonId
+from harness.common.ids import PersonId
 from harness.people import directory
 from harness.store.database import Database
 from harness.tasks.watcher import Watcher

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from harness.store.files import write_file
-from harness.tasks.place import GUARD_HOOK, OUTDATED_HOOKS, ListPlace
+from harness.taskwarrior.paths import GUARD_HOOK, OUTDATED_HOOKS, ListPaths
 
 SECRET_FILE = "hook-secret"
 SHELL_HOOKS = {GUARD_HOOK: "take-turn.sh", "on-exit.cas-coach": "notify.sh"}
@@ -22,7 +22,7 @@ def address_file(home: Path) -> Path:
     return home / "address"
 
 
-def hook_files(place: ListPlace) -> dict[Path, str]:
+def hook_files(place: ListPaths) -> dict[Path, str]:
     """The path and text of each hook that their own `task` runs."""
     turns = {"coach_turn": place.coach_turn, "shell_turns": place.shell_turns}
     notice = {"address_file": address_file(place.home), "secret_file": place.folder / SECRET_FILE}
@@ -32,7 +32,7 @@ def hook_files(place: ListPlace) -> dict[Path, str]:
     }
 
 
-def install_hooks(place: ListPlace) -> None:
+def install_hooks(place: ListPaths) -> None:
     write_file(place.folder / SECRET_FILE, f"Authorization: Bearer {place.secret}\n")
     place.shell_turns.mkdir(mode=0o700, exist_ok=True)
     for_the_coach = _coach_hook_files(place)
@@ -48,7 +48,7 @@ def remove_hooks(hooks_folder: Path) -> None:
         (hooks_folder / name).unlink(missing_ok=True)
 
 
-def _coach_hook_files(place: ListPlace) -> dict[Path, str]:
+def _coach_hook_files(place: ListPaths) -> dict[Path, str]:
     texts = {name: _script(script) for name, script in COACH_HOOKS.items()}
     for hook, event in place.their_hooks().items():
         script = "theirs-on-exit.sh" if event == "on-exit" else "theirs.sh"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 VERSION_TABLE = "coach_version"
 FOLDER = Path(__file__).parent
@@ -43,7 +43,7 @@ def stored_revision(db: Connection) -> str | None:
     return revision
 
 
-def take_turn(db: Connection) -> None:
+def lock_schema(db: Connection) -> None:
     """Two commands may both find a database new. On SQLite, any write waits its turn already."""
     if db.dialect.name == "postgresql":
         db.exec_driver_sql(f"SELECT pg_advisory_xact_lock(hashtext('{VERSION_TABLE}'))")
@@ -57,7 +57,7 @@ def changing_schema(engine: Engine) -> Iterator[Connection]:
             # SQLite alters a table by dropping it, which would cascade to every row that it owns.
             db.exec_driver_sql("PRAGMA foreign_keys=OFF")
             db.exec_driver_sql("BEGIN IMMEDIATE")
-        take_turn(db)
+        lock_schema(db)
         # Closed afterwards, so that no other work inherits its settings.
         db.detach()
         yield db

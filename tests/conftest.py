@@ -6,6 +6,7 @@ import re
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.desk import sit_down
 from tests.world import World, fresh_database
 
 settings.register_profile(
@@ -59,3 +60,9 @@ async def user(request, world):
 async def me(world):
     """The owner on Telegram, for what does not depend on the platform."""
     return await world.telegram.arrives()
+
+
+@pytest.fixture
+async def desk(unstarted):
+    """The owner, with the task service at hand."""
+    return await sit_down(unstarted)

@@ -11,16 +11,16 @@ from aiolimiter import AsyncLimiter
 from adapters.slack.api import Api, Json, Report
 from adapters.slack.ids import time_of
 from adapters.slack.payloads import said
-from harness.messages.background import Background
-from harness.messages.ids import Account
-from harness.messages.incoming import Said
+from harness.common.background import Background
+from harness.common.ids import Account
+from harness.messages.incoming import IncomingMessage
 from harness.messages.surface import Blocked, SurfaceError, TryLater, Undeliverable
 
 log = structlog.get_logger()
 
 PAGE_SIZE = 200
 FIRST_PAUSE = 0.25
-LONGEST_PAUSE = 15.0
+MAX_PAUSE = 15.0
 
 
 class CatchUp:
@@ -67,7 +67,7 @@ class CatchUp:
                     pause = FIRST_PAUSE
                 else:
                     await asyncio.sleep(max(pause, asked))
-                    pause = min(2 * pause, LONGEST_PAUSE)
+                    pause = min(2 * pause, MAX_PAUSE)
             if self._owed:
                 self._is_owed.set()
 
@@ -103,7 +103,7 @@ class CatchUp:
         self.owe(account, since)
         return pause
 
-    async def _missed(self, account: Account, since: datetime) -> list[Said]:
+    async def _missed(self, account: Account, since: datetime) -> list[IncomingMessage]:
         if account.user not in self._api.direct_channels:
             await self._pace["conversations.open"].acquire()
         channel = await self._api.direct_channel(account.user)
@@ -132,7 +132,7 @@ class CatchUp:
             arguments["cursor"] = cursor
 
 
-def _news(channel: str, messages: list[Json], since: datetime) -> Iterator[Said]:
+def _news(channel: str, messages: list[Json], since: datetime) -> Iterator[IncomingMessage]:
     for message in messages:
         is_old = time_of(message["ts"]) <= since
         arrival = said(channel, message, edited=is_old and "edited" in message)

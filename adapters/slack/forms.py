@@ -4,27 +4,27 @@ import json
 
 from adapters.slack.api import Json
 from adapters.slack.render import label
-from harness.messages.codec import to_json
-from harness.messages.incoming import Pressed
+from harness.common.codec import to_json
+from harness.messages.incoming import ButtonPress
 from harness.messages.pages import utf16_length
 from harness.messages.reply import Field, Form
 
-LONGEST_VALUE = 3000
-LONGEST_OPTION = 150
-MOST_OPTIONS = 100
+MAX_VALUE_CHARS = 3000
+MAX_OPTION_CHARS = 150
+MAX_OPTIONS = 100
 
 
 def fits_modal(form: Form) -> bool:
     """A value that had to be cut would be saved cut."""
     return all(
-        utf16_length(field.value) <= LONGEST_VALUE
-        and len(_choices(field)) <= MOST_OPTIONS
-        and all(utf16_length(choice) <= LONGEST_OPTION for choice in _choices(field))
+        utf16_length(field.value) <= MAX_VALUE_CHARS
+        and len(_choices(field)) <= MAX_OPTIONS
+        and all(utf16_length(choice) <= MAX_OPTION_CHARS for choice in _choices(field))
         for field in form.fields
     )
 
 
-def modal_of(form: Form, tap: Pressed) -> Json:
+def modal_of(form: Form, tap: ButtonPress) -> Json:
     return {
         "type": "modal",
         "callback_id": "form",

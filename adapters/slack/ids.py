@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from harness.messages.ids import MessageId
+from harness.common.ids import MessageId
 
 HOME = "home"
 """Stands for the channel of a person's App Home."""

@@ -16,13 +16,13 @@ import structlog
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from adapters.slack.api import Api, Json, Report, unreachable
-from adapters.slack.catch_up import FIRST_PAUSE, LONGEST_PAUSE, CatchUp
+from adapters.slack.catch_up import FIRST_PAUSE, MAX_PAUSE, CatchUp
 from adapters.slack.routes import NOT_STORED, build_app
-from harness.messages.background import Background
-from harness.messages.clock import Clock
-from harness.messages.ids import Account
-from harness.messages.incoming import Incoming, Said
-from harness.messages.surface import Intake, SurfaceError, TryLater
+from harness.common.background import Background
+from harness.common.clock import Clock
+from harness.common.ids import Account
+from harness.messages.incoming import Incoming, IncomingMessage
+from harness.messages.surface import Receiver, SurfaceError, TryLater
 
 log = structlog.get_logger()
 
@@ -33,7 +33,7 @@ STORE_FAULT = "Slack's messages cannot be stored. Check the disk and the databas
 
 
 class Listener:
-    def __init__(self, api: Api, clock: Clock, report: Report, intake: Intake) -> None:
+    def __init__(self, api: Api, clock: Clock, report: Report, intake: Receiver) -> None:
         self._api = api
         self._report = report
         self._intake = intake
@@ -60,7 +60,7 @@ class Listener:
                 if time.monotonic() - began > STEADY_SECONDS:
                     pause = 0
                 await asyncio.sleep(max(pause, asked))
-                pause = min(2 * pause or FIRST_PAUSE, LONGEST_PAUSE)
+                pause = min(2 * pause or FIRST_PAUSE, MAX_PAUSE)
         finally:
             await self._background.stop()
 
@@ -109,7 +109,7 @@ class Listener:
 
     async def _take(self, arrival: Incoming) -> bool:
         """A person's messages are stored in order; a tap waits for nothing."""
-        if isinstance(arrival, Said):
+        if isinstance(arrival, IncomingMessage):
             deadline = time.monotonic() + CATCH_UP_SECONDS
             async with self._queues.setdefault(arrival.account, asyncio.Lock()):
                 await self._catch_up.go_first(arrival.account, deadline - time.monotonic())

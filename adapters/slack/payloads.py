@@ -8,9 +8,16 @@ from typing import Literal
 from adapters.slack.api import Json
 from adapters.slack.forms import opening_values, read_form
 from adapters.slack.ids import message_id, time_of
-from harness.messages.codec import digest
-from harness.messages.ids import Account
-from harness.messages.incoming import Attachment, Forward, Mentioned, OpenedPanel, Pressed, Said
+from harness.common.codec import digest
+from harness.common.ids import Account
+from harness.messages.incoming import (
+    Attachment,
+    ButtonPress,
+    Forward,
+    IncomingMessage,
+    Mentioned,
+    OpenedPanel,
+)
 
 SPOKEN = (None, "file_share", "thread_broadcast", "me_message")
 PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp", "image/gif")
@@ -36,7 +43,7 @@ def _unwrapped(token: re.Match[str]) -> str:
     return f"{label} ({target})" if label else target.removeprefix("mailto:")
 
 
-def message_event(event: Json) -> Said | None:
+def message_event(event: Json) -> IncomingMessage | None:
     if event.get("channel_type") != "im":
         return None
     if event.get("subtype") != "message_changed":
@@ -48,7 +55,7 @@ def message_event(event: Json) -> Said | None:
     return said(event["channel"], message, edited=True)
 
 
-def said(channel: str, message: Json, *, edited: bool = False) -> Said | None:
+def said(channel: str, message: Json, *, edited: bool = False) -> IncomingMessage | None:
     """The key is the same whether the message comes live or from history."""
     if message.get("bot_id") or message.get("subtype") not in SPOKEN or "user" not in message:
         return None
@@ -60,7 +67,7 @@ def said(channel: str, message: Json, *, edited: bool = False) -> Said | None:
     own, thread = message_id(channel, message["ts"]), _thread(message)
     ts = message["edited"]["ts"] if edited else message["ts"]
     # An edit's time is in whole seconds, so it takes the text to tell two quick ones apart.
-    return Said(
+    return IncomingMessage(
         key=f"slack:{own}:{ts}:{digest(text)}" if edited else f"slack:{own}",
         account=Account("slack", message["user"]),
         at=time_of(ts),
@@ -95,8 +102,8 @@ def home_opened(body: Json, now: datetime) -> OpenedPanel | None:
     return OpenedPanel(key=f"slack:home:{body['event_id']}", account=account, at=now)
 
 
-def command(body: Json, now: datetime) -> Said:
-    return Said(
+def command(body: Json, now: datetime) -> IncomingMessage:
+    return IncomingMessage(
         key=f"slack:command:{body['trigger_id']}",
         account=Account("slack", body["user_id"]),
         at=now,
@@ -104,14 +111,14 @@ def command(body: Json, now: datetime) -> Said:
     )
 
 
-def shortcut(body: Json, link: str, now: datetime) -> Said:
+def shortcut(body: Json, link: str, now: datetime) -> IncomingMessage:
     message = body["message"]
     # Other apps often leave `text` empty and write in attachments.
     pieces = [_with_emoji(message)]
     pieces += [each.get("text") or each.get("fallback") for each in message.get("attachments", ())]
     pieces += [file.get("name") for file in message.get("files", ())]
     sender = message.get("user_profile", {}).get("real_name") or message.get("username") or ""
-    return Said(
+    return IncomingMessage(
         key=f"slack:shortcut:{body['trigger_id']}",
         account=Account("slack", body["user"]["id"]),
         at=now,
@@ -119,11 +126,11 @@ def shortcut(body: Json, link: str, now: datetime) -> Said:
     )
 
 
-def tap(body: Json, now: datetime) -> Pressed | None:
+def tap(body: Json, now: datetime) -> ButtonPress | None:
     action = body["actions"][0]
     if "value" not in action:
         return None
-    return Pressed(
+    return ButtonPress(
         key=f"slack:tap:{body['trigger_id']}",
         account=Account("slack", body["user"]["id"]),
         at=now,
@@ -133,9 +140,9 @@ def tap(body: Json, now: datetime) -> Pressed | None:
     )
 
 
-def submission(body: Json, now: datetime) -> Pressed:
+def submission(body: Json, now: datetime) -> ButtonPress:
     button, thread, values = read_form(body["view"])
-    return Pressed(
+    return ButtonPress(
         key=f"slack:form:{body['view']['id']}",
         account=Account("slack", body["user"]["id"]),
         at=now,

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 
 from adapters.slack.api import Json
+from harness.common.words import clip, one_line
 from harness.messages.pages import Page, Size, utf16_length
 from harness.messages.reply import Span, TextStyle
 from harness.messages.rows import Row, plain_text, rows_of
-from harness.messages.words import clip, one_line
 
 # A part takes two of a message's 50 blocks; the rest are for long texts and long rows of buttons.
 PAGE_LIMIT = Size(characters=3800, spans=200, parts=23, buttons=72)
-MOST_BLOCKS = 50
+MAX_BLOCKS = 50
 BUTTONS_IN_BLOCK = 25
 SECTION_UNITS = 3000
 HEADER_UNITS = 150
-LONGEST_URL = 3000
+MAX_URL_CHARS = 3000
 TEXT_BYTES = 4000
 
 CONTAINERS: dict[TextStyle, str] = {"quote": "rich_text_quote", "code": "rich_text_preformatted"}
@@ -52,7 +52,7 @@ def blocks_of(page: Page) -> list[Json]:
     # Slack refuses an edit that takes all the rich text out of a message.
     if not plain_text(page.reply).strip():
         blocks.insert(0, _rich(Row((Span("Choose:" if blocks else "…"),))))
-    return blocks[:MOST_BLOCKS]
+    return blocks[:MAX_BLOCKS]
 
 
 def plain_blocks_of(page: Page, *, replaces_rich_text: bool = False) -> list[Json]:
@@ -68,7 +68,7 @@ def plain_blocks_of(page: Page, *, replaces_rich_text: bool = False) -> list[Jso
         elif row.text.strip():
             blocks.append(_rich(Row((Span(row.text),))))
         blocks += _actions(page, row, len(blocks))
-    return blocks[:MOST_BLOCKS] if plain_text(page.reply).strip() else blocks_of(page)
+    return blocks[:MAX_BLOCKS] if plain_text(page.reply).strip() else blocks_of(page)
 
 
 def _undecodable(text: str) -> str:
@@ -98,7 +98,7 @@ def _rich(row: Row) -> Json:
 
 def _element(span: Span, style: TextStyle) -> Json:
     element: Json = {"type": "text", "text": span.text}
-    if span.url and len(span.url) <= LONGEST_URL:
+    if span.url and len(span.url) <= MAX_URL_CHARS:
         element |= {"type": "link", "url": span.url}
     looks = {
         "bold": span.bold or style == "heading",

@@ -13,7 +13,7 @@ from slack_bolt.authorization import AuthorizeResult
 
 from adapters.slack import payloads
 from adapters.slack.api import Api, Json
-from harness.messages.clock import Clock
+from harness.common.clock import Clock
 from harness.messages.incoming import Incoming
 from harness.messages.surface import SurfaceError
 

@@ -11,12 +11,12 @@ from adapters.slack.forms import fits_modal, modal_of
 from adapters.slack.ids import HOME, locate, message_id
 from adapters.slack.prose import for_slack
 from adapters.slack.render import blocks_of, plain_blocks_of, summary_of
-from harness.messages.ids import CardId, Destination, MessageId
-from harness.messages.incoming import Incoming, Mentioned, OpenedPanel, Pressed, Said
+from harness.common.ids import CardId, Destination, MessageId
+from harness.common.words import one_line
+from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned, OpenedPanel
 from harness.messages.pages import Page
 from harness.messages.reply import Form, Picture, reply
 from harness.messages.surface import MessageGone, Undeliverable
-from harness.messages.words import one_line
 
 log = structlog.get_logger()
 
@@ -106,16 +106,16 @@ class Sender:
             return
         user, page = to.account.user, Page(CardId(""), reply(notice))
         match to:
-            case Said():
+            case IncomingMessage():
                 await self.send(to.destination, page)
             case OpenedPanel():
                 await self._publish(user, page)
             case Mentioned():
                 await self._whisper(user, *locate(to.token), notice)
-            case Pressed():
+            case ButtonPress():
                 await self._whisper(user, await self._api.direct_channel(user), to.thread, notice)
 
-    async def open_form(self, tap: Pressed, form: Form) -> bool:
+    async def open_form(self, tap: ButtonPress, form: Form) -> bool:
         if not fits_modal(form):
             return False
         view = modal_of(form, tap)

@@ -6,12 +6,12 @@ from adapters.slack.listen import Listener
 from adapters.slack.manifest import bot_scopes
 from adapters.slack.render import PAGE_LIMIT
 from adapters.slack.send import Sender
-from harness.messages.clock import Clock
-from harness.messages.errors import CoachError
-from harness.messages.ids import Account, SurfaceName
+from harness.common.clock import Clock
+from harness.common.errors import CoachError
+from harness.common.ids import Account, SurfaceName
 from harness.messages.incoming import Attachment
 from harness.messages.pages import Size
-from harness.messages.surface import Call, Intake, Profile, Rate, Undeliverable
+from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
 
 UPDATES = Rate("slack:chat.update", 50, 60)
 NOT_FULL_MEMBER = (
@@ -64,7 +64,7 @@ class SlackSurface(Sender):
             raise CoachError(str(error)) from None
         return f"@{identity['user']}"
 
-    async def listen(self, intake: Intake) -> None:
+    async def listen(self, intake: Receiver) -> None:
         await Listener(self._api, self._clock, self._report, intake).run()
 
     async def close(self) -> None:

@@ -21,8 +21,8 @@ from telegram.error import (
 )
 from telegram.request import BaseRequest, RequestData
 
+from harness.common.words import one_line
 from harness.messages.surface import Blocked, MessageGone, SurfaceError, TryLater, Undeliverable
-from harness.messages.words import one_line
 
 CALL_SECONDS = 30
 CONNECT_SECONDS = 10

@@ -1,6 +1,6 @@
 """A Telegram message's id: its chat and its number there."""
 
-from harness.messages.ids import MessageId
+from harness.common.ids import MessageId
 
 
 def message_id(chat: int | str, number: int) -> MessageId:

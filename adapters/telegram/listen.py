@@ -7,17 +7,17 @@ import structlog
 
 from adapters.telegram.api import Api
 from adapters.telegram.updates import UPDATE_KINDS, Json, arrival_of, content_of, name_of
-from harness.messages.background import Background
-from harness.messages.clock import Clock
+from harness.common.background import Background
+from harness.common.clock import Clock
 from harness.messages.incoming import Incoming
-from harness.messages.surface import COMMANDS, Intake, SurfaceError, TryLater
+from harness.messages.surface import COMMANDS, Receiver, SurfaceError, TryLater
 
 log = structlog.get_logger()
 
 POLL_SECONDS = 25
 GRACE_SECONDS = 10
 FIRST_PAUSE = 0.25
-LONGEST_PAUSE = 15.0
+MAX_PAUSE = 15.0
 NAMES_KEPT = 1000
 NOT_STORED = "Telegram's messages cannot be stored. Check the disk and the database."
 
@@ -32,7 +32,7 @@ class Poller:
         self.names: dict[str, str] = {}
         """Of the latest senders, by user id."""
 
-    async def run(self, intake: Intake) -> None:
+    async def run(self, intake: Receiver) -> None:
         background = Background()
         pause, has_failed = FIRST_PAUSE, False
         try:
@@ -54,7 +54,7 @@ class Poller:
                     pause, has_failed = pause if has_failed else FIRST_PAUSE, False
                     continue
                 await asyncio.sleep(max(pause, asked))
-                pause, has_failed = min(2 * pause, LONGEST_PAUSE), True
+                pause, has_failed = min(2 * pause, MAX_PAUSE), True
         finally:
             await background.stop()
 
@@ -75,9 +75,9 @@ class Poller:
                 return
             except TryLater as error:
                 log.warning("telegram command menu not set", reason=str(error))
-                await asyncio.sleep(error.seconds or LONGEST_PAUSE)
+                await asyncio.sleep(error.seconds or MAX_PAUSE)
 
-    async def _poll(self, intake: Intake, seconds: int) -> None:
+    async def _poll(self, intake: Receiver, seconds: int) -> None:
         asked = {"offset": self._offset, "timeout": seconds, "allowed_updates": UPDATE_KINDS}
         # The library's own `get_updates` loses a whole batch to one update that it cannot parse.
         with self._api.refusals():

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
+from harness.common.words import one_line
 from harness.messages.pages import Page, Size, utf16_length
 from harness.messages.reply import Span, TextStyle
 from harness.messages.rows import Row, rows_of
-from harness.messages.words import one_line
 
-MOST_ENTITIES = 100
-MOST_BUTTONS = 100
-PAGE_LIMIT = Size(characters=4096, spans=MOST_ENTITIES, parts=100, buttons=60)
+MAX_ENTITIES = 100
+MAX_BUTTONS = 100
+PAGE_LIMIT = Size(characters=4096, spans=MAX_ENTITIES, parts=100, buttons=60)
 
 LINE_WIDTH = 40
 """About as many characters as a phone shows across one line of buttons."""
@@ -60,7 +60,7 @@ def body_of(page: Page, *, hold_links: bool = False) -> Body:
         if row.style in ROW_ENTITIES:
             entities.append(MessageEntity(ROW_ENTITIES[row.style], start, offset - start))
     # Telegram ignores entities past its limit. Looks may be lost that way; links may not.
-    kept = sorted(entities, key=lambda entity: not entity.url)[:MOST_ENTITIES]
+    kept = sorted(entities, key=lambda entity: not entity.url)[:MAX_ENTITIES]
     kept.sort(key=lambda entity: (entity.offset, -entity.length))
     return Body(text or ("Choose:" if any(page.reply.buttons()) else "…"), tuple(kept))
 
@@ -117,7 +117,7 @@ def _without_links(span: Span) -> Span:
 def keyboard_of(page: Page) -> InlineKeyboardMarkup | None:
     rows = rows_of(page.reply)
     lines: list[list[InlineKeyboardButton]] = []
-    room = MOST_BUTTONS
+    room = MAX_BUTTONS
     for row in rows:
         keys = [
             InlineKeyboardButton(

@@ -10,13 +10,13 @@ from telegram import InputMediaPhoto, LinkPreviewOptions, Message, ReplyParamete
 from adapters.telegram.api import Api, NotFound, StylesRefused
 from adapters.telegram.ids import locate, message_id
 from adapters.telegram.render import Body, body_of, keyboard_of
-from harness.messages.codec import digest
-from harness.messages.ids import Destination, MessageId
-from harness.messages.incoming import Incoming, Mentioned, Pressed, Said
+from harness.common.codec import digest
+from harness.common.ids import Destination, MessageId
+from harness.common.words import clip
+from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned
 from harness.messages.pages import Page, utf16_length
 from harness.messages.reply import Picture
 from harness.messages.surface import SurfaceError, Undeliverable
-from harness.messages.words import clip
 
 log = structlog.get_logger()
 
@@ -110,7 +110,7 @@ class Sender:
 
     async def respond(self, to: Incoming, notice: str) -> None:
         with self._api.refusals():
-            if isinstance(to, Pressed):
+            if isinstance(to, ButtonPress):
                 await self._bot.answer_callback_query(
                     to.token, _within(notice, TOAST_UNITS) or None
                 )
@@ -122,7 +122,7 @@ class Sender:
                     link_preview_options=NO_PREVIEW,
                     reply_parameters=ReplyParameters(number, allow_sending_without_reply=True),
                 )
-            elif notice and isinstance(to, Said):
+            elif notice and isinstance(to, IncomingMessage):
                 await self._bot.send_message(
                     int(to.account.user),
                     notice,

@@ -4,13 +4,13 @@ from adapters.telegram.api import Api, TokenRefused
 from adapters.telegram.listen import Poller
 from adapters.telegram.render import PAGE_LIMIT
 from adapters.telegram.send import Sender
-from harness.messages.clock import Clock
-from harness.messages.errors import CoachError
-from harness.messages.ids import Account, SurfaceName
-from harness.messages.incoming import Attachment, Pressed
+from harness.common.clock import Clock
+from harness.common.errors import CoachError
+from harness.common.ids import Account, SurfaceName
+from harness.messages.incoming import Attachment, ButtonPress
 from harness.messages.pages import Size
 from harness.messages.reply import Form
-from harness.messages.surface import Call, Intake, Profile, Rate, Undeliverable
+from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
 
 LARGEST_FILE = 20 * 1024 * 1024
 
@@ -38,13 +38,13 @@ class TelegramSurface(Sender):
         except TokenRefused as error:
             raise CoachError(str(error)) from None
 
-    async def listen(self, intake: Intake) -> None:
+    async def listen(self, intake: Receiver) -> None:
         await self._poller.run(intake)
 
     async def close(self) -> None:
         await self._api.close()
 
-    async def open_form(self, tap: Pressed, form: Form) -> bool:
+    async def open_form(self, tap: ButtonPress, form: Form) -> bool:
         return False
 
     async def download(self, attachment: Attachment) -> bytes:

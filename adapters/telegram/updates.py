@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 from adapters.telegram.ids import message_id
 from adapters.telegram.rich import words_of
-from harness.messages.ids import Account
+from harness.common.ids import Account
 from harness.messages.incoming import (
     Attachment,
     BlockChanged,
+    ButtonPress,
     Forward,
     Incoming,
+    IncomingMessage,
     Mentioned,
-    Pressed,
-    Said,
 )
 from harness.messages.surface import COMMANDS
 
@@ -51,7 +51,7 @@ def arrival_of(update: Json, bot_id: str, username: str, now: datetime) -> Incom
     key = f"telegram:{bot_id}:{update['update_id']}"
     account = Account("telegram", str(sender["id"]))
     if "callback_query" in update:
-        return Pressed(
+        return ButtonPress(
             key=key,
             account=account,
             at=now,
@@ -67,7 +67,9 @@ def arrival_of(update: Json, bot_id: str, username: str, now: datetime) -> Incom
     edited = "edited_message" in update
     at = datetime.fromtimestamp(content.get("edit_date") or content["date"], UTC)
     if is_private:
-        return _said(content, Said(key=key, account=account, at=at, edited=edited), username)
+        return _said(
+            content, IncomingMessage(key=key, account=account, at=at, edited=edited), username
+        )
     if edited or not _addresses_bot(content, bot_id, username):
         return None
     token = message_id(content["chat"]["id"], content["message_id"])
@@ -83,7 +85,7 @@ def name_of(who: Json) -> str:
     return who.get("title") or f"{who.get('first_name', '')} {who.get('last_name', '')}".strip()
 
 
-def _said(message: Json, bare: Said, username: str) -> Said | None:
+def _said(message: Json, bare: IncomingMessage, username: str) -> IncomingMessage | None:
     words, attachments = _words(message), _attachments(message)
     # A live location edits its message each time it moves.
     if not words and (bare.edited or not attachments):

@@ -9,14 +9,14 @@ from typing import Any
 import aiohttp
 import structlog
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 log = structlog.get_logger()
 
 Json = dict[str, Any]
 RETRY_SECONDS = 0.1
 PATIENCE_SECONDS = 60
-LONGEST_SENT = 100_000
+MAX_SENT = 100_000
 """Far more than the coach reads, so it still refuses the line, yet within a frame."""
 
 

@@ -6,9 +6,9 @@ from functools import partial
 from rich.console import Console
 from rich.text import Text
 
-from adapters.terminal.link import LONGEST_SENT, Json
+from adapters.terminal.link import MAX_SENT, Json
 from adapters.terminal.render import draw_row, line
-from harness.messages.codec import to_json
+from harness.common.codec import to_json
 from harness.messages.reply import REPLY, Button, Reply
 from harness.messages.rows import Row, rows_of
 
@@ -46,7 +46,7 @@ class Screen:
             return None
         self._buttons.clear()
         self._current.clear()
-        return {"type": "say", "text": words[:LONGEST_SENT], "reply_to": question}
+        return {"type": "say", "text": words[:MAX_SENT], "reply_to": question}
 
     def say(self, words: str, style: str = "dim") -> None:
         self.console.print(line(words, style))

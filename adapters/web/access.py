@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from harness.messages.clock import Clock
+from harness.common.clock import Clock
 from harness.people import codes, directory
 from harness.people.person import Person
 from harness.store.database import Database

@@ -12,23 +12,23 @@ from pydantic import ValidationError
 from sqlalchemy import Connection as Db
 
 from adapters.web import controls, history
+from adapters.web.backend import Backend
 from adapters.web.surface import SocketSurface
 from adapters.web.wire import SENT, Act, Json, Press, Say, Sent, arrival_key, client_id, id_in
-from harness.chat.coach import Coach
-from harness.lanes.cards import card_id
-from harness.messages.background import Background
-from harness.messages.codec import to_json
-from harness.messages.errors import explain
+from harness.common.background import Background
+from harness.common.codec import to_json
+from harness.common.errors import explain
+from harness.common.ids import Account, Destination, MessageId, PersonId
 from harness.messages.events import Erased, Handled, LiveEvent, TaskwarriorUpdated, TurnEvent
-from harness.messages.ids import Account, Destination, MessageId, PersonId
-from harness.messages.incoming import Incoming, Pressed, Said
+from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage
+from harness.outbox.cards import card_id
 from harness.people import directory
 
 SIGNED_OUT = 4401
 LARGEST_FRAME = 1 << 20
-MOST_WAITING = 10_000
+MAX_WAITING = 10_000
 """Events that a client has not read. Past this it is dropped, and catches up when it returns."""
-MOST_OPEN_TAPS = 100
+MAX_OPEN_TAPS = 100
 RECHECK_SECONDS = 1
 UNREADABLE = "I could not read that message, so I did nothing. It may hold broken characters."
 
@@ -36,12 +36,12 @@ UNREADABLE = "I could not read that message, so I did nothing. It may hold broke
 class Connection:
     def __init__(
         self,
-        coach: Coach,
+        backend: Backend,
         surface: SocketSurface,
         person: PersonId,
         is_still_allowed: Callable[[], Awaitable[bool]],
     ) -> None:
-        self._coach = coach
+        self._backend = backend
         self._surface = surface
         self._person = person
         self._account = Account(surface.name, str(person))
@@ -51,19 +51,19 @@ class Connection:
         )
         self._waiting: asyncio.Queue[Json] = asyncio.Queue()
         self._background = Background()
-        self._taps: deque[str] = deque(maxlen=MOST_OPEN_TAPS)
+        self._taps: deque[str] = deque(maxlen=MAX_OPEN_TAPS)
         self._forms: dict[str, dict[str, str]] = {}
         """What this client's forms opened with, by button, for a client that does not say."""
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
-        coach, person = self._coach, self._person
+        backend, person = self._backend, self._person
         # A script that pipes lines in must not use up what a person has yet to see.
-        unseen = await coach.database.write(
+        unseen = await backend.database.write(
             partial(self._enter, takes="piped" not in request.query)
         )
         await self._socket.prepare(request)
         with (
-            coach.events.watch(person, self._follow),
+            backend.events.watch(person, self._follow),
             self._surface.joined(self._account, self._put, is_piped="piped" in request.query),
         ):
             try:
@@ -81,15 +81,15 @@ class Connection:
 
     def _enter(self, db: Db, *, takes: bool) -> list[str]:
         if directory.admitted(db, self._account) is None:
-            directory.attach(db, self._person, self._account, "local", self._coach.clock())
+            directory.attach(db, self._person, self._account, "local", self._backend.clock())
         return history.take_unseen(db, self._person, self._surface.name) if takes else []
 
     def _put(self, event: Json) -> None:
         if event["type"] == "form" and event["id"] in self._taps:
             self._forms[event["button"]] = {each["name"]: each["value"] for each in event["fields"]}
-        if self._waiting.qsize() < MOST_WAITING:
+        if self._waiting.qsize() < MAX_WAITING:
             self._waiting.put_nowait(event)
-        elif self._waiting.qsize() == MOST_WAITING:
+        elif self._waiting.qsize() == MAX_WAITING:
             self._waiting.put_nowait(event)
             self._background.start(self.close(WSCloseCode.TRY_AGAIN_LATER))
 
@@ -115,7 +115,7 @@ class Connection:
         clock, code = asyncio.get_running_loop().time, int(WSCloseCode.INTERNAL_ERROR)
         read = partial(history.read, person=self._person, surface=self._surface.name)
         try:
-            so_far = await self._coach.database.read(read)
+            so_far = await self._backend.database.read(read)
             event: Json = {"type": "history", "events": so_far, "unseen": unseen}
             checked = clock()
             while True:
@@ -127,7 +127,7 @@ class Connection:
                         return
                     checked = clock()
                 if event["type"] == "erased":
-                    event["events"] = await self._coach.database.read(read)
+                    event["events"] = await self._backend.database.read(read)
         except ConnectionError:
             code = WSCloseCode.GOING_AWAY
         finally:
@@ -149,8 +149,8 @@ class Connection:
 
     async def _hand_in(self, sent: Sent) -> None:
         key = arrival_key(self._account, sent.id)
-        if await self._coach.database.read(partial(history.is_handled, key=key)):
-            await self._coach.outbox.answered(self._account)
+        if await self._backend.database.read(partial(history.is_handled, key=key)):
+            await self._backend.outbox.answered(self._account)
             return self._put({"type": "handled", "ids": [sent.id]})
         await self._surface.receive(await self._arrival(key, sent))
         self._put({"type": "stored", "id": sent.id, "card": card_id(self._person, key)})
@@ -159,23 +159,23 @@ class Connection:
         return None
 
     async def _arrival(self, key: str, sent: Sent) -> Incoming:
-        account, now = self._account, self._coach.clock()
+        account, now = self._account, self._backend.clock()
         match sent:
             case Say(text=text, reply_to=reply_to):
                 message = MessageId(sent.id)
-                return Said(
+                return IncomingMessage(
                     key=key, account=account, at=now, text=text, message=message, reply_to=reply_to
                 )
             case Press():
                 button = sent.button
             case Act():
                 to = Destination(account)
-                button = await self._coach.database.write(
+                button = await self._backend.database.write(
                     lambda db: controls.button_for(db, self._person, key, to, sent, now)
                 )
         self._taps.append(sent.id)
         opened_with = sent.values and (sent.opened_with or self._forms.get(button))
-        return Pressed(
+        return ButtonPress(
             key=key,
             account=account,
             at=now,

@@ -7,12 +7,12 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from adapters.web.wire import Act
-from harness.lanes import cards
-from harness.lanes.cards import Post
-from harness.messages.errors import CoachError
-from harness.messages.ids import Destination, PersonId
-from harness.messages.reply import Choices, button, reply
-from harness.tasks.records import UUID
+from harness.common.errors import CoachError
+from harness.common.ids import Destination, PersonId
+from harness.messages.reply import Action, Button, Choices, reply
+from harness.outbox import cards
+from harness.outbox.cards import Post
+from harness.taskwarrior.records import UUID
 
 _TASK = UUID.pattern
 _MEMORY = r"[0-9a-f]{8}"
@@ -36,7 +36,7 @@ def button_for(
     is_known = patterns is not None and len(patterns) == len(act.args)
     if not (is_known and all(map(re.fullmatch, patterns or (), act.args))):
         raise CoachError("The page cannot do that.", remedy="Reload it.")
-    control = button(act.action, act.action, *act.args)
+    control = Button(act.action, Action(act.action, act.args))
     post = Post(person, key, to, reply(Choices((control,))))
     if cards.add(db, post, now, version=0):
         # A card goes on knowing the buttons that it once offered.

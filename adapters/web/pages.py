@@ -6,10 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.chat.door import LONGEST_MESSAGE
-from harness.coaching.setting_words import SETTINGS
-from harness.memory import memories
-from harness.messages.surface import COMMANDS
+from harness.dispatch.feature import Registry
+from harness.dispatch.intake import MAX_MESSAGE_CHARS
+from harness.features.memory import memories
 
 STATIC = Path(__file__).with_name("static")
 TEMPLATES = Path(__file__).with_name("templates")
@@ -33,7 +32,7 @@ class Pages:
     """Static files need a session, so that page carries its script and style, allowed by hash."""
 
 
-def render_pages(*, has_model: bool, is_read_only: bool) -> Pages:
+def render_pages(features: Registry, *, has_model: bool, is_read_only: bool) -> Pages:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     templates = Environment(
@@ -43,11 +42,11 @@ def render_pages(*, has_model: bool, is_read_only: bool) -> Pages:
         person=PERSON_SLOT,
         has_model=has_model,
         is_read_only=is_read_only,
-        commands=COMMANDS,
-        settings=SETTINGS,
+        commands=features.command_help,
+        settings={setting.name: setting for setting in features.settings},
         memory_types=memories.TYPES,
-        longest_memory=memories.LONGEST_MEMORY,
-        longest_message=LONGEST_MESSAGE,
+        longest_memory=memories.MAX_MEMORY_CHARS,
+        longest_message=MAX_MESSAGE_CHARS,
     )
     sign_in = templates.get_template("sign-in.html").render()
     return Pages(main, sign_in, content_policy(_hash(sign_in, "script"), _hash(sign_in, "style")))

@@ -8,20 +8,20 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from adapters.web.access import COOKIE, SIGN_IN_PATH, WRONG_ORIGIN, Access
+from adapters.web.backend import Backend
 from adapters.web.connection import SIGNED_OUT, Connection
 from adapters.web.pages import PERSON_SLOT, STATIC, Pages, content_policy, render_pages
 from adapters.web.readings import READINGS
 from adapters.web.surface import SocketSurface
-from harness.chat.coach import Coach
-from harness.messages.codec import digest, to_json
-from harness.messages.errors import CoachError, explain
-from harness.messages.ids import SurfaceName
+from harness.common.codec import digest, to_json
+from harness.common.errors import CoachError, explain
+from harness.common.ids import SurfaceName
 from harness.people.person import Actor, Person
 from harness.store.database import DatabaseDown
 from harness.tasks.reader import UnknownTask
 
 PERSON = web.RequestKey("person", Person)
-LONGEST_CODE = 200
+MAX_CODE_CHARS = 200
 HEADERS = {
     "Content-Security-Policy": content_policy(),
     "X-Content-Type-Options": "nosniff",
@@ -34,9 +34,9 @@ HEADERS = {
 
 class Site:
     def __init__(
-        self, coach: Coach, surfaces: Mapping[SurfaceName, SocketSurface], access: Access
+        self, backend: Backend, surfaces: Mapping[SurfaceName, SocketSurface], access: Access
     ) -> None:
-        self._coach = coach
+        self._backend = backend
         self._surfaces = surfaces
         self._access = access
         self._pages: Pages | None = None
@@ -96,8 +96,9 @@ class Site:
         if self._pages is None:
             self._pages = await asyncio.to_thread(
                 render_pages,
-                has_model=self._coach.agent is not None,
-                is_read_only=self._coach.tasks.is_read_only,
+                self._backend.features,
+                has_model=self._backend.has_model,
+                is_read_only=self._backend.tasks.is_read_only,
             )
         return self._pages
 
@@ -113,7 +114,7 @@ class Site:
         )
 
     async def _sign_in(self, request: web.Request) -> web.Response:
-        code = await request.clone(client_max_size=LONGEST_CODE).read()
+        code = await request.clone(client_max_size=MAX_CODE_CHARS).read()
         response = await self._access.sign_in(request, code.decode(errors="replace").strip())
         # Other tabs would go on as the last person, with no cookie left to sign them out by.
         await self._end_session(request)
@@ -132,14 +133,14 @@ class Site:
             await asyncio.gather(*(connection.close(SIGNED_OUT) for connection in theirs))
 
     async def _reading(self, request: web.Request) -> web.Response:
-        actor = Actor(request[PERSON], "web", "page", self._coach.clock)
-        found = await READINGS[request.match_info["reading"]](self._coach, actor, request.query)
+        actor = Actor(request[PERSON], "web", "page", self._backend.clock)
+        found = await READINGS[request.match_info["reading"]](self._backend, actor, request.query)
         return web.json_response(found, dumps=to_json)
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:
         surface = self._surfaces["terminal" if self._access.is_terminal(request) else "web"]
         is_still_allowed = partial(self._is_still_allowed, request)
-        connection = Connection(self._coach, surface, request[PERSON].id, is_still_allowed)
+        connection = Connection(self._backend, surface, request[PERSON].id, is_still_allowed)
         self._connections[connection] = request.cookies.get(COOKIE)
         try:
             return await connection.serve(request)

@@ -9,12 +9,12 @@ from functools import partial
 
 from adapters.web import history
 from adapters.web.wire import Json, client_id, drawn
-from harness.messages.clock import Clock
-from harness.messages.ids import Account, CardId, Destination, MessageId, PersonId, SurfaceName
-from harness.messages.incoming import Attachment, Incoming, Pressed
+from harness.common.clock import Clock
+from harness.common.ids import Account, CardId, Destination, MessageId, PersonId, SurfaceName
+from harness.messages.incoming import Attachment, ButtonPress, Incoming
 from harness.messages.pages import Page, Size
 from harness.messages.reply import Form
-from harness.messages.surface import Call, Intake, Profile, Rate, Undeliverable
+from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
 from harness.store.database import Database
 
 Client = Callable[[Json], None]
@@ -34,7 +34,7 @@ class SocketSurface:
         self._clients: defaultdict[Account, list[Client]] = defaultdict(list)
         self._piped: Counter[Account] = Counter()
         self._frames: dict[Account, Json] = {}
-        self._intake: asyncio.Future[Intake] = asyncio.get_running_loop().create_future()
+        self._intake: asyncio.Future[Receiver] = asyncio.get_running_loop().create_future()
 
     @contextmanager
     def joined(self, account: Account, client: Client, *, is_piped: bool = False) -> Iterator[None]:
@@ -66,7 +66,7 @@ class SocketSurface:
     async def check(self) -> str:
         return self.name
 
-    async def listen(self, intake: Intake) -> None:
+    async def listen(self, intake: Receiver) -> None:
         self._intake.set_result(intake)
         await asyncio.Event().wait()
 
@@ -100,7 +100,7 @@ class SocketSurface:
         if notice:
             self.tell(to.account, {"type": "notice", "id": client_id(to.key), "text": notice})
 
-    async def open_form(self, tap: Pressed, form: Form) -> bool:
+    async def open_form(self, tap: ButtonPress, form: Form) -> bool:
         if self.name != "web":
             return False
         opened = {"type": "form", "id": client_id(tap.key), "button": tap.button}

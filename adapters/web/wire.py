@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from harness.messages.codec import Codec
-from harness.messages.ids import Account, CardId, MessageId
+from harness.common.codec import Codec
+from harness.common.ids import Account, CardId, MessageId
 from harness.messages.reply import Reply
 
 Json = dict[str, Any]

@@ -11,7 +11,7 @@ import click
 from benchmarks.coaching.play import Result, play
 from benchmarks.coaching.scenarios import SCENARIOS, Scenario
 from bot.settings import Settings, load_settings
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from tests.world import World
 
 BORROWED = {

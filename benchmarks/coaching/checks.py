@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from harness.chat.tags import names_in
-from harness.coaching.reminders import Reminder
-from harness.memory.memories import Memory
+from harness.agent.tags import names_in
+from harness.features.memory.memories import Memory
+from harness.features.reminders.reminders import Reminder
 from harness.people.preferences import Preferences
 from tests.tasks import DATES, stamp
 

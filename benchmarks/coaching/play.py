@@ -9,8 +9,9 @@ from benchmarks.coaching.checks import IN_EVERY_ANSWER, Outcome, State
 from benchmarks.coaching.scenarios import TASKS, Scenario
 from harness.agent import spend
 from harness.agent.spend import Total
-from harness.coaching import plans, reminders
-from harness.memory import memories
+from harness.features.memory import memories
+from harness.features.plan import plans
+from harness.features.reminders import reminders
 from harness.messages.events import LiveEvent, ToolUse, TurnEvent
 from harness.people.person import Actor
 from harness.store.tables import exchanges
@@ -40,13 +41,17 @@ async def play(scenario: Scenario, world: World, settings: Mapping[str, object])
     await move_in(me)
     await me.has(*TASKS, *scenario.more_tasks)
     for fact in scenario.memories:
-        await coach.database.write(lambda db, fact=fact: memories.save(db, actor, "profile", fact))
+        await coach.outbox.database.write(
+            lambda db, fact=fact: memories.save(db, actor, "profile", fact)
+        )
     fault = await _say(me, scenario.earlier) if scenario.earlier else None
     before = await _state(me)
     events: list[LiveEvent] = []
     with coach.events.watch(actor.person_id, events.append):
         fault = fault or await _say(me, scenario.says)
-    cost = await coach.database.read(lambda db: spend.total_since(db, actor, actor.now.date()))
+    cost = await coach.outbox.database.read(
+        lambda db: spend.total_since(db, actor, actor.now.date())
+    )
     if fault:
         return Result([fault], "", cost)
     steps = [each.event for each in events if isinstance(each, TurnEvent)]
@@ -65,12 +70,12 @@ async def _say(me: Someone, words: str) -> str | None:
 
 async def _model_text(me: Someone, scenario: Scenario) -> str:
     asked = select(exchanges.c.answered).where(exchanges.c.said == scenario.says)
-    stored = await me.world.app.coach.database.read(lambda db: db.scalar(asked))
+    stored = await me.world.app.home.database.read(lambda db: db.scalar(asked))
     return (stored or "").replace("(no answer)", "")
 
 
 async def _actor(me: Someone) -> Actor:
-    return await me.world.app.coach.actor((await me.person()).id, "telegram", "scenario")
+    return Actor(await me.person(), "telegram", "scenario", me.world.app.home.clock)
 
 
 async def _state(me: Someone) -> State:
@@ -85,4 +90,4 @@ async def _state(me: Someone) -> State:
         kept = memories.visible(db, actor), reminders.visible(db, actor)
         return State(tasks, *kept, list(plan.uuids) if plan else [], actor.person.preferences)
 
-    return await me.world.app.coach.database.read(read)
+    return await me.world.app.home.database.read(read)

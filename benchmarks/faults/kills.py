@@ -83,7 +83,7 @@ class Killer:
         both = [job(stage, user) for user in stage.pair]
         for each in both:
             await each.prepare()
-        await stage.settled()
+        await stage.join()
         for each in both:
             each.earlier = len(stage.chat(each.user))
             await each.begin()
@@ -109,7 +109,7 @@ class Killer:
         stage, tally, faults = self._stage, self.tally, self.tally.faults
         about = f"{type(job).__name__} {job.name} on {job.user.platform}"
         if job.user.platform == "slack" and job.sent and job.sent.acked_at is None:
-            await stage.settled()
+            await stage.join()
             if not job.is_answered():
                 tally.unacknowledged += 1
                 await job.begin()
@@ -117,7 +117,7 @@ class Killer:
             faults["unanswered"].append(f"{about}: {job.news()} {job.cards}")
         if not await holds(lambda: not job.stale_cards(), REDRAW_SECONDS):
             faults["stale cards"].append(f"{about}: {job.stale_cards()}")
-        await stage.settled()
+        await stage.join()
         faults["wrong writes"] += [f"{about}: {wrong}" for wrong in await job.wrong_writes()]
         copies = [message for message in job.news() if job.is_copy(message)]
         tally.doubled[job.user.platform] += len(copies[1:])

@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.faults.stage import DONE, WAIT, NotRun, Stage
-from harness.tasks.place import STORE_OF_VERSION
+from harness.taskwarrior.paths import STORE_OF_VERSION
 from tests.standins import eventually
 from tests.standins.model_replies import call
 
@@ -75,7 +75,7 @@ async def _through_outage(stage: Stage, begin, end) -> None:
     for user in stage.pair:
         for name in ("first", "second"):
             await stage.sees(user, f"Added: {name}")
-            await stage.settled()
+            await stage.join()
             assert (await stage.statuses(user, name), stage.writes(user, name)) == (["pending"], 1)
             assert len(stage.holding(user, f"Added: {name}")) == 1, user.transcript()
         await stage.goes_on(user)
@@ -88,7 +88,7 @@ async def locked_list(stage: Stage) -> str:
     await stage.open()
     user, other = stage.pair
     name, card = await stage.add(user)
-    await stage.settled()
+    await stage.join()
     with _locked(stage.folder_of(user) / "tasks" / STORE_OF_VERSION[stage.binary.major]):
         await user.taps(DONE, on=card, timeout=WAIT)
         await asyncio.gather(stage.goes_on(other), asyncio.sleep(LOCKED_SECONDS))
@@ -102,7 +102,7 @@ async def hung_list(stage: Stage) -> str:
     await stage.open()
     user, other = stage.pair
     name, _ = await stage.add(user)
-    await stage.settled()
+    await stage.join()
     hook = stage.hook(user, "on-launch.50-hangs", 'while [ -e "$0" ]; do sleep 0.2; done')
     try:
         await user.sends(f"/done {name}")

@@ -5,8 +5,8 @@ import asyncio
 from benchmarks.faults.stage import PLAN, WAIT, Stage
 from tests.standins.model_replies import Reply, call, fail, stop
 
-MOST_REQUESTS = 3
-LONGEST_TURN = 300
+MAX_REQUESTS = 3
+MAX_TURN = 300
 
 FAULTS: dict[str, tuple[Reply, str]] = {
     "429": (fail(429), "busy"),
@@ -29,15 +29,15 @@ async def model_fails(stage: Stage, fault: Reply, told: str) -> str:
         await stage.goes_on(user)
         await stage.reminder_falls_due(user, "stretch")
         await stage.sees(user, "⏰ stretch")
-    apologies = [await u.sees(lambda m: "Retry" in m.labels, LONGEST_TURN) for u in stage.pair]
+    apologies = [await u.sees(lambda m: "Retry" in m.labels, MAX_TURN) for u in stage.pair]
     requests = len(stage.model.requests) / len(stage.pair)
-    assert 1 <= requests <= MOST_REQUESTS, f"{requests} requests for one message."
+    assert 1 <= requests <= MAX_REQUESTS, f"{requests} requests for one message."
     for user in stage.pair:
         await stage.plan_falls_due(user)
     for user, apology in zip(stage.pair, apologies, strict=True):
         assert told in apology, apology
         assert [m for m in user.messages if "Retry" in m.labels] == [apology], user.transcript()
-        await stage.sees(user, PLAN, LONGEST_TURN)
+        await stage.sees(user, PLAN, MAX_TURN)
 
     def recovered(asked):
         if asked.tool_results or "Add milk" not in asked.last_user_text:

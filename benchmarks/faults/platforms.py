@@ -34,7 +34,7 @@ async def rate_limited(stage: Stage, platform: str) -> str:
     server, (user, other) = getattr(stage, platform), stage.on(platform)
     await stage.open()
     await stage.goes_on(user)
-    await stage.settled()
+    await stage.join()
     server.fail_next(SEND[platform], 429, retry_after=PAUSE)
     await asyncio.gather(stage.ask(user, "/usage"), stage.goes_on(other))
     refused, accepted = server.calls_to(SEND[platform])[-2:]
@@ -111,7 +111,7 @@ async def answer_refused(stage: Stage) -> str:
     for user in stage.pair:
         await stage.goes_on(user)
         for refusals in (1, 2):
-            await stage.settled()
+            await stage.join()
             getattr(stage, user.platform).fail_next(SEND[user.platform], "not_wanted", refusals)
             shown = await stage.ask(user, "Hello")
             assert "refused a message" in shown, shown

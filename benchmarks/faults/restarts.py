@@ -42,7 +42,7 @@ async def overtaken(stage: Stage) -> str:
     await stage.start()
     await stage.ask(user, "live")
     await stage.unwell("slack")
-    await stage.settled()
+    await stage.join()
     await stage.kill()
     stage.slack.clear_failures()
     await stage.start()
@@ -56,7 +56,7 @@ async def killed_around_pushes(stage: Stage) -> str:
         await stage.plan_falls_due(user)
     for user in stage.pair:
         await stage.sees(user, PLAN)
-    await stage.settled()
+    await stage.join()
     await stage.kill()
     await stage.start()
     for user in stage.pair:
@@ -119,7 +119,7 @@ async def sigterm_in_turn(stage: Stage) -> str:
     await stage.start()
     for user in stage.pair:
         await stage.sees(user, "Added: handed over")
-        await stage.settled()
+        await stage.join()
         assert len(stage.holding(user, "All done.")) == 1, user.transcript()
         assert stage.writes(user, "handed over") == 1, "The write was repeated."
     await stage.sees(stage.pair[0], "This month")

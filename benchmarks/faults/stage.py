@@ -15,9 +15,10 @@ from sqlalchemy import Connection
 from benchmarks.lists import build_store
 from benchmarks.rig import Rig
 from bot.settings import Settings
-from harness.coaching import reminders
-from harness.lanes import cards, inbox
-from harness.messages.ids import PersonId
+from harness.common.ids import PersonId
+from harness.features.reminders import reminders
+from harness.inbox import inbox
+from harness.outbox import cards
 from harness.people import directory
 from harness.people.person import Actor
 from harness.store.database import Database
@@ -166,7 +167,7 @@ class Stage(Rig):
 
         return await self.database.read(find)
 
-    async def settled(self) -> None:
+    async def join(self) -> None:
         async def is_idle() -> bool:
             return not await self.busy_with()
 

@@ -16,9 +16,9 @@ from bot.backup import rows
 from bot.backup.keeping import place_for
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
 from bot.backup.stores import copy_store, stored_uuids
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.people.person import LINK
-from harness.tasks.place import person_folder
+from harness.taskwarrior.paths import person_folder
 from migrations.runner import written_revision
 
 DRAFT_PREFIX = ".draft-"

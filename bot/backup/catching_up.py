@@ -5,16 +5,20 @@ from pathlib import Path
 
 from sqlalchemy import Connection, delete, update
 
-from harness.coaching import notices, reminders
-from harness.coaching.recurrence import next_ring
-from harness.coaching.schedule import slots
+from bot.wiring import declared_features
+from harness.features.nudges import notices
+from harness.features.nudges.tables import notices as notice_table
+from harness.features.reminders import reminders
+from harness.features.reminders.recurrence import next_ring
+from harness.features.reminders.tables import reminders as reminder_table
 from harness.people import directory
 from harness.people.person import Person
+from harness.scheduler.pushes import slots
 from harness.store import tables
-from harness.store.marks import mark_once
+from harness.store.flags import claim_flag
 from harness.tasks import seen
-from harness.tasks.place import ListPlace
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.paths import ListPaths
 
 
 def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> int:
@@ -25,7 +29,7 @@ def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> in
         update(inbox).where(~inbox.c.is_done).values(is_done=True, payload=None),
         delete(cards).where(cards.c.sent_version == 0),
         update(cards).values(sent_version=cards.c.version),
-        delete(tables.notices).where(tables.notices.c.tell_at <= now),
+        delete(notice_table).where(notice_table.c.tell_at <= now),
         # These work once, and may have been used since.
         delete(tables.codes),
         delete(tables.proposals),
@@ -34,24 +38,24 @@ def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> in
     people = {person.id: person for person in directory.find(db)}
     for person in people.values():
         _skip_pushes(db, person, taken_at, now.astimezone(person.zone))
-        if person.link and ListPlace.of(person, home).stamp() != person.list_stamp:
+        if person.link and ListPaths.of(person, home).stamp() != person.list_stamp:
             # Their list has moved on, and its changes have been told already.
             directory.switch_list(db, person.id, person.link, person.list_zone.key, now)
     # A single reminder may never have rung, so it stays due.
     passed = [(person_id, each) for person_id, each in reminders.ringing(db, now) if each.rule]
     for person_id, reminder in passed:
-        column = tables.reminders.c
+        column = reminder_table.c
         is_it = (column.person_id == person_id, column.name == reminder.name)
         if reminder.rule:
             ring_at = next_ring(reminder.rule, now.astimezone(people[person_id].zone))
-            db.execute(update(tables.reminders).where(*is_it).values(ring_at=ring_at))
+            db.execute(update(reminder_table).where(*is_it).values(ring_at=ring_at))
     return len(passed)
 
 
 def _skip_pushes(db: Connection, person: Person, taken_at: datetime, now: datetime) -> None:
-    for slot in slots(person, now):
+    for slot in slots(declared_features().pushes, person, now):
         if taken_at < slot.opens <= now:
-            mark_once(db, person.id, f"pushed:{now.date()}:{slot.name}", now)
+            claim_flag(db, person.id, f"pushed:{now.date()}:{slot.push.name}", now)
     tasks = TaskList(seen.load(db, person.id), person.list_zone).open
     moments = notices.moments(tasks, person.preferences, now)
     notices.mark_told(db, person.id, (moment for moment in moments if moment.at <= now), now)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from harness.messages.codec import Codec
+from harness.common.codec import Codec
 
 MANIFEST_NAME = "cas-coach-backup.json"
 

@@ -26,12 +26,12 @@ from bot.backup.stores import STORE_FILES
 from bot.home import connect, explaining, is_sound, sqlite_file
 from bot.instance import hold_home
 from bot.settings import Settings, sqlite_url
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.people import directory
 from harness.people.person import Person
 from harness.store.database import Database
 from harness.store.files import write_file
-from harness.tasks.place import PEOPLE
+from harness.taskwarrior.paths import PEOPLE
 from migrations.runner import changing_schema, revisions, upgrade, written_revision
 
 _STORE = "|".join(map(re.escape, STORE_FILES))

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from harness.messages.errors import CoachError
-from harness.tasks.place import STORE_OF_VERSION
-from harness.tasks.wrapper import BUSY_SECONDS
+from harness.common.errors import CoachError
+from harness.taskwarrior.client import BUSY_SECONDS
+from harness.taskwarrior.paths import STORE_OF_VERSION
 
 TEXT_FILES = ("pending.data", "completed.data", "undo.data", "backlog.data")
 STORE_FILES = (*TEXT_FILES, STORE_OF_VERSION[3])

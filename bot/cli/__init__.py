@@ -37,7 +37,7 @@ def _finish(work: Coroutine[None, None, T]) -> T:
     """A fault becomes one line and exit code 1."""
     import asyncio
 
-    from harness.messages.errors import CoachError
+    from harness.common.errors import CoachError
 
     try:
         return asyncio.run(work)
@@ -84,7 +84,7 @@ def run() -> None:
     from bot.tuning import tune_interpreter
 
     tune_interpreter()
-    from bot.cli.serve import serve
+    from bot.cli.run import serve
 
     carry_out(serve, logs=True)
 
@@ -92,7 +92,7 @@ def run() -> None:
 @main.command()
 def chat() -> None:
     """Talk to the coach in this terminal. Piped lines are answered one by one."""
-    from bot.cli.terminal import talk
+    from bot.cli.chat import talk
 
     carry_out(talk)
 
@@ -101,7 +101,7 @@ def chat() -> None:
 @user_option
 def web(user: str | None) -> None:
     """Print a one-use link that signs a browser in to the web page."""
-    from bot.cli.sign_in import print_link
+    from bot.cli.web import print_link
 
     carry_out(lambda settings: print_link(settings, user))
 
@@ -109,7 +109,7 @@ def web(user: str | None) -> None:
 @main.command()
 def setup() -> None:
     """Ask for keys and tokens, check them and store them."""
-    from bot.cli.interview import set_up
+    from bot.cli.setup import set_up
 
     carry_out(lambda settings: set_up(settings, _env_file()))
 
@@ -118,7 +118,7 @@ def setup() -> None:
 @click.option("--new", is_flag=True, help="Admit another person, with a list of their own.")
 def pair(new: bool) -> None:
     """Print a one-use code that admits a chat account."""
-    from bot.cli.pairing import print_pairing
+    from bot.cli.pair import print_pairing
 
     carry_out(lambda settings: print_pairing(settings, is_new_person=new))
 
@@ -132,7 +132,7 @@ def task(context: click.Context, user: str | None, arguments: tuple[str, ...]) -
     from bot.tuning import tune_interpreter
 
     tune_interpreter()
-    from bot.cli.shell import run_task
+    from bot.cli.task import run_task
 
     gc.freeze()  # Or Python searches all that was imported for garbage, on its way out.
     context.exit(carry_out(lambda settings: run_task(settings, user, arguments)))
@@ -148,7 +148,7 @@ def link_taskwarrior(
     user: str | None, taskrc: Path | None, sync: bool, zone: str | None, yes: bool
 ) -> None:
     """Switch a person to their own, existing Taskwarrior."""
-    from bot.cli.link import link_list
+    from bot.cli.link_taskwarrior import link_list
 
     carry_out(lambda settings: link_list(settings, user, taskrc, zone, sync=sync, yes=yes))
 
@@ -158,7 +158,7 @@ def link_taskwarrior(
 @click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 def unlink_taskwarrior(user: str | None) -> None:
     """Take the coach's hooks out of a linked Taskwarrior."""
-    from bot.cli.link import unlink_list
+    from bot.cli.link_taskwarrior import unlink_list
 
     carry_out(lambda settings: unlink_list(settings, user))
 
@@ -167,7 +167,7 @@ def unlink_taskwarrior(user: str | None) -> None:
 @click.pass_context
 def doctor(context: click.Context) -> None:
     """Check every part, and say how to mend each fault."""
-    from bot.cli.checkup import report
+    from bot.cli.doctor import report
 
     context.exit(_finish(report(_env_file())))
 
@@ -176,7 +176,7 @@ def doctor(context: click.Context) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Copy the database and all task data to FILE, a zip."""
-    from bot.cli.backups import back_up
+    from bot.cli.backup import back_up
 
     carry_out(lambda settings: back_up(settings, file))
 
@@ -186,7 +186,7 @@ def backup(file: Path) -> None:
 @click.option("--force", is_flag=True, help="Replace what the coach holds now. A copy is kept.")
 def restore(file: Path, force: bool) -> None:
     """Bring a backup back. Stop the coach first."""
-    from bot.cli.backups import bring_back
+    from bot.cli.backup import bring_back
 
     carry_out(lambda settings: bring_back(settings, file, force=force))
 
@@ -195,16 +195,16 @@ def restore(file: Path, force: bool) -> None:
 @yes_option
 def take_over(yes: bool) -> None:
     """Hand the database to this COACH_HOME, when its own is lost."""
-    from bot.cli import taking_over
+    from bot.cli.take_over import take_over as hand_over
 
-    carry_out(lambda settings: taking_over.take_over(settings, yes=yes))
+    carry_out(lambda settings: hand_over(settings, yes=yes))
 
 
 @main.command()
 @user_option
 def export(user: str | None) -> None:
     """Print a person's data as JSON for `task import`."""
-    from bot.cli.exporting import print_export
+    from bot.cli.export import print_export
 
     carry_out(lambda settings: print_export(settings, user))
 
@@ -220,7 +220,7 @@ def people(context: click.Context) -> None:
 @people.command("list")
 def list_() -> None:
     """List everyone, with their accounts and lists."""
-    from bot.cli.roster import list_people
+    from bot.cli.people import list_people
 
     carry_out(list_people)
 
@@ -230,6 +230,6 @@ def list_() -> None:
 @yes_option
 def remove(who: str, yes: bool) -> None:
     """Erase a person and their data. WHO is an account, or their number in the list."""
-    from bot.cli.roster import remove_person
+    from bot.cli.people import remove_person
 
     carry_out(lambda settings: remove_person(settings, who, yes=yes))

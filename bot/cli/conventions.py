@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from bot.cli.asking import agrees, ask
+from bot.cli.prompts import agrees, ask
 from harness.tasks import estimates
 from harness.tasks.estimates import DURATION, LARGEST_IN_HOURS, MINUTES_IN, NOT_TIME
-from harness.tasks.task import Record
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import Record
 
-MOST_SAMPLES = 6
+MAX_SAMPLES = 6
 
 
 def settle_estimate(
@@ -50,7 +50,7 @@ def show_conventions(tasks: TaskList) -> None:
 
 def _unit(name: str, values: list[float], *, yes: bool) -> str:
     likely = "minutes" if values and statistics.median(values) >= LARGEST_IN_HOURS else "hours"
-    samples = ", ".join(f"{value:g}" for value in statistics.multimode(values)[:MOST_SAMPLES])
+    samples = ", ".join(f"{value:g}" for value in statistics.multimode(values)[:MAX_SAMPLES])
     unsure = f"Your taskrc gives no unit for “{name}”" + (f" (such as {samples})" if values else "")
     if yes:
         click.echo(f"{unsure}, so I took {likely}. Link again without --yes to choose another.")

@@ -13,14 +13,14 @@ from bot.doctor.hooks import check_guard, check_notifier
 from bot.home import connect, explaining, is_sound, migrate, sqlite_file
 from bot.services import check_chat, check_model
 from bot.settings import Settings
-from harness.messages.errors import CoachError
-from harness.messages.words import count
+from harness.common.errors import CoachError
+from harness.common.words import count
 from harness.people import directory
 from harness.people.person import Person
-from harness.tasks.binary import TaskBinary, find_taskwarrior
-from harness.tasks.filters import Filter
-from harness.tasks.place import ListPlace
-from harness.tasks.wrapper import Taskwarrior
+from harness.taskwarrior.binary import TaskBinary, find_taskwarrior
+from harness.taskwarrior.client import Taskwarrior
+from harness.taskwarrior.filters import Filter
+from harness.taskwarrior.paths import ListPaths
 from hooks.install import install_hooks
 
 
@@ -106,7 +106,7 @@ async def _examine_lists(
 ) -> AsyncIterator[Finding]:
     sound = 0
     for person in people:
-        place = ListPlace.of(person, settings.coach_home)
+        place = ListPaths.of(person, settings.coach_home)
         if person.link or person.list_stamp is not None or place.data.exists():
             finding = await _finding(
                 f"List {person.id}", asyncio.to_thread(_check_list, binary, place)
@@ -118,7 +118,7 @@ async def _examine_lists(
         yield Finding("Lists", "ok", f"{count(sound, 'list')} read, with the guard in place")
 
 
-def _check_list(binary: TaskBinary, place: ListPlace) -> str:
+def _check_list(binary: TaskBinary, place: ListPaths) -> str:
     for path in (place.data, place.taskrc):
         if not path.exists():
             way = "link or unlink that person again" if place.is_linked else "run `coach restore`"

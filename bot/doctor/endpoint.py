@@ -4,7 +4,7 @@ import aiohttp
 
 from bot import server
 from bot.settings import Settings
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.people.person import Person
 from hooks.install import address_file
 

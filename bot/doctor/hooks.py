@@ -13,12 +13,12 @@ from pathlib import Path
 
 from aiohttp import web
 
-from harness.messages.errors import CoachError
-from harness.messages.ids import PersonId, TaskId
+from harness.common.errors import CoachError
+from harness.common.ids import PersonId, TaskId
 from harness.store.files import write_file
-from harness.tasks.binary import TaskBinary
-from harness.tasks.place import ListPlace, person_folder
-from harness.tasks.wrapper import HOOK_REFUSED, Stale, Taskwarrior
+from harness.taskwarrior.binary import TaskBinary
+from harness.taskwarrior.client import HOOK_REFUSED, Stale, Taskwarrior
+from harness.taskwarrior.paths import ListPaths, person_folder
 from hooks.install import address_file, install_hooks
 
 NOTICE_SECONDS = 5
@@ -33,7 +33,7 @@ def _scratch_list(binary: TaskBinary, home: Path) -> Iterator[Taskwarrior]:
     ) as top:
         own = person_folder(Path(top), PersonId(1))
         files = own / "taskrc", own / "tasks", own / "tasks" / "hooks"
-        place = ListPlace(Path(top), PersonId(1), secrets.token_hex(8), *files, "UTC", False)
+        place = ListPaths(Path(top), PersonId(1), secrets.token_hex(8), *files, "UTC", False)
         task = Taskwarrior(binary, place, install_hooks, must_exist=False)
         try:
             task.settings()

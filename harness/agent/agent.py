@@ -8,34 +8,40 @@ from functools import cached_property, partial
 
 from sqlalchemy import Connection
 
-from harness.agent import conversations, faults, spend
+from harness.agent import conversations, spend
+from harness.agent.context.block import Occasion, build_context
+from harness.agent.context.markup import data, element
 from harness.agent.conversations import Conversation
-from harness.agent.personal_tools import PERSONAL_TOOLS
-from harness.agent.runtime import Block, Message, ModelError, Refused, Runtime, StartAfresh, Turn
-from harness.agent.task_tools import FIND_TASKS, SAVE_PLAN, TASK_WRITERS
-from harness.agent.toolbox import Tool, Toolbox
-from harness.coaching import plans
-from harness.coaching.planner import Planner
-from harness.context.block import Situation, build_context
-from harness.context.markup import data, element
-from harness.lanes import cards
-from harness.memory import memories
-from harness.messages.codec import digest
-from harness.messages.errors import CoachError
+from harness.agent.runtimes import faults
+from harness.agent.runtimes.runtime import (
+    Block,
+    Message,
+    ModelError,
+    Refused,
+    Runtime,
+    StartAfresh,
+    Turn,
+)
+from harness.common.codec import digest
+from harness.common.errors import CoachError
+from harness.dispatch.feature import Registry
+from harness.dispatch.tools import Toolbox
 from harness.messages.events import AgentEvent, Rewind, TextDelta, ToolUse, Usage
 from harness.messages.reply import Reply
+from harness.outbox import cards
 from harness.people.person import Actor
 from harness.store import journal
+from harness.store.database import Database
 from harness.tasks.service import TaskService
 
 TURN_SECONDS = 240
 PUSH_SECONDS = 90
-MOST_SHOWN = 5
+MAX_SHOWN = 5
 READ_ONLY_NOTE = "\n\nTasks are read-only here: you cannot change them. Say so if you are asked to."
 
 
 @dataclass(frozen=True)
-class Words:
+class UserMessage:
     """What the person sent, ready for the model."""
 
     text: str
@@ -54,11 +60,6 @@ class OverBudget(CoachError):
         )
 
 
-def available_tools(service: TaskService) -> tuple[Tool, ...]:
-    writers = () if service.is_read_only else TASK_WRITERS
-    return FIND_TASKS, *writers, SAVE_PLAN, *PERSONAL_TOOLS
-
-
 class Agent:
     def __init__(
         self,
@@ -66,17 +67,17 @@ class Agent:
         model: str,
         prompt: str,
         daily_budget: float | None,
-        service: TaskService,
-        planner: Planner,
+        features: Registry,
+        database: Database,
+        tasks: TaskService,
     ) -> None:
         self.runtime = runtime
         self.model = model
         self.daily_budget = daily_budget
-        self._system = prompt + READ_ONLY_NOTE * service.is_read_only
-        self._service = service
-        self._planner = planner
-        self._database = service.lists.database
-        self.tools = available_tools(service)
+        self._system = prompt + READ_ONLY_NOTE * tasks.is_read_only
+        self._features = features
+        self._database = database
+        self._tasks = tasks
 
     async def load(self) -> None:
         """Does in advance what the first turn would otherwise wait for."""
@@ -84,12 +85,11 @@ class Agent:
         await asyncio.to_thread(lambda: self._fingerprint)
 
     def toolbox(self, actor: Actor, emit: Callable[[AgentEvent], None]) -> Toolbox:
-        return Toolbox(
-            self.tools, replace(actor, is_model=True), self._service, self._planner, emit
-        )
+        as_model = replace(actor, is_model=True)
+        return Toolbox(self._features.tools, as_model, self._database, self._tasks, emit)
 
     async def answer(
-        self, box: Toolbox, words: Words, opened: Callable[[Conversation], None]
+        self, box: Toolbox, words: UserMessage, opened: Callable[[Conversation], None]
     ) -> None:
         """Raises `CoachError`, after which the next message works."""
         box.sources, box.sent_at = words.sources, words.sent_at
@@ -124,10 +124,9 @@ class Agent:
             pass
 
         box = self.toolbox(actor, listen)
-        box.tools = (FIND_TASKS, SAVE_PLAN)
-        situation = await self._database.read(partial(self._situation, actor=actor))
-        situation = replace(situation, agenda=situation.plan.agenda if situation.plan else None)
-        context = await build_context(actor, self._service, situation, "", None, 0)
+        box.tools = [tool for tool in box.tools if tool.in_pushes]
+        await self._database.read(partial(self._check_budget, actor=actor))
+        context = await build_context(actor, self._features, self._tasks, Occasion(""))
         content = _text(context.text, element("from-the-system", data(brief)))
         charge = partial(self._charge, box)
         try:
@@ -140,33 +139,33 @@ class Agent:
         return "".join(said)
 
     async def _converse(
-        self, box: Toolbox, words: Words, opened: Callable[[Conversation], None], *, afresh: bool
+        self,
+        box: Toolbox,
+        words: UserMessage,
+        opened: Callable[[Conversation], None],
+        *,
+        afresh: bool,
     ) -> None:
         actor = box.actor
         assert actor.surface is not None
         surface = actor.surface
         fingerprint = digest(self._fingerprint, actor.scope)
 
-        def begin(db: Connection) -> tuple[Conversation, Situation, list[cards.Card], list[str]]:
-            situation = self._situation(db, actor)
+        def begin(db: Connection) -> tuple[Conversation, list[cards.Card], list[str]]:
+            self._check_budget(db, actor)
             done = journal.entries_of(db, actor.person_id, actor.key)
             return (
                 conversations.open_conversation(db, actor, fingerprint, afresh=afresh),
-                situation,
-                cards.untold(db, actor.person_id, surface, MOST_SHOWN),
+                cards.untold(db, actor.person_id, surface, MAX_SHOWN),
                 [entry.summary for entry in done if entry.state == "done"],
             )
 
-        conversation, situation, shown, already = await self._database.write(begin)
+        conversation, shown, already = await self._database.write(begin)
         opened(conversation)
-        situation = replace(
-            situation,
-            agenda=await self._planner.agenda_at_hand(actor),
-            shown=[card.reply for card in shown],
-            replying_to=words.replying_to,
-        )
+        seen = [card.reply for card in shown]
+        occasion = Occasion(words.text, seen, words.replying_to)
         context = await build_context(
-            actor, self._service, situation, words.text, conversation.baseline, conversation.turns
+            actor, self._features, self._tasks, occasion, conversation.baseline, conversation.turns
         )
         box.met = context.shown
         redone = (
@@ -198,12 +197,11 @@ class Agent:
             Turn(self._system, box, history, content, resumes_at, box.emit, charge, store)
         )
 
-    def _situation(self, db: Connection, actor: Actor) -> Situation:
+    def _check_budget(self, db: Connection, actor: Actor) -> None:
         """Raises `OverBudget`, so that no turn begins past the day's limit."""
         today, budget = actor.now.date(), self.daily_budget
         if budget is not None and spend.total_since(db, actor, today).dollars >= budget:
             raise OverBudget(budget)
-        return Situation(memories.visible(db, actor), plans.load(db, actor.person_id, today))
 
     async def _charge(self, box: Toolbox, usage: Usage) -> None:
         usage = spend.priced(usage, self.model)
@@ -213,7 +211,10 @@ class Agent:
     @cached_property
     def _fingerprint(self) -> str:
         return digest(
-            self.runtime.name, self.model, self._system, [tool.spec for tool in self.tools]
+            self.runtime.name,
+            self.model,
+            self._system,
+            [tool.spec for tool in self._features.tools],
         )
 
 

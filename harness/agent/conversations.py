@@ -7,11 +7,11 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from harness.agent.runtime import Message
-from harness.context.markup import data, element
-from harness.context.tasks import Baseline
-from harness.messages.codec import to_json
-from harness.messages.words import clip
+from harness.agent.context.markup import data, element
+from harness.agent.context.tasks import Baseline
+from harness.agent.runtimes.runtime import Message
+from harness.common.codec import to_json
+from harness.common.words import clip
 from harness.people.person import Actor
 from harness.store.database import insert_new
 from harness.store.tables import conversations, exchanges, transcript
@@ -19,7 +19,7 @@ from harness.store.tables import conversations, exchanges, transcript
 LARGEST = 66_000
 """Bytes of history, past which a new conversation starts."""
 IMAGE_WEIGHT = 6000
-LONGEST_SILENCE = timedelta(hours=4)
+MAX_SILENCE = timedelta(hours=4)
 HANDED_OVER = 20
 HANDOVER_BYTES = 14_000
 
@@ -62,7 +62,7 @@ def open_conversation(
         stored = db.execute(_TRANSCRIPT, {"conversation": row.id}).all()
         turns = [entry.turn for entry in stored]
         resumes_at = turns.index(actor.key) if turns[-1:] == [actor.key] else None
-        is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < LONGEST_SILENCE
+        is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < MAX_SILENCE
         if stored and (is_current or resumes_at is not None):
             history = json.loads(f"[{','.join(entry.message for entry in stored)}]")
             baseline = Baseline(**json.loads(row.baseline)) if row.baseline else None

@@ -6,10 +6,10 @@ from datetime import date
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from harness.agent.models import LONG_PROMPT_TOKENS, price_of
+from harness.dates.stored import end_of, start_of
 from harness.messages.events import Usage
 from harness.people.person import Actor
 from harness.store.tables import spend
-from harness.tasks.dates import end_of, start_of
 
 CACHE_WRITE_PREMIUM = 1.25
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from harness.messages.ids import CardId, PersonId, SurfaceName
+from harness.common.ids import CardId, PersonId, SurfaceName
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from harness.messages.codec import Codec
-from harness.messages.ids import Account, Destination, MessageId
+from harness.common.codec import Codec
+from harness.common.ids import Account, Destination, MessageId
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,7 @@ class Forward:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Said(Arrival):
+class IncomingMessage(Arrival):
     """A private message. A command is text in the form `/name arguments`, on every surface."""
 
     text: str = ""
@@ -60,7 +60,7 @@ class Said(Arrival):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pressed(Arrival):
+class ButtonPress(Arrival):
     button: str
     """From `Page.button_id`."""
     values: dict[str, str] | None = None
@@ -88,6 +88,6 @@ class BlockChanged(Arrival):
     type: Literal["block_changed"] = "block_changed"
 
 
-Incoming = Said | Pressed | Mentioned | OpenedPanel | BlockChanged
+Incoming = IncomingMessage | ButtonPress | Mentioned | OpenedPanel | BlockChanged
 
 INCOMING: Codec[Incoming] = Codec(Incoming)

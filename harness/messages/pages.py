@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from harness.messages.ids import CardId
+from harness.common.ids import CardId
 from harness.messages.reply import Button, Chip, Part, Picture, Receipt, Reply, Span, Text
 from harness.messages.rows import flatten, row_of
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Generic, Literal, TypeVarTuple
 
 from pydantic import Discriminator
 
-from harness.messages.codec import Codec, digest
-from harness.messages.ids import TaskId
+from harness.common.codec import Codec, digest
+from harness.common.ids import TaskId
 
 TaskState = Literal[
     "open", "active", "overdue", "waiting", "blocked", "series", "done", "deleted", "gone"
 ]
+ButtonStyle = Literal["plain", "primary", "danger"]
+Args = TypeVarTuple("Args")
 TextStyle = Literal["body", "heading", "quote", "code", "aside"]
 
 
@@ -31,13 +33,24 @@ class Action:
 class Button:
     label: str
     action: Action
-    style: Literal["plain", "primary", "danger"] = "plain"
+    style: ButtonStyle = "plain"
 
 
-def button(
-    label: str, name: str, *args: str, style: Literal["plain", "primary", "danger"] = "plain"
-) -> Button:
-    return Button(label, Action(name, args), style)
+@dataclass(frozen=True)
+class ActionType(Generic[*Args]):
+    """A kind of button or view, with the types of its arguments. All are stored as text."""
+
+    name: str
+
+    def __call__(self, *args: *Args) -> Action:
+        return Action(self.name, tuple(map(str, args)))
+
+    def button(self, label: str, *args: *Args, style: ButtonStyle = "plain") -> Button:
+        return Button(label, self(*args), style)
+
+
+UNDO = ActionType[str]("undo")
+"""Takes the key of the turn, tap or command."""
 
 
 @dataclass(frozen=True)
@@ -81,12 +94,14 @@ class Text:
 class TaskCard:
     chip: Chip
     buttons: tuple[Button, ...]
-    purpose: str = "list"
+    button_set: str = "list"
     """Picks the buttons each time the card is drawn."""
     number: int | None = None
     note: str = ""
     named_above: bool = False
     """The text already has its chip, so the buttons alone are enough."""
+    menu: str = ""
+    """Another set of buttons, shown in its place while the menu is open."""
     type: Literal["task"] = "task"
 
 
@@ -136,10 +151,10 @@ class Reply:
         for part in self.parts:
             yield from part.buttons
 
-    def offers(self, action: str) -> bool:
-        return any(button.action.name == action for button in self.buttons())
+    def offers(self, action: "ActionType[*Args]") -> bool:
+        return any(button.action.name == action.name for button in self.buttons())
 
-    def without(self, action: str, *instead: Part) -> "Reply":
+    def without(self, action: "ActionType[*Args]", *instead: Part) -> "Reply":
         """Less the parts that offer the action."""
         parts = (part for part in self.parts if not Reply((part,)).offers(action))
         return replace(self, parts=(*parts, *instead))

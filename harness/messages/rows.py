@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import assert_never
 
+from harness.common.words import one_line
 from harness.messages.reply import (
     Button,
     Chip,
@@ -18,7 +19,6 @@ from harness.messages.reply import (
     Text,
     TextStyle,
 )
-from harness.messages.words import one_line
 
 STATE_MARKS: dict[TaskState, str] = {
     "open": "⚪",

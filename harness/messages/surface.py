@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
 
-from harness.messages.ids import Account, Destination, MessageId, SurfaceName
-from harness.messages.incoming import Attachment, Incoming, Pressed
+from harness.common.ids import Account, Destination, MessageId, SurfaceName
+from harness.messages.incoming import Attachment, ButtonPress, Incoming
 from harness.messages.pages import Page, Size
 from harness.messages.reply import Form
 
@@ -74,7 +74,7 @@ class Profile:
     """Of the workspace that the app is installed in: no guest, outsider or bot."""
 
 
-class Intake(Protocol):
+class Receiver(Protocol):
     """The coach, as a surface sees it."""
 
     async def receive(self, *arrivals: Incoming) -> None:
@@ -110,7 +110,7 @@ class Surface(Protocol):
         Raises `CoachError` for a wrong token or a missing scope, `TryLater` when unreachable.
         """
 
-    async def listen(self, intake: Intake) -> None:
+    async def listen(self, intake: Receiver) -> None:
         """Receives until cancelled, recovering by itself and keeping `fault` true."""
 
     async def close(self) -> None: ...
@@ -135,7 +135,7 @@ class Surface(Protocol):
         Every tap gets exactly one call, with an empty notice if there is nothing to say.
         """
 
-    async def open_form(self, tap: Pressed, form: Form) -> bool:
+    async def open_form(self, tap: ButtonPress, form: Form) -> bool:
         """False on a surface without forms."""
 
     async def download(self, attachment: Attachment) -> bytes: ...

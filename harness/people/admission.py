@@ -6,8 +6,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, update
 
-from harness.messages.errors import CoachError
-from harness.messages.ids import CHAT_SURFACES, Account, PersonId
+from harness.common.errors import CoachError
+from harness.common.ids import CHAT_SURFACES, Account, PersonId
 from harness.people import codes, directory
 from harness.people.person import Admission, Person
 from harness.store.tables import accounts, exchanges, people, spend

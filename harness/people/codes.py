@@ -7,12 +7,12 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, insert, select
 
-from harness.messages.codec import digest
-from harness.messages.ids import CHAT_SURFACES, PersonId
+from harness.common.codec import digest
+from harness.common.ids import CHAT_SURFACES, PersonId
 from harness.people import directory
 from harness.people.person import Person
 from harness.store.database import value_of
-from harness.store.marks import read_mark, set_mark
+from harness.store.flags import read_flag, set_flag
 from harness.store.tables import codes
 
 Purpose = Literal["join", "invite", "sign-in", "session"]
@@ -24,6 +24,8 @@ LIFETIMES: dict[Purpose, timedelta] = {
     "sign-in": timedelta(minutes=10),
     "session": timedelta(days=30),
 }
+
+BAD_CODE = "That code is wrong, used or out of date."
 
 _LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 _PAIRING_CODE = re.compile(rf"\bCAS-([{_LETTERS}]{{5}})-?([{_LETTERS}]{{5}})\b", re.I)
@@ -69,7 +71,7 @@ def open_session(db: Connection, sign_in_code: str, now: datetime) -> str | None
     if person is None or not (person.is_owner or _chat_accounts(person)):
         return None
     session = issue(db, person.id, "session", now)
-    set_mark(db, person.id, _vouchers(session), now, " ".join(_chat_accounts(person)))
+    set_flag(db, person.id, _vouchers(session), now, " ".join(_chat_accounts(person)))
     return session
 
 
@@ -77,7 +79,7 @@ def signed_in(db: Connection, session: str, now: datetime) -> Person | None:
     """Any of their chat accounts may have asked for the link, so none may since be shut out."""
     holder_id = holder(db, session, "session", now)
     person = directory.load(db, holder_id) if holder_id else None
-    vouchers = read_mark(db, person.id, _vouchers(session)) if person else None
+    vouchers = read_flag(db, person.id, _vouchers(session)) if person else None
     if person is None or vouchers is None:
         return None
     return person if set(vouchers.split()) <= set(_chat_accounts(person)) else None

@@ -1,5 +1,6 @@
 """People and their accounts, as stored. Nothing is cached: other commands change them too."""
 
+import json
 import secrets
 from collections import defaultdict
 from datetime import datetime
@@ -9,13 +10,18 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Connection, Result, bindparam, delete, insert, select, update
 
-from harness.messages.ids import Account, PersonId, SurfaceName
+from harness.common.codec import to_json
+from harness.common.ids import Account, PersonId, SurfaceName
 from harness.people.person import LINK, Admission, Link, Membership, Person
-from harness.people.preferences import PREFERENCES, Preferences
+from harness.people.preferences import Preferences, from_image, to_image
 from harness.store.database import value_of
 from harness.store.tables import accounts, people, seen_tasks
 
-_read_preferences = lru_cache(256)(PREFERENCES.load)
+
+@lru_cache(256)
+def _read_preferences(stored: str) -> Preferences:
+    return from_image(json.loads(stored))
+
 
 # Every message runs these, and building a statement costs more than running it.
 _EVERYONE = (
@@ -86,7 +92,7 @@ def _people(found: Result[Any]) -> list[Person]:
 def create(db: Connection, zone: str, now: datetime, *, is_owner: bool = False) -> PersonId:
     values = {
         "is_owner": is_owner,
-        "preferences": PREFERENCES.dump(Preferences(zone)),
+        "preferences": to_json(to_image(Preferences(zone))),
         "secret": secrets.token_hex(32),
         "list_zone": zone,
         "created_at": now,
@@ -101,7 +107,7 @@ def change(db: Connection, person: PersonId, **columns: object) -> None:
 
 def save_preferences(db: Connection, person: PersonId, chosen: Preferences, now: datetime) -> None:
     """Also wakes the person's schedule, which depends on them."""
-    change(db, person, preferences=PREFERENCES.dump(chosen), wake_at=now)
+    change(db, person, preferences=to_json(to_image(chosen)), wake_at=now)
     # While the list is empty, its zone can follow: the first one is often only a guess.
     has_tasks = select(seen_tasks.c.uuid).where(seen_tasks.c.person_id == person).exists()
     is_free = (people.c.id == person, people.c.link.is_(None), ~has_tasks)

@@ -1,14 +1,14 @@
 """A person, and who is acting for them."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from harness.messages.clock import Clock
-from harness.messages.codec import Codec
-from harness.messages.ids import Account, PersonId, SurfaceName
+from harness.common.clock import Clock
+from harness.common.codec import Codec
+from harness.common.ids import Account, PersonId, SurfaceName
 from harness.people.preferences import Preferences
 from harness.people.scope import EVERYTHING, Scope
 
@@ -62,6 +62,9 @@ class Person:
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.preferences.zone)
+
+    def was_active_within(self, period: timedelta, now: datetime) -> bool:
+        return self.active_at is not None and now - self.active_at < period
 
     def scope_on(self, surface: SurfaceName | None) -> Scope:
         return self.preferences.scopes.get(surface, EVERYTHING) if surface else EVERYTHING

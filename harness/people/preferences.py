@@ -1,15 +1,18 @@
 """How and when a person wants to hear from the coach."""
 
-from dataclasses import dataclass, field
-from datetime import datetime, time, timedelta
+import json
+from dataclasses import dataclass, field, fields
+from datetime import datetime, time
 from functools import cache
-from typing import Literal
+from typing import Any, Generic, TypeVar, cast, get_type_hints
 from zoneinfo import ZoneInfo, available_timezones
 
-from harness.messages.codec import Codec
-from harness.messages.errors import CoachError
-from harness.messages.ids import SurfaceName
+from harness.common.codec import Codec
+from harness.common.errors import CoachError
+from harness.common.ids import SurfaceName
 from harness.people.scope import Scope
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,24 +37,58 @@ class Preferences:
     is_zone_chosen: bool = False
     """Until it is, the zone follows their Slack profile."""
     morning: time | None = time(8)
-    evening: time | None = time(17, 30)
-    weekly: time | None = time(16)
-    """The weekly review, on Fridays."""
+    """When the day starts: the time of the plan, and of what is dated by its day alone."""
     days: tuple[int, ...] = (0, 1, 2, 3, 4)
     """Working days; Monday is 0."""
     hours: Hours = Hours(time(9), time(17))
     quiet: Hours | None = Hours(time(22), time(7))
-    lead: timedelta = timedelta(minutes=30)
-    changes: Literal["all", "important", "off"] = "all"
-    cap: int = 8
-    """Nudge messages in a day, past which they collect in one digest."""
     paused_until: datetime | None = None
     push: SurfaceName | None = None
-    calendars: tuple[str, ...] = field(default=(), repr=False)
     scopes: dict[SurfaceName, Scope] = field(default_factory=dict)
+    extra: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Those that features declare, as JSON values. `Preference` reads them."""
 
 
-PREFERENCES: Codec[Preferences] = Codec(Preferences)
+_CORE: Codec[Preferences] = Codec(Preferences)
+_CORE_KEYS = {each.name for each in fields(Preferences)} - {"extra"}
+
+
+def to_image(preferences: Preferences) -> dict[str, Any]:
+    """As stored: one flat JSON object."""
+    image: dict[str, Any] = json.loads(_CORE.dump(preferences))
+    extra: dict[str, Any] = image.pop("extra")
+    return image | extra
+
+
+def from_image(image: dict[str, Any]) -> Preferences:
+    extra = {key: value for key, value in image.items() if key not in _CORE_KEYS}
+    return _CORE.load(json.dumps(image | {"extra": extra}))
+
+
+class Preference(Generic[T]):
+    """One stored value, with its type and default."""
+
+    def __init__(self, key: str, shape: Any, default: T) -> None:
+        self.key = key
+        self.default = default
+        self._codec: Codec[T] = Codec(shape)
+
+    def of(self, preferences: Preferences) -> T:
+        if self.key in _CORE_KEYS:
+            return cast(T, getattr(preferences, self.key))
+        if self.key in preferences.extra:
+            return self.from_json(preferences.extra[self.key])
+        return self.default
+
+    def from_json(self, value: object) -> T:
+        return self._codec.load(json.dumps(value))
+
+    def to_json(self, value: T) -> Any:
+        return json.loads(self._codec.dump(value))
+
+
+def core_preference(key: str) -> Preference[Any]:
+    return Preference(key, get_type_hints(Preferences)[key], getattr(Preferences(""), key))
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Scope:
     """Each stands for itself and its dotted children. None at all means no wall."""
 
     @property
-    def is_walled(self) -> bool:
+    def is_scoped(self) -> bool:
         return bool(self.projects)
 
     def admits(self, project: str) -> bool:
@@ -22,7 +22,7 @@ class Scope:
         )
 
     def contains(self, other: "Scope") -> bool:
-        return not self.is_walled or (other.is_walled and all(map(self.admits, other.projects)))
+        return not self.is_scoped or (other.is_scoped and all(map(self.admits, other.projects)))
 
     @property
     def as_typed(self) -> str:
@@ -45,7 +45,7 @@ class UnknownProjects(CoachError):
     def __init__(self, words: list[str], rest: Scope, whole: Scope) -> None:
         listed = " or ".join(f"“{word}”" for word in words)
         super().__init__(f"No open task is in a project called {listed}.")
-        self.readings = [rest, whole] if rest.is_walled else [whole]
+        self.readings = [rest, whole] if rest.is_scoped else [whole]
         """Without those words, and with them as new projects."""
 
 

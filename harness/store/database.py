@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Executable, Table, create_engine, event
 from sqlalchemy.exc import OperationalError
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 T = TypeVar("T")
 

@@ -8,13 +8,14 @@ from typing import Any, Literal, Protocol
 
 from sqlalchemy import Connection, Result, bindparam, delete, insert, select, update
 
-from harness.messages.codec import to_json
-from harness.messages.ids import PersonId, SurfaceName
+from harness.common.codec import to_json
+from harness.common.ids import PersonId, SurfaceName
 from harness.store.database import value_of
 from harness.store.tables import journal
 
 Image = dict[str, Any]
-Kind = Literal["task", "memory", "reminder", "setting", "plan"]
+Kind = str
+"""What an entry is about: "task", or the kind of a feature's `Undoer`."""
 State = Literal["intended", "done", "failed", "undone"]
 
 _THEIRS = select(journal).where(journal.c.person_id == bindparam("person")).order_by(journal.c.id)

@@ -1,39 +1,43 @@
 """How long each kind of row is kept."""
 
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, Executable, delete, select
 
 from harness.store import tables
-from harness.store.marks import read_mark, set_mark
+from harness.store.flags import read_flag, set_flag
 
 KEPT = {
     "conversations": timedelta(days=7),
     "exchanges": timedelta(days=30),
     "inbox": timedelta(days=30),
-    "marks": timedelta(days=60),
+    "flags": timedelta(days=60),
     "cards": timedelta(days=90),
     "journal": timedelta(days=90),
-    "plans": timedelta(days=90),
     "spend": timedelta(days=400),
 }
 
 
-SETTLING = timedelta(hours=20)
+MIN_INTERVAL = timedelta(hours=20)
 """Just under the day between two prunings."""
 LAST_PRUNED = "pruned"
+Expired = Callable[[datetime], Executable]
+"""Makes the statement that deletes a feature's old rows."""
 
 
-def prune_settled(db: Connection, now: datetime) -> None:
+def prune_daily(db: Connection, now: datetime, expired: Sequence[Expired]) -> None:
     """Prunes as of the last time, so a clock that is years ahead for hours erases nothing."""
     owner = db.execute(select(tables.people.c.id).where(tables.people.c.is_owner)).scalar_one()
-    stored = read_mark(db, owner, LAST_PRUNED)
+    stored = read_flag(db, owner, LAST_PRUNED)
     last = datetime.fromisoformat(stored) if stored else None
-    if last and last <= now < last + SETTLING:
+    if last and last <= now < last + MIN_INTERVAL:
         return
     if last and last < now:
         prune(db, last)
-    set_mark(db, owner, LAST_PRUNED, now, now.isoformat())
+        for statement in expired:
+            db.execute(statement(last))
+    set_flag(db, owner, LAST_PRUNED, now, now.isoformat())
 
 
 def prune(db: Connection, now: datetime) -> None:
@@ -45,14 +49,12 @@ def prune(db: Connection, now: datetime) -> None:
         tables.conversations: tables.conversations.c.spoke_at < before["conversations"],
         tables.exchanges: tables.exchanges.c.at < before["exchanges"],
         tables.inbox: inbox.is_done & (inbox.received_at < before["inbox"]),
-        tables.marks: tables.marks.c.at < before["marks"],
+        tables.flags: tables.flags.c.at < before["flags"],
         tables.cards: is_settled & (cards.created_at < before["cards"]),
         tables.journal: (journal.state != "intended") & (journal.at < before["journal"]),
-        tables.plans: tables.plans.c.day < before["plans"].date(),
         tables.spend: tables.spend.c.at < before["spend"],
         tables.codes: tables.codes.c.expires_at < now,
         tables.proposals: tables.proposals.c.expires_at < now - timedelta(days=1),
-        tables.memories: tables.memories.c.last_day < (now - timedelta(days=2)).date(),
     }
     for table, is_old in old.items():
         db.execute(delete(table).where(is_old))

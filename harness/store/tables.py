@@ -1,4 +1,4 @@
-"""Every table. JSON is kept as text, since `jsonb` would reorder the model's history."""
+"""The engine's tables. JSON is kept as text, since `jsonb` would reorder the model's history."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy import (
     Boolean,
     Column,
-    Date,
     DateTime,
     Dialect,
     Float,
@@ -41,49 +40,49 @@ def _id() -> Column[int]:
     return Column("id", Integer, primary_key=True)
 
 
-def _person(*, key: bool = False) -> Column[int]:
+def person_column(*, key: bool = False) -> Column[int]:
     owner = ForeignKey("people.id", ondelete="CASCADE")
     return Column("person_id", Integer, owner, nullable=False, primary_key=key)
 
 
-def _needed(name: str, kind: Any = Text, default: object = None) -> Column[Any]:
+def required(name: str, kind: Any = Text, default: object = None) -> Column[Any]:
     return Column(name, kind, nullable=False, default=default)
 
 
-def _numbered(name: str, *columns: Any) -> Table:
+def numbered_table(name: str, *columns: Any) -> Table:
     """Ids give the order of events, so they must not be reused after pruning."""
     return Table(name, metadata, _id(), *columns, sqlite_autoincrement=True)
 
 
 # One row: the COACH_HOME that this database belongs to, and where that was.
-home = Table("home", metadata, Column("name", Text, primary_key=True), _needed("place"))
+home = Table("home", metadata, Column("name", Text, primary_key=True), required("place"))
 
-people = _numbered(
+people = numbered_table(
     "people",
-    _needed("is_owner", Boolean, False),
-    _needed("preferences"),
-    _needed("secret"),
-    _needed("list_zone"),
+    required("is_owner", Boolean, False),
+    required("preferences"),
+    required("secret"),
+    required("list_zone"),
     Column("link", Text),
     # The state of the list's files when `seen_tasks` was written; null until it is first read.
     Column("list_stamp", Text),
-    _needed("uses_shell", Boolean, False),
-    _needed("created_at", Instant),
+    required("uses_shell", Boolean, False),
+    required("created_at", Instant),
     Column("active_at", Instant),
     Column("wake_at", Instant, index=True),
 )
 
-accounts = _numbered(
+accounts = numbered_table(
     "accounts",
-    _person(),
-    _needed("surface"),
-    _needed("user_id"),
-    _needed("name", Text, ""),
-    _needed("admitted_by"),
-    _needed("is_admitted", Boolean, True),
-    _needed("is_blocked", Boolean, False),
-    _needed("is_greeted", Boolean, False),
-    _needed("heard_at", Instant),
+    person_column(),
+    required("surface"),
+    required("user_id"),
+    required("name", Text, ""),
+    required("admitted_by"),
+    required("is_admitted", Boolean, True),
+    required("is_blocked", Boolean, False),
+    required("is_greeted", Boolean, False),
+    required("heard_at", Instant),
     UniqueConstraint("surface", "user_id"),
     Index("ix_accounts_person", "person_id"),
 )
@@ -92,66 +91,69 @@ codes = Table(
     "codes",
     metadata,
     Column("hash", Text, primary_key=True),
-    _person(),
-    _needed("purpose"),
-    _needed("expires_at", Instant),
+    person_column(),
+    required("purpose"),
+    required("expires_at", Instant),
 )
 
-inbox = _numbered(
+inbox = numbered_table(
     "inbox",
-    _person(),
+    person_column(),
     Column("key", Text, nullable=False, unique=True),
-    _needed("lane"),
-    _needed("surface"),
+    required("lane"),
+    required("surface"),
     Column("message", Text),
     # A digest that outlives the payload, to tell a real edit from one that changed nothing.
     Column("words", Text),
     Column("payload", Text),
     Column("turn", Text),
-    _needed("attempts", Integer, 0),
-    _needed("is_done", Boolean, False),
-    _needed("received_at", Instant),
+    required("attempts", Integer, 0),
+    required("is_done", Boolean, False),
+    required("received_at", Instant),
     Index("ix_inbox_open", "person_id", "is_done"),
 )
 
-cards = _numbered(
+cards = numbered_table(
     "cards",
-    _person(),
+    person_column(),
     Column("card", Text, nullable=False, unique=True),
-    _needed("surface"),
-    _needed("user_id"),
+    required("surface"),
+    required("user_id"),
     Column("thread", Text),
-    _needed("kind"),
-    _needed("reply"),
-    _needed("actions"),
+    required("kind"),
+    required("reply"),
+    required("actions"),
     # Space-separated, to find the cards that show a task or that a person replies to.
-    _needed("tasks"),
-    _needed("messages", Text, ""),
-    _needed("page_digests", Text, ""),
-    _needed("version", Integer, 1),
-    _needed("sent_version", Integer, 0),
-    _needed("is_silent", Boolean, False),
-    _needed("is_untold", Boolean, False),
-    _needed("is_secret", Boolean, False),
-    _needed("created_at", Instant),
+    required("tasks"),
+    required("messages", Text, ""),
+    # The name of the view that builds it, and the keys that its Undo buttons take back.
+    Column("view", Text),
+    required("undo_keys", Text, ""),
+    required("page_digests", Text, ""),
+    required("version", Integer, 1),
+    required("sent_version", Integer, 0),
+    required("is_silent", Boolean, False),
+    required("is_untold", Boolean, False),
+    required("is_secret", Boolean, False),
+    required("created_at", Instant),
     Index("ix_cards_person", "person_id", "surface", "is_untold"),
     Index("ix_cards_account", "surface", "user_id"),
 )
 
-journal = _numbered(
+journal = numbered_table(
     "journal",
-    _person(),
+    person_column(),
     Column("surface", Text),
-    _needed("key"),
-    _needed("kind"),
-    _needed("subject"),
-    _needed("step", Text, ""),
-    _needed("state"),
+    required("key"),
+    required("kind"),
+    required("subject"),
+    required("step", Text, ""),
+    required("state"),
     Column("before", Text),
     Column("after", Text),
-    _needed("summary", Text, ""),
-    _needed("can_undo", Boolean, True),
-    _needed("at", Instant),
+    required("summary", Text, ""),
+    required("can_undo", Boolean, True),
+    required("at", Instant),
     Index("ix_journal_key", "person_id", "key"),
     Index("ix_journal_state", "person_id", "state"),
 )
@@ -159,46 +161,35 @@ journal = _numbered(
 seen_tasks = Table(
     "seen_tasks",
     metadata,
-    _person(key=True),
+    person_column(key=True),
     Column("uuid", Text, primary_key=True),
-    _needed("record"),
+    required("record"),
 )
 
 proposals = Table(
     "proposals",
     metadata,
-    _person(key=True),
+    person_column(key=True),
     Column("key", Text, primary_key=True),
-    _needed("edits"),
-    _needed("expires_at", Instant),
+    required("edits"),
+    required("expires_at", Instant),
     Column("used_by", Text),
 )
 
-memories = _numbered(
-    "memories",
-    _person(),
-    _needed("name"),
-    _needed("type"),
-    _needed("content"),
-    Column("surface", Text),
-    _needed("is_shared", Boolean, False),
-    Column("last_day", Date),
-    UniqueConstraint("person_id", "name"),
-)
 
-conversations = _numbered(
+conversations = numbered_table(
     "conversations",
-    _person(),
-    _needed("surface"),
-    _needed("fingerprint"),
+    person_column(),
+    required("surface"),
+    required("fingerprint"),
     Column("baseline", Text),
-    _needed("turns", Integer, 0),
-    _needed("size", Integer, 0),
-    _needed("spoke_at", Instant),
+    required("turns", Integer, 0),
+    required("size", Integer, 0),
+    required("spoke_at", Instant),
     UniqueConstraint("person_id", "surface"),
 )
 
-transcript = _numbered(
+transcript = numbered_table(
     "transcript",
     Column(
         "conversation_id",
@@ -207,70 +198,39 @@ transcript = _numbered(
         nullable=False,
         index=True,
     ),
-    _needed("turn"),
-    _needed("message"),
+    required("turn"),
+    required("message"),
 )
 
-exchanges = _numbered(
+exchanges = numbered_table(
     "exchanges",
-    _person(),
-    _needed("surface"),
-    _needed("turn"),
-    _needed("said"),
-    _needed("answered"),
-    _needed("at", Instant),
+    person_column(),
+    required("surface"),
+    required("turn"),
+    required("said"),
+    required("answered"),
+    required("at", Instant),
     UniqueConstraint("person_id", "turn"),
 )
 
-spend = _numbered(
+spend = numbered_table(
     "spend",
-    _person(),
-    _needed("turn"),
-    _needed("input_tokens", Integer),
-    _needed("output_tokens", Integer),
-    _needed("cache_read_tokens", Integer),
-    _needed("cache_write_tokens", Integer),
+    person_column(),
+    required("turn"),
+    required("input_tokens", Integer),
+    required("output_tokens", Integer),
+    required("cache_read_tokens", Integer),
+    required("cache_write_tokens", Integer),
     Column("dollars", Float),
-    _needed("at", Instant),
+    required("at", Instant),
     Index("ix_spend_person", "person_id", "at"),
 )
 
-marks = Table(
-    "marks",
+flags = Table(
+    "flags",
     metadata,
-    _person(key=True),
+    person_column(key=True),
     Column("key", Text, primary_key=True),
-    _needed("value", Text, ""),
-    _needed("at", Instant),
-)
-
-reminders = _numbered(
-    "reminders",
-    _person(),
-    _needed("name"),
-    _needed("text"),
-    Column("rule", Text),
-    Column("task", Text),
-    Column("surface", Text),
-    Column("ring_at", Instant, nullable=False, index=True),
-    UniqueConstraint("person_id", "name"),
-)
-
-notices = _numbered(
-    "notices",
-    _person(),
-    _needed("key"),
-    _needed("kind"),
-    _needed("task"),
-    _needed("detail", Text, ""),
-    _needed("tell_at", Instant),
-    UniqueConstraint("person_id", "key"),
-)
-
-plans = Table(
-    "plans",
-    metadata,
-    _person(key=True),
-    Column("day", Date, primary_key=True),
-    _needed("plan"),
+    required("value", Text, ""),
+    required("at", Instant),
 )

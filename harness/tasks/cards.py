@@ -1,73 +1,84 @@
 """A task with its buttons."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 
-from harness.messages.reply import Button, Chip, TaskCard, button
+from harness.common.ids import TaskId
+from harness.messages.navigation import MENU, show_button
+from harness.messages.reply import ActionType, Button, Chip, Part, TaskCard
 from harness.tasks.describe import chip_of
+from harness.tasks.fields import StatusAction
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
+from harness.tasks.writer import Outcome
+
+STATUS = ActionType[StatusAction, TaskId]("status")
+DETAILS = ActionType[TaskId]("details")
+FILTER = ActionType[str]("filter")
+MAX_ADDED_CARDS = 3
+
+
+@dataclass(frozen=True)
+class ButtonSet:
+    """The buttons of an open task in one kind of message, or in one menu."""
+
+    name: str
+    make: Callable[[Chip], tuple[Button, ...]]
+    has_timely_note: bool = False
+    """The card's note, such as "Due soon", is dropped when the task's date changes."""
+    is_for_details: bool = False
+
+    def buttons(self, chip: Chip) -> tuple[Button, ...]:
+        if chip.is_closed or (chip.state == "series" and self.is_for_details):
+            return ()
+        return (details_button(chip),) if chip.state == "series" else self.make(chip)
+
+
+def done_button(chip: Chip) -> Button:
+    return STATUS.button("✓ Done", "done", chip.uuid, style="primary")
+
+
+def start_or_stop_button(chip: Chip) -> Button:
+    if chip.state == "active":
+        return STATUS.button("⏹ Stop", "stop", chip.uuid)
+    return STATUS.button("▶ Start", "start", chip.uuid)
+
+
+def delete_button(chip: Chip) -> Button:
+    return STATUS.button("Drop (delete)", "delete", chip.uuid, style="danger")
+
+
+def details_button(chip: Chip) -> Button:
+    return show_button("Details", DETAILS(chip.uuid))
+
+
+def menu_button(label: str, chip: Chip, menu: ButtonSet | None) -> Button:
+    """Without a menu, it closes the open one."""
+    return MENU.button(label, menu.name if menu else "", chip.uuid)
+
+
+LIST_BUTTONS = ButtonSet(
+    "list", lambda chip: (done_button(chip), start_or_stop_button(chip), details_button(chip))
+)
+NO_BUTTONS = ButtonSet("none", lambda _: ())
 
 
 def task_card(
     task: Task,
     tasks: TaskList,
     now: datetime,
-    purpose: str = "list",
+    buttons: ButtonSet = LIST_BUTTONS,
     *,
     number: int | None = None,
     note: str = "",
     named_above: bool = False,
 ) -> TaskCard:
     chip = chip_of(task, tasks, now)
-    return TaskCard(chip, buttons_for(chip, purpose), purpose, number, note, named_above)
+    return TaskCard(chip, buttons.buttons(chip), buttons.name, number, note, named_above)
 
 
-def buttons_for(chip: Chip, purpose: str) -> tuple[Button, ...]:
-    uuid = chip.uuid
-    details = button("Details", "show", "details", uuid)
-    if chip.is_closed:
-        return ()
-    if chip.state == "series":
-        return () if purpose == "details" else (details,)
-    done = button("✓ Done", "status", "done", uuid, style="primary")
-    is_active = chip.state == "active"
-    toggle = button(
-        "⏹ Stop" if is_active else "▶ Start", "status", "stop" if is_active else "start", uuid
-    )
-    move = button("Move", "menu", "move", uuid)
-    drop = button("Drop (delete)", "status", "delete", uuid, style="danger")
-    back = button("‹ Back", "menu", "", uuid)
-    tomorrow = button("Tomorrow", "put_off", "tomorrow", uuid)
-    next_week = button("Next week", "put_off", "next week", uuid)
-    # An open menu is written after the card's own purpose: "nudge>snooze".
-    match purpose.rpartition(">")[2]:
-        case "settled":
-            return ()
-        case "choice":
-            return (done,)
-        case "details":
-            return done, toggle, move, button("Edit", "edit_task", uuid)
-        case "nudge":
-            return done, toggle, button("Snooze", "menu", "snooze", uuid), move
-        case "plan":
-            return (
-                done,
-                toggle,
-                button("Swap", "plan_swap", uuid),
-                button("Drop", "plan_drop", uuid),
-            )
-        case "leftover":
-            return tomorrow, next_week, drop
-        case "review":
-            return done, next_week, drop
-        case "stuck":
-            schedule = button("Schedule it", "menu", "move", uuid)
-            return button("Break it down", "break_down", uuid), schedule, drop
-        case "snooze":
-            delays = ("An hour", "This evening", "Tomorrow")
-            return *(button(delay, "snooze", delay.lower(), uuid) for delay in delays), back
-        case "move":
-            days = (button(day, "move", day.lower(), uuid) for day in ("Tomorrow", "Next week"))
-            return *days, button("Pick a date", "move_to", uuid), back
-        case _:
-            return done, toggle, details
+def added_cards(outcomes: list[Outcome], tasks: TaskList, now: datetime) -> list[Part]:
+    """For many tasks the receipt is enough."""
+    few = outcomes if len(outcomes) <= MAX_ADDED_CARDS else []
+    return [task_card(outcome.task, tasks, now) for outcome in few if outcome.task]

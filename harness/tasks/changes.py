@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from harness.messages.ids import TaskId
+from harness.common.ids import TaskId
 from harness.people.person import Person
-from harness.tasks.task import Record, Task, changed_fields
+from harness.tasks.task import Task, changed_fields
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import Record
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 from datetime import datetime
 
+from harness.common.words import clip, count, day_of, duration, full_date, one_line, relative
 from harness.messages.reply import Chip
-from harness.messages.words import clip, count, day_of, duration, full_date, one_line, relative
-from harness.tasks.task import DATE_FIELDS, Task, changed_fields
+from harness.tasks.task import Task, changed_fields
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import DATE_FIELDS
 
-LONGEST_TITLE = 200
+MAX_TITLE_CHARS = 200
 LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "description": "Title"}
 UNSPOKEN = {"uuid", "status", "start", "end", "entry", "parent", "imask", "rtype", "annotations"}
 
@@ -27,7 +28,7 @@ def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
     if state == "waiting" and (wait := task.when("wait")):
         details.append(f"hidden until {full_date(wait, now)}")
     details += filter(None, [clip(task.project, 60), task.recur if task.is_series else ""])
-    name = clip(task.description, LONGEST_TITLE)
+    name = clip(task.description, MAX_TITLE_CHARS)
     return Chip(task.uuid, name, state, clip(task.priority, 12), " · ".join(details))
 
 

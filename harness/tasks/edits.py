@@ -4,23 +4,24 @@ import uuid as uuids
 from contextlib import suppress
 from dataclasses import dataclass
 
-from harness.messages.codec import digest
-from harness.messages.errors import CoachError
-from harness.messages.ids import TaskId
-from harness.messages.words import count
+from harness.common.codec import digest
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.common.words import count
+from harness.dates.stored import stamp
 from harness.people.person import Actor
-from harness.tasks.dates import stamp
 from harness.tasks.describe import chip_of, describe_change, title
 from harness.tasks.fields import (
+    EditContext,
     StatusAction,
-    Surroundings,
     TaskChange,
     TaskFields,
     apply_fields,
     as_series,
 )
 from harness.tasks.steps import NothingToDo, Step, existing, status_step
-from harness.tasks.task import DATE_FIELDS, VOLATILE, Record, Task, changed_fields
+from harness.tasks.task import VOLATILE, Task, changed_fields
+from harness.taskwarrior.records import DATE_FIELDS, Record
 
 NOT_COPIED = VOLATILE | {"parent", "imask", "recur", "rtype", "start", "end"}
 VERBS = {"done": "Finish", "start": "Start", "stop": "Stop", "reopen": "Reopen", "delete": "Delete"}
@@ -48,7 +49,7 @@ class Preview:
 
 
 def add_step(
-    uuid: TaskId, fields: TaskFields, around: Surroundings, like: Record | None = None
+    uuid: TaskId, fields: TaskFields, around: EditContext, like: Record | None = None
 ) -> Step:
     def make(found: Task | None) -> Record:
         if found:
@@ -63,7 +64,7 @@ def add_step(
     return Step(uuid, "add", make)
 
 
-def steps_for(edit: Edit, around: Surroundings, actor: Actor) -> list[Step]:
+def steps_for(edit: Edit, around: EditContext, actor: Actor) -> list[Step]:
     task = around.tasks.tasks.get(edit.uuid)
     if edit.action:
         members = _members(edit.uuid, around, actor) if edit.action == "delete" else []
@@ -93,7 +94,7 @@ def steps_for(edit: Edit, around: Surroundings, actor: Actor) -> list[Step]:
     return [_update_step(edit.uuid, change, around)]
 
 
-def preview(edit: Edit, task: Task, around: Surroundings, actor: Actor) -> Preview:
+def preview(edit: Edit, task: Task, around: EditContext, actor: Actor) -> Preview:
     known = {**around.tasks.tasks, task.uuid: task} if not task.is_open else around.tasks.tasks
     results: dict[Step, Record] = {}
     for step in steps_for(edit, around, actor):
@@ -125,13 +126,13 @@ def preview(edit: Edit, task: Task, around: Surroundings, actor: Actor) -> Previ
     return Preview(task, line, tuple(step.uuid for step in results), deletes)
 
 
-def _update_step(uuid: TaskId, change: TaskChange, around: Surroundings) -> Step:
+def _update_step(uuid: TaskId, change: TaskChange, around: EditContext) -> Step:
     name = digest(change.model_dump_json(exclude_unset=True))
     return Step(uuid, name, lambda found: apply_fields(existing(found), change, around))
 
 
 def _replace_series(
-    series: Task, change: TaskChange, around: Surroundings, actor: Actor
+    series: Task, change: TaskChange, around: EditContext, actor: Actor
 ) -> list[Step]:
     """Changed in place, a series would keep its old mask and skip instances."""
     ending = status_step(series.uuid, "delete", around.now)
@@ -148,7 +149,7 @@ def _replace_series(
     return [successor, ending, *(status_step(uuid, "delete", around.now) for uuid in ahead)]
 
 
-def _members(series: TaskId, around: Surroundings, actor: Actor) -> list[TaskId]:
+def _members(series: TaskId, around: EditContext, actor: Actor) -> list[TaskId]:
     return [task.uuid for task in around.tasks.within(actor.scope).instances_of(series)]
 
 

@@ -8,19 +8,20 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from harness.messages.errors import CoachError
-from harness.messages.ids import TaskId
-from harness.messages.words import one_line
-from harness.tasks.dates import parse_iso, stamp, start_of, write_until, write_when
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.common.words import one_line
+from harness.dates.stored import parse_iso, stamp, start_of, write_until, write_when
 from harness.tasks.series import PERIOD
-from harness.tasks.task import BUILT_IN, DATE_FIELDS, Record, Task
+from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import DATE_FIELDS, Record
 
-LONGEST_TEXT = 10_000
-MOST_MISSED_DAYS = 31
+MAX_TEXT_CHARS = 10_000
+MAX_MISSED_DAYS = 31
 """A series that starts in the past makes every missed instance at once."""
 
-Words = Annotated[
+StringList = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
 ]
 
@@ -33,22 +34,22 @@ class TaskFields(BaseModel):
     description: str | None = None
     project: str | None = None
     priority: str | None = Field(None, description="H, M, L or one of the list's own")
-    tags: Words = []
+    tags: StringList = []
     due: str | None = None
     scheduled: str | None = None
     wait: str | None = Field(None, description="hidden until then")
     until: str | None = None
     recur: str | None = Field(None, description="daily, weekdays, weekly, monthly, 3d…; needs due")
-    depends: Words = Field([], description='uuids; "#1" is the first task of this call')
-    notes: Words = []
+    depends: StringList = Field([], description='uuids; "#1" is the first task of this call')
+    notes: StringList = []
     estimate: int | None = Field(None, description="minutes", ge=0, le=100_000)
     udas: dict[str, str | int | float | None] = {}
 
 
 class TaskChange(TaskFields):
     uuid: str
-    remove_tags: Words = []
-    remove_depends: Words = []
+    remove_tags: StringList = []
+    remove_depends: StringList = []
     series: bool = Field(False, description="change the whole recurring series")
 
 
@@ -56,14 +57,14 @@ StatusAction = Literal["done", "start", "stop", "reopen", "delete"]
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class EditContext:
     tasks: TaskList
     """The whole list, wall or no wall, for finding cycles."""
     settings: Mapping[str, str]
     now: datetime
 
 
-def apply_fields(task: Task, fields: TaskFields, around: Surroundings) -> Record:
+def apply_fields(task: Task, fields: TaskFields, around: EditContext) -> Record:
     """The record with the fields set. `depends` must hold full UUIDs by now."""
     given = fields.model_fields_set
     changed: Record = {}
@@ -97,7 +98,7 @@ def apply_fields(task: Task, fields: TaskFields, around: Surroundings) -> Record
     return {name: value for name, value in (task.record | changed).items() if value or value == 0}
 
 
-def as_series(record: Record, period: str, around: Surroundings) -> Record:
+def as_series(record: Record, period: str, around: EditContext) -> Record:
     period = " ".join(period.split()) if period.startswith("P") else "".join(period.lower().split())
     if not PERIOD.fullmatch(period):
         raise CoachError(
@@ -109,7 +110,7 @@ def as_series(record: Record, period: str, around: Surroundings) -> Record:
             f"When is “{one_line(record['description'], 80)}” first due? It needs that to repeat.",
             remedy=f"Nothing is saved yet: send it with a date, as in due:fri recur:{period}.",
         )
-    if (around.now - datetime.fromisoformat(record["due"])).days > MOST_MISSED_DAYS:
+    if (around.now - datetime.fromisoformat(record["due"])).days > MAX_MISSED_DAYS:
         raise CoachError(
             "A series that starts so long ago would make every missed task at once.",
             remedy="Give the date of the next one.",
@@ -118,8 +119,8 @@ def as_series(record: Record, period: str, around: Surroundings) -> Record:
 
 
 def _text(text: str, what: str) -> str:
-    if not text.strip() or "\0" in text or len(text) > LONGEST_TEXT:
-        raise CoachError(f"{what} needs 1 to {LONGEST_TEXT:,} characters of text.")
+    if not text.strip() or "\0" in text or len(text) > MAX_TEXT_CHARS:
+        raise CoachError(f"{what} needs 1 to {MAX_TEXT_CHARS:,} characters of text.")
     return text
 
 
@@ -136,7 +137,7 @@ def declared_udas(settings: Mapping[str, str]) -> dict[str, str]:
     return {name[1]: kind for name, kind in named if name and name[1] not in BUILT_IN}
 
 
-def _uda(name: str, value: str | float | None, around: Surroundings) -> Any:
+def _uda(name: str, value: str | float | None, around: EditContext) -> Any:
     declared = declared_udas(around.settings)
     if name not in declared:
         raise CoachError(

@@ -1,4 +1,4 @@
-"""Reading people's lists. Our writes, the hook and the clock all end in the one `refresh`."""
+"""Export people's lists. Our writes, the hook and the clock all end in the one `refresh`."""
 
 import asyncio
 from collections import defaultdict
@@ -11,30 +11,31 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from harness.messages.clock import Clock
-from harness.messages.ids import PersonId, TaskId
+from harness.common.clock import Clock
+from harness.common.ids import PersonId, TaskId
+from harness.dates.stored import stamp as date_stamp
 from harness.people import directory
 from harness.people.person import Person
 from harness.store import journal
 from harness.store.database import Database
 from harness.tasks import seen
-from harness.tasks.binary import TaskBinary
 from harness.tasks.changes import TasksChanged, compare
-from harness.tasks.dates import stamp as date_stamp
-from harness.tasks.filters import Filter
-from harness.tasks.place import ListPlace
-from harness.tasks.readings import Reading, Readings
+from harness.tasks.export_cache import Export, ExportCache
 from harness.tasks.series import needs_collecting
-from harness.tasks.task import DATE_FIELDS, Conventions, Record
+from harness.tasks.task import Conventions
 from harness.tasks.tasklist import CLOSED, TaskList
-from harness.tasks.wrapper import MOST_UUIDS_IN_A_CALL, Taskwarrior
+from harness.taskwarrior.binary import TaskBinary
+from harness.taskwarrior.client import MAX_UUIDS_PER_CALL, Taskwarrior
+from harness.taskwarrior.filters import Filter
+from harness.taskwarrior.paths import ListPaths
+from harness.taskwarrior.records import DATE_FIELDS, Record
 
 T = TypeVar("T")
 
 NOT_CLOSED = "status.not:completed and status.not:deleted"
-LONGEST_REUSE = timedelta(minutes=30)
+MAX_REUSE = timedelta(minutes=30)
 """Urgency creeps with time, even while no file changes."""
-MOST_CLOSED_KEPT = 200
+MAX_CLOSED_KEPT = 200
 THREADS = 16
 """Mostly waiting on `task`. There are enough that one hung list holds nobody else up."""
 THREADS_EACH = 2
@@ -48,7 +49,7 @@ class TaskLists:
         binary: TaskBinary,
         home: Path,
         clock: Clock,
-        install_hooks: Callable[[ListPlace], None],
+        install_hooks: Callable[[ListPaths], None],
     ) -> None:
         self.database = database
         self.binary = binary
@@ -59,7 +60,7 @@ class TaskLists:
         self._install_hooks = install_hooks
         self._threads = ThreadPoolExecutor(THREADS, "task")
         self._wrappers: dict[PersonId, Taskwarrior] = {}
-        self._readings = Readings()
+        self._readings = ExportCache()
         self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._shares: defaultdict[PersonId, asyncio.Semaphore] = defaultdict(
             partial(asyncio.Semaphore, THREADS_EACH)
@@ -70,7 +71,7 @@ class TaskLists:
         return self._locks[person.id]
 
     def wrapper(self, person: Person) -> Taskwarrior:
-        place = ListPlace.of(person, self.home)
+        place = ListPaths.of(person, self.home)
         known = self._wrappers.get(person.id)
         if known is None or known.place != place:
             self._readings.drop(person.id)
@@ -88,7 +89,7 @@ class TaskLists:
         reading = self._readings.get(person.id)
         return reading.tasks if reading else TaskList((), person.list_zone)
 
-    async def current(self, person: Person) -> Reading:
+    async def current(self, person: Person) -> Export:
         """The last export, while the list's files are unchanged and no date in it has passed."""
         stamp = await self._stamp(person)
         if reading := self._reusable(person, stamp):
@@ -99,7 +100,7 @@ class TaskLists:
 
     async def refresh(
         self, person: Person, ours: Mapping[TaskId, Record | None] | None = None
-    ) -> Reading:
+    ) -> Export:
         """Exports, compares and publishes. The caller holds the person's lock."""
         self.wrapper(person)
         last = self._readings.get(person.id)
@@ -116,7 +117,7 @@ class TaskLists:
         written = interrupted | dict(ours or {})
         now = self.clock().astimezone(person.zone)
 
-        def read(task: Taskwarrior) -> tuple[Reading, TasksChanged]:
+        def read(task: Taskwarrior) -> tuple[Export, TasksChanged]:
             previous = last.tasks if last else _list_of(stored, task, person)
             reading = _read(task, person, previous, written, now)
             changes = compare(previous, reading.tasks, reading.closed, written)
@@ -128,7 +129,7 @@ class TaskLists:
             await listener(event)
         if event.changes or reading.stamp != person.list_stamp:
             await self.database.write(partial(seen.save, event=event, stamp=reading.stamp))
-        earlier = list(last.closed.items())[-MOST_CLOSED_KEPT:] if last else []
+        earlier = list(last.closed.items())[-MAX_CLOSED_KEPT:] if last else []
         still_closed = {uuid: task for uuid, task in earlier if uuid not in reading.tasks.tasks}
         reading.closed = still_closed | reading.closed
         self._readings.keep(person.id, reading)
@@ -141,7 +142,7 @@ class TaskLists:
         """Outside the person's share, so that an unchanged list is shown while a call hangs."""
         return await asyncio.wrap_future(self._threads.submit(self.wrapper(person).place.stamp))
 
-    def _reusable(self, person: Person, stamp: str) -> Reading | None:
+    def _reusable(self, person: Person, stamp: str) -> Export | None:
         reading = self._readings.get(person.id)
         if not (reading and reading.stamp == stamp):
             return None
@@ -159,8 +160,8 @@ def _read(
     previous: TaskList,
     written: Collection[TaskId],
     now: datetime,
-) -> Reading:
-    named = written if len(written) <= MOST_UUIDS_IN_A_CALL else ()
+) -> Export:
+    named = written if len(written) <= MAX_UUIDS_PER_CALL else ()
     wanted = Filter(" or ".join([f"( {NOT_CLOSED} )", *(f"uuid:{uuid}" for uuid in named)]))
     with task.opened():
         # Stamped first: a write that lands during the export then shows as a later change.
@@ -177,7 +178,7 @@ def _read(
     dates = (record.get(name, "") for record in records for name in DATE_FIELDS)
     next_date = min((date for date in dates if date > present), default=None)
     good_until = min(
-        now.astimezone(UTC) + LONGEST_REUSE, datetime.fromisoformat(next_date or "9999-01-01T00Z")
+        now.astimezone(UTC) + MAX_REUSE, datetime.fromisoformat(next_date or "9999-01-01T00Z")
     )
     gone = {uuid: previous.wrap(r) for uuid, r in closed.items() if r["status"] in CLOSED}
-    return Reading(tasks, stamp, now, good_until, gone)
+    return Export(tasks, stamp, now, good_until, gone)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?")
 _USUAL = ("H", "M", "L")

@@ -1,19 +1,19 @@
-"""Reading tasks for someone. The wall is applied here, below every tool, command and page."""
+"""Export tasks for someone. The wall is applied here, below every tool, command and page."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import product
 
-from harness.messages.errors import CoachError
-from harness.messages.ids import TaskId
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
 from harness.people.person import Actor
-from harness.tasks.filters import EVERY_TASK, check_filter
 from harness.tasks.lists import TaskLists
-from harness.tasks.own_terms import own_terms
-from harness.tasks.records import UUID
+from harness.tasks.local_filters import local_filters
 from harness.tasks.task import Task
 from harness.tasks.tasklist import SHORT, TaskList
-from harness.tasks.wrapper import Taskwarrior
+from harness.taskwarrior.client import Taskwarrior
+from harness.taskwarrior.filters import EVERY_TASK, check_filter
+from harness.taskwarrior.records import UUID
 
 _PREFIX = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,28}")
 
@@ -34,7 +34,7 @@ class TaskReader:
         tasks = await self.list(actor)
         found = tasks.ranked(now)
         if wanted.text:
-            terms = own_terms(wanted.words, now, actor.person.list_zone)
+            terms = local_filters(wanted.words, now, actor.person.list_zone)
 
             def export(task: Taskwarrior) -> dict[TaskId, Task]:
                 # Taskwarrior is asked under each set of answers; a match counts under its own.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import IntEnum
 
-from harness.messages.ids import TaskId
-from harness.messages.words import day_of
-from harness.tasks.dates import start_of
+from harness.common.ids import TaskId
+from harness.common.words import day_of
+from harness.dates.stored import start_of
 from harness.tasks.task import Task
 
 DUE_SOON = timedelta(days=3)

@@ -20,8 +20,8 @@ COMMON = frozenset(
 )
 STEM = 5
 """Words that begin alike for this long count as the same: "invoice" and "invoices"."""
-MOST_NAMED = 8
-MOST_WORDS = 200
+MAX_NAMED = 8
+MAX_WORDS = 200
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
 _spellings: WeakKeyDictionary[TaskList, str] = WeakKeyDictionary()
@@ -37,11 +37,11 @@ def named_in(message: str, tasks: TaskList) -> list[Task]:
     if tasks not in _spellings:
         listed = "\n".join(_searchable(task).replace("\n", " ") for task in tasks.open)
         _spellings[tasks] = re.sub(r"[^\w\n]+|(?m:^|$)", " ", _folded(listed))
-    starts = sorted(_starts(message))[:MOST_WORDS]
+    starts = sorted(_starts(message))[:MAX_WORDS]
     sharing = [lines for start in starts if (lines := _lines_with(start, _spellings[tasks]))]
     weights = [1 / len(lines) for lines in sharing]
     chosen: list[int] = []
-    for _ in range(MOST_NAMED):
+    for _ in range(MAX_NAMED):
         scores: defaultdict[int, float] = defaultdict(float)
         for lines, weight in zip(sharing, weights, strict=True):
             for line in lines.difference(chosen):

@@ -4,13 +4,13 @@ import json
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from harness.messages.codec import to_json
-from harness.messages.ids import PersonId
+from harness.common.codec import to_json
+from harness.common.ids import PersonId
 from harness.people import directory
 from harness.store.database import upsert
 from harness.store.tables import seen_tasks
 from harness.tasks.changes import TasksChanged
-from harness.tasks.task import Record
+from harness.taskwarrior.records import Record
 
 
 def load(db: Connection, person: PersonId) -> list[Record]:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import datetime, time
 
+from harness.dates.stored import stamp
 from harness.people.person import Person
-from harness.tasks.dates import stamp
-from harness.tasks.task import DAMAGED, Record
 from harness.tasks.tasklist import CLOSED
-from harness.tasks.taskrc import is_on, read_settings
+from harness.taskwarrior.records import DAMAGED, Record
+from harness.taskwarrior.taskrc import is_on, read_settings
 
 NIGHT = time(3)
 """For an hour from then, renumbering ids surprises nobody."""

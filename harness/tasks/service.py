@@ -4,19 +4,19 @@ import uuid as uuids
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.messages.codec import digest
-from harness.messages.errors import CoachError
-from harness.messages.ids import TaskId
+from harness.common.codec import digest
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
 from harness.people.person import Actor
 from harness.store.journal import Entry
 from harness.tasks.edits import Edit, Preview, add_step, preview, steps_for
-from harness.tasks.fields import StatusAction, Surroundings, TaskChange, TaskFields
+from harness.tasks.fields import EditContext, StatusAction, TaskChange, TaskFields
 from harness.tasks.lists import TaskLists
 from harness.tasks.reader import TaskReader
 from harness.tasks.steps import Step, status_step, undo_add_step, undo_instance_step, undo_step
 from harness.tasks.writer import Outcome, Writer
 
-MOST_TASKS_IN_A_CALL = 200
+MAX_TASKS_PER_CALL = 200
 
 
 class TaskService(TaskReader):
@@ -34,7 +34,7 @@ class TaskService(TaskReader):
         for position, draft in enumerate(drafts):
             earlier = {f"#{number}": uuid for number, uuid in enumerate(ids[:position], 1)}
             depends = await self._full_uuids(actor, draft.depends, earlier)
-            home = {"project": actor.scope.projects[0]} if actor.scope.is_walled else {}
+            home = {"project": actor.scope.projects[0]} if actor.scope.is_scoped else {}
             filled = {"depends": depends} | ({} if draft.project else home)
             steps.append(add_step(ids[position], draft.model_copy(update=filled), around))
         return await self.writer.write(actor, steps)
@@ -127,9 +127,9 @@ class TaskService(TaskReader):
             raise CoachError("The same task is named twice.", remedy="Give each task one change.")
         return await self.writer.write(actor, steps)
 
-    async def _surroundings(self, actor: Actor, *, with_settings: bool = True) -> Surroundings:
+    async def _surroundings(self, actor: Actor, *, with_settings: bool = True) -> EditContext:
         whole = (await self.lists.current(actor.person)).tasks
-        return Surroundings(whole, await self.settings(actor) if with_settings else {}, actor.now)
+        return EditContext(whole, await self.settings(actor) if with_settings else {}, actor.now)
 
     async def _full_uuids(
         self, actor: Actor, names: list[str], known: dict[str, TaskId]
@@ -144,8 +144,8 @@ class TaskService(TaskReader):
                 "I am in read-only mode, so I cannot change tasks.",
                 remedy="The owner can turn COACH_READ_ONLY off.",
             )
-        if not 0 < number_of_tasks <= MOST_TASKS_IN_A_CALL:
-            raise CoachError(f"I can change 1 to {MOST_TASKS_IN_A_CALL} tasks at a time.")
+        if not 0 < number_of_tasks <= MAX_TASKS_PER_CALL:
+            raise CoachError(f"I can change 1 to {MAX_TASKS_PER_CALL} tasks at a time.")
 
 
 def _new_uuid(actor: Actor, position: int, draft: TaskFields) -> TaskId:

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from harness.messages.errors import CoachError
-from harness.messages.ids import TaskId
-from harness.messages.words import one_line
-from harness.tasks.dates import stamp
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.common.words import one_line
+from harness.dates.stored import stamp
 from harness.tasks.describe import label, title
 from harness.tasks.fields import StatusAction
-from harness.tasks.task import DATE_FIELDS, Record, Task, changed_fields
-from harness.tasks.wrapper import Verb
+from harness.tasks.task import Task, changed_fields
+from harness.taskwarrior.client import Verb
+from harness.taskwarrior.records import DATE_FIELDS, Record
 
 LISTS = ("tags", "depends", "annotations")
 OWN_TO_AN_INSTANCE = {*DATE_FIELDS, "uuid", "status", "entry", "parent", "imask", "rtype"}

@@ -3,22 +3,17 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import Self
 from zoneinfo import ZoneInfo
 
-from harness.messages.clock import When
-from harness.messages.ids import TaskId
+from harness.common.clock import When
+from harness.common.ids import TaskId
+from harness.dates.stored import end_of, read_until, read_when, start_of
 from harness.people.person import Link
-from harness.tasks.dates import end_of, read_until, read_when, start_of
 from harness.tasks.estimates import Estimates
 from harness.tasks.priorities import Priorities, priority_text
+from harness.taskwarrior.records import COMPUTED, DATE_FIELDS, Record
 
-Record = dict[str, Any]
-
-DATE_FIELDS = ("due", "scheduled", "wait", "until")
-DAMAGED = "coach:damaged"
-"""Names the fields that could not be read. No UDA can have this name."""
-COMPUTED = frozenset({"id", "urgency", DAMAGED})
 VOLATILE = COMPUTED | {"modified", "mask"}
 """They move by themselves or with any write, so they never count as a change."""
 BUILT_IN = VOLATILE | {
@@ -26,11 +21,6 @@ BUILT_IN = VOLATILE | {
     *("uuid", "description", "status", "project", "priority", "tags", "depends", "annotations"),
     *("entry", "start", "end", "recur", "rtype", "parent", "imask", "template", "last"),
 }
-
-
-def as_stored(record: Record) -> Record:
-    """Without what Taskwarrior works out afresh for each export."""
-    return {name: value for name, value in record.items() if name not in COMPUTED}
 
 
 def changed_fields(before: Record, after: Record) -> list[str]:

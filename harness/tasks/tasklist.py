@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from harness.messages.ids import TaskId
+from harness.common.ids import TaskId
 from harness.messages.reply import TaskState
 from harness.people.scope import Scope
-from harness.tasks.records import damage_words
 from harness.tasks.relevance import Ranking, rank
-from harness.tasks.task import DAMAGED, USUAL, Conventions, Record, Task
+from harness.tasks.task import USUAL, Conventions, Task
+from harness.taskwarrior.records import DAMAGED, Record, damage_words
 
 SHORT = 8
 CLOSED = ("completed", "deleted")
@@ -44,7 +44,7 @@ class TaskList:
 
     def within(self, scope: Scope) -> "TaskList":
         """A task stays blocked by one behind the wall, which is never named."""
-        if not scope.is_walled:
+        if not scope.is_scoped:
             return self
         if scope not in self._within:
             inside = (task for task in self.tasks.values() if scope.admits(task.project))

@@ -9,15 +9,15 @@ from functools import partial
 import structlog
 from sqlalchemy import select
 
-from harness.messages.background import Background
-from harness.messages.errors import CoachError
-from harness.messages.ids import PersonId
+from harness.common.background import Background
+from harness.common.errors import CoachError
+from harness.common.ids import PersonId
 from harness.people import directory
 from harness.people.person import Person
 from harness.store.tables import people
 from harness.tasks.changes import TasksChanged
 from harness.tasks.lists import TaskLists
-from harness.tasks.place import ListPlace
+from harness.taskwarrior.paths import ListPaths
 
 log = structlog.get_logger()
 
@@ -26,7 +26,7 @@ REST_SECONDS = 0.2
 """Between two readings of one list, so that a script's 500 changes are read in a few."""
 AT_ONCE = 2
 FIRST_RETRY = timedelta(seconds=4)
-LONGEST_RETRY = timedelta(minutes=2)
+MAX_RETRY = timedelta(minutes=2)
 """Before a list that could not be read, and has not changed, is read again. It doubles."""
 
 
@@ -51,7 +51,6 @@ class Watcher:
         self._failing_to_sync: set[PersonId] = set()
         self._unreadable: dict[PersonId, FailedRead] = {}
         self._room = asyncio.Semaphore(AT_ONCE)
-        lists.listeners.append(self._sync_our_writes)
 
     def look_soon(self, person: PersonId) -> None:
         self._wanted.add(person)
@@ -80,7 +79,7 @@ class Watcher:
                     self.look_soon(person.id)
 
     def _stamps(self, found: list[Person]) -> list[str]:
-        return [ListPlace.of(person, self._lists.home).stamp() for person in found]
+        return [ListPaths.of(person, self._lists.home).stamp() for person in found]
 
     async def _look(self, person_id: PersonId) -> None:
         lists = self._lists
@@ -107,7 +106,7 @@ class Watcher:
             log.warning("list unreadable", person=person.id, reason=str(fault))
             (stamp,) = await asyncio.to_thread(self._stamps, [person])
             before = self._unreadable.get(person.id)
-            rest = min(2 * before.rest, LONGEST_RETRY) if before else FIRST_RETRY
+            rest = min(2 * before.rest, MAX_RETRY) if before else FIRST_RETRY
             self._unreadable[person.id] = FailedRead(stamp, self._lists.clock(), rest)
 
     async def _sync(self, person: Person) -> None:
@@ -123,7 +122,8 @@ class Watcher:
             self._failing_to_sync.discard(person.id)
             await self._on_sync(person, None)
 
-    async def _sync_our_writes(self, event: TasksChanged) -> None:
+    async def on_tasks_changed(self, event: TasksChanged) -> None:
+        """Syncs the coach's own writes."""
         if event.person.id in self._failing_to_sync:
             return  # Left to the schedule, or each write would wait behind the last one's sync.
         if _syncs(event.person) and any(change.by_coach for change in event.changes):

@@ -8,23 +8,24 @@ from itertools import pairwise
 
 from sqlalchemy import Connection
 
-from harness.lanes.patience import write_patiently
-from harness.messages.background import Background
-from harness.messages.errors import CoachError
-from harness.messages.ids import TaskId
+from harness.common.background import Background
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
 from harness.people.person import Actor
 from harness.store import journal
 from harness.store.database import DatabaseDown
 from harness.store.journal import Entry
+from harness.store.retry import write_with_retry
 from harness.tasks.describe import describe_change, title
 from harness.tasks.lists import TaskLists
 from harness.tasks.steps import NothingToDo, Step
-from harness.tasks.task import Record, Task, changed_fields
+from harness.tasks.task import Task, changed_fields
 from harness.tasks.tasklist import TaskList
-from harness.tasks.turns import end_turn, take_turn
-from harness.tasks.wrapper import Busy, Fresh, Stale, StillWriting, Taskwarrior
+from harness.taskwarrior.client import Busy, FreshRecord, Stale, StillWriting, Taskwarrior
+from harness.taskwarrior.records import Record
+from harness.taskwarrior.shell_lock import acquire_shell_lock, release_shell_lock
 
-MOST_ATTEMPTS = 25
+MAX_ATTEMPTS = 25
 """Each follows a write by someone else to the same task, within milliseconds of our read."""
 
 
@@ -40,7 +41,7 @@ class Outcome:
 @dataclass
 class _Write:
     step: Step
-    found: Fresh | None
+    found: FreshRecord | None
     wanted: Record
     entry: int = 0
     fault: CoachError | None = None
@@ -68,7 +69,7 @@ class Writer:
                     try:
                         return await self._write(actor, steps)
                     finally:
-                        end_turn(self._lists.wrapper(actor.person).place)
+                        release_shell_lock(self._lists.wrapper(actor.person).place)
             except CoachError as fault:
                 return fault
 
@@ -77,7 +78,7 @@ class Writer:
             raise result
         return result
 
-    async def settle(self, actor: Actor) -> list[Entry]:
+    async def recover(self, actor: Actor) -> list[Entry]:
         """Waits for any write in progress, concludes those a crash left open, gives the actor's."""
         async with self._lists.lock(actor.person):
             return await self._journal(actor)
@@ -87,8 +88,8 @@ class Writer:
         history = await self._journal(actor)
         last_done = {entry.subject: entry for entry in history if entry.state == "done"}
 
-        def read(task: Taskwarrior) -> dict[TaskId, Fresh]:
-            _take_turn(task)
+        def read(task: Taskwarrior) -> dict[TaskId, FreshRecord]:
+            _lock_shell(task)
             return task.read({step.uuid for step in steps})
 
         found = await lists.call(person, read)
@@ -117,7 +118,7 @@ class Writer:
                     # Each would wait as long again, and fail alike.
                     write.fault = Busy("Your list was busy.", remedy="Try again in a moment.")
                 else:
-                    await lists.call(person, _take_turn)
+                    await lists.call(person, _lock_shell)
                     await self._carry_out(actor, write, wrap)
             outcomes |= await self._conclude(actor, writes)
         return [outcomes[step.uuid] for step in steps]
@@ -132,7 +133,7 @@ class Writer:
                 task.put(write.wanted, write.found)
 
         try:
-            for _ in range(MOST_ATTEMPTS):
+            for _ in range(MAX_ATTEMPTS):
                 try:
                     return await self._lists.call(actor.person, store)
                 except Stale:
@@ -161,7 +162,7 @@ class Writer:
                 "I could not read your list back, so I cannot say if that change stands.",
                 remedy=str(next((write.fault for write in writes if write.fault), fault)),
             ) from fault
-        end_turn(self._lists.wrapper(actor.person).place)
+        release_shell_lock(self._lists.wrapper(actor.person).place)
         stored = reading.closed | reading.tasks.tasks
 
         def conclude(db: Connection) -> dict[TaskId, Outcome]:
@@ -183,7 +184,7 @@ class Writer:
                     outcomes[uuid] = Outcome(uuid, summary, after, is_failed=True)
             return outcomes
 
-        return await write_patiently(self._database, conclude)
+        return await write_with_retry(self._database, conclude)
 
     async def _journal(self, actor: Actor) -> list[Entry]:
         """This turn's entries, once every interrupted write of the person's is concluded."""
@@ -206,7 +207,9 @@ class Writer:
         return await self._database.write(settle)
 
 
-def _visible(actor: Actor, found: Fresh | None, wrap: Callable[[Record], Task]) -> Task | None:
+def _visible(
+    actor: Actor, found: FreshRecord | None, wrap: Callable[[Record], Task]
+) -> Task | None:
     task = wrap(found.record) if found else None
     if task and not actor.scope.admits(task.project):
         raise CoachError("That task is not available here.")
@@ -225,9 +228,9 @@ def _wanted(actor: Actor, step: Step, task: Task | None) -> Record:
     return record
 
 
-def _take_turn(task: Taskwarrior) -> None:
+def _lock_shell(task: Taskwarrior) -> None:
     with task.opened():
-        take_turn(task.place)
+        acquire_shell_lock(task.place)
 
 
 def _has_landed(write: _Write, after: Task) -> bool:

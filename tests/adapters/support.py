@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
-from harness.messages.ids import CardId, TaskId
+from harness.common.ids import CardId, TaskId
 from harness.messages.pages import Page
 from harness.messages.reply import (
     Action,
@@ -25,9 +25,9 @@ from harness.messages.reply import (
     Span,
     TaskCard,
     Text,
-    button,
     reply,
 )
+from tests.buttons import button
 from tests.standins import eventually
 
 NOW = datetime(2027, 3, 5, 9, 0, tzinfo=UTC)

@@ -16,7 +16,7 @@ from bot.cli import main
 from bot.clock import system_clock
 from bot.home import open_home
 from bot.settings import Settings
-from harness.messages.codec import to_json
+from harness.common.codec import to_json
 from tests.tasks import record_of
 
 COACH = [sys.executable, "-m", "bot"]

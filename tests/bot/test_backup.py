@@ -13,7 +13,7 @@ from bot.backup import DAILY_KEPT, backups_folder, daily_backup
 from bot.backup.archive import write_backup
 from bot.backup.restore import restore
 from bot.settings import Settings
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.store import tables
 from tests.bot.owner import Machine, coach, files_in
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from harness.coaching import reminders
-from harness.memory import memories
-from harness.messages.ids import Account
+from harness.common.ids import Account
+from harness.features.memory import memories
+from harness.features.reminders import reminders
 from harness.people import directory
 from harness.people.person import Actor
 from tests.bot.owner import Machine

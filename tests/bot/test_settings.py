@@ -2,7 +2,7 @@ import pytest
 
 from bot import env_file
 from bot.settings import Settings, load_settings
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 
 @pytest.fixture

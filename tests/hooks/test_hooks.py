@@ -6,9 +6,9 @@ import subprocess
 import aiohttp
 import pytest
 
-from harness.tasks.filters import Filter
+from harness.taskwarrior.filters import Filter
 from hooks.install import address_file, remove_hooks
-from tests.harness.tasks.desk import sit_down
+from tests.desk import sit_down
 from tests.standins import eventually
 from tests.world import World
 
@@ -24,7 +24,7 @@ async def desk(tmp_path, database_url):
 @pytest.fixture
 def calls(desk, monkeypatch):
     """Whom the endpoint has asked the watcher to look at."""
-    watcher, calls = desk.world.app.watcher, []
+    watcher, calls = desk.world.app.coach.watcher, []
     look_soon = watcher.look_soon
     monkeypatch.setattr(watcher, "look_soon", lambda who: (calls.append(who), look_soon(who)))
     return calls

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.slack.ids import time_of
-from harness.messages.ids import Account, Destination
+from harness.common.ids import Account, Destination
 from tests.adapters.support import RecordingIntake, listening, page
 from tests.standins import eventually
 

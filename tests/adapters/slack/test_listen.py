@@ -5,7 +5,7 @@ from yarl import URL
 
 from adapters.slack.files import may_see_token
 from adapters.slack.payloads import said, unwrap
-from harness.messages.ids import Account, Destination
+from harness.common.ids import Account, Destination
 from harness.messages.incoming import Forward, Mentioned, OpenedPanel
 from harness.messages.reply import Field, Form
 from harness.messages.surface import TryLater, Undeliverable

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from adapters.slack.manifest import manifest_text
-from harness.messages.errors import CoachError
-from harness.messages.ids import Account, Destination
+from harness.common.errors import CoachError
+from harness.common.ids import Account, Destination
 from harness.messages.reply import Span, text
 from harness.messages.surface import Blocked, MessageGone, Profile, TryLater
 from tests.adapters.support import AWKWARD, CHART, PNG, page, task_card

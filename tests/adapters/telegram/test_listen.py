@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from adapters.telegram import listen
-from harness.messages.ids import Account
+from harness.common.ids import Account
 from harness.messages.incoming import BlockChanged, Forward, Mentioned
 from harness.messages.surface import COMMANDS, Undeliverable
 from tests.adapters.support import NOW, RecordingIntake, listening, page, task_card

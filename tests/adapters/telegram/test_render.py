@@ -2,9 +2,10 @@ from hypothesis import given
 
 from adapters.telegram.render import PAGE_LIMIT, body_of, keyboard_of
 from harness.messages.pages import Page, paginate
-from harness.messages.reply import Choices, Span, button, reply, text
+from harness.messages.reply import Choices, Span, reply, text
 from harness.messages.rows import rows_of
 from tests.adapters.support import CARD, page, quick, replies, task_card, task_texts
+from tests.buttons import button
 from tests.standins.telegram_text import read_message
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from adapters.telegram.surface import TelegramSurface
-from harness.messages.errors import CoachError
-from harness.messages.ids import Account, Destination
+from harness.common.errors import CoachError
+from harness.common.ids import Account, Destination
 from harness.messages.reply import Span, text
 from harness.messages.surface import Blocked, MessageGone, TryLater
 from tests.adapters.support import AWKWARD, CHART, NOW, PNG, page, task_card

@@ -6,7 +6,8 @@ from rich.console import Console
 
 from adapters.terminal.screen import Screen
 from adapters.web.wire import drawn
-from harness.messages.reply import Action, Choices, button, reply
+from harness.messages.reply import Action, Choices, reply
+from tests.buttons import button
 
 
 @pytest.fixture

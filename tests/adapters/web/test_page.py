@@ -78,7 +78,7 @@ async def test_a_shell_edit_appears_in_two_open_tabs(world, tabs):
 
 async def test_on_a_phone_a_chip_shows_its_task_and_a_filter_opens_the_list(world, tabs, model):
     report = {"description": "Write the report", "project": "work", "priority": "H", "tags": ["q1"]}
-    uuid, *_ = await world.telegram.has(report, *(f"Chore {n}" for n in range(60)))
+    uuid, *_ = await world.telegram.has(report, *(f"PeriodicJob {n}" for n in range(60)))
     page = await tabs(viewport={"width": 360, "height": 700}, has_touch=True, is_mobile=True)
     model.will_say(f'<task-ref uuid="{uuid}"/> <task-filter filter="pro:work">Work</task-filter>')
     answer = await says(page, "what first?")

@@ -8,7 +8,7 @@ import pytest
 from bot.app import run_app
 from bot.server import token_file
 from bot.settings import Settings
-from harness.messages.ids import Account
+from harness.common.ids import Account
 from tests.adapters.web.visitors import of_type, words_of
 from tests.standins import eventually
 

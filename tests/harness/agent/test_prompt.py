@@ -1,6 +1,6 @@
 import pytest
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 
 
 @pytest.mark.parametrize("saved", [b" \n", "Sé breve".encode("latin-1"), "Hi".encode("utf-16-le")])

@@ -3,8 +3,9 @@ from hypothesis import strategies as st
 
 from harness.messages.markdown import parse_markdown
 from harness.messages.pages import NOTHING, Size, paginate, size_of
-from harness.messages.reply import Reply, Span, Text, button
+from harness.messages.reply import Reply, Span, Text
 from harness.messages.rows import plain_text, rows_of
+from tests.buttons import button
 
 
 def test_lists_tables_and_code_become_lines():

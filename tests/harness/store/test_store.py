@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import func, select
 
 from harness.store import tables
-from harness.store.marks import mark_once, read_mark, read_marks, set_mark
+from harness.store.flags import claim_flag, read_flag, read_flags, set_flag
 
 
 async def rows_in(world, table):
@@ -13,22 +13,22 @@ async def rows_in(world, table):
 
 async def test_a_mark_is_made_once_and_a_prefix_is_literal(world):
     def work(db):
-        firsts = [mark_once(db, 1, key, world.now) for key in ("a_b", "a_b", "axb")]
-        set_mark(db, 1, "axb", world.now, "new")
-        return firsts, read_marks(db, 1, "a_"), read_mark(db, 1, "axb")
+        firsts = [claim_flag(db, 1, key, world.now) for key in ("a_b", "a_b", "axb")]
+        set_flag(db, 1, "axb", world.now, "new")
+        return firsts, read_flags(db, 1, "a_"), read_flag(db, 1, "axb")
 
     assert await world.app.home.database.write(work) == ([True, False, True], {"a_b": ""}, "new")
 
 
 async def test_a_failed_transaction_leaves_nothing(world):
     def work(db):
-        mark_once(db, 1, "half", world.now)
+        claim_flag(db, 1, "half", world.now)
         raise LookupError
 
     with pytest.raises(LookupError):
         await world.app.home.database.write(work)
 
-    assert await world.app.home.database.read(lambda db: read_mark(db, 1, "half")) is None
+    assert await world.app.home.database.read(lambda db: read_flag(db, 1, "half")) is None
 
 
 async def test_old_rows_are_pruned_and_tasks_and_memories_are_not(me, world, model):

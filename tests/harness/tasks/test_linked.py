@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.race import Tally, race
-from harness.tasks import wrapper
-from tests.harness.tasks.desk import lasting
+from harness.taskwarrior import client
+from tests.desk import lasting
 from tests.world import shared_case
 
 LIVED_IN = """
@@ -52,10 +52,12 @@ async def test_f17_every_other_field_survives_each_write_and_its_undo(desk):
 
 async def test_f14_their_context_aliases_and_defaults_do_not_get_in_the_way(desk):
     link = await desk.links()
-    chore, _ = await desk.has({"description": "Chore", "tags": ["home"]}, "Urgent", project="x")
+    chore, _ = await desk.has(
+        {"description": "PeriodicJob", "tags": ["home"]}, "Urgent", project="x"
+    )
     link.taskrc.write_text(PERVERSE)
     ranked = await desk.service.find(await desk.actor(), "")
-    assert [task.description for task in ranked] == ["Chore", "Urgent"]
+    assert [task.description for task in ranked] == ["PeriodicJob", "Urgent"]
     assert ranked[0].urgency > 50
 
     assert "Added: Buy milk · " in await desk.says("/add Buy milk")
@@ -216,7 +218,7 @@ async def test_a_failing_sync_is_told_once_and_its_secret_never(desk, model):
 async def test_a_sync_that_hangs_is_given_up_and_no_write_waits_for_another(desk, monkeypatch):
     if desk.version == 2:
         pytest.skip("killing 2.6 in mid-sync could empty its files")
-    monkeypatch.setattr(wrapper, "SYNC_SECONDS", 0.5)
+    monkeypatch.setattr(client, "SYNC_SECONDS", 0.5)
     await desk.arrives()
     await desk.links(sync=True)
     tries = desk.world.folder / "tries"

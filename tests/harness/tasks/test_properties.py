@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
+from harness.dates.stored import read_when, stamp, write_when
 from harness.tasks.changes import compare
-from harness.tasks.dates import read_when, stamp, write_when
-from harness.tasks.filters import check_filter
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.filters import check_filter
 
 BERLIN = ZoneInfo("Europe/Berlin")
 ZONES = st.sampled_from(

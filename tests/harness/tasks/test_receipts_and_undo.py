@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from harness.tasks.fields import TaskChange, TaskFields
-from tests.harness.tasks.desk import lasting
+from tests.desk import lasting
 
 REFUSE_RENT = """read -r _; read -r new
 case "$new" in *rent*) echo "No rent today"; exit 1 ;; esac; printf '%s\\n' "$new"

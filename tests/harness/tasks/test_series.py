@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from harness.messages.errors import CoachError
+from harness.common.errors import CoachError
 from tests.world import BERLIN
 
 

@@ -1,0 +1,154 @@
+"""The `<context>` block that goes before each message."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from harness.agent.context import tasks as task_part
+from harness.agent.context.markup import data, element
+from harness.agent.context.selection import names_in_use
+from harness.agent.context.tasks import Baseline
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.common.words import clip
+from harness.dates.days import weekday_names
+from harness.dispatch.feature import Registry
+from harness.messages.reply import Chip, Receipt, Reply, Span, TaskCard, Text
+from harness.messages.rows import row_of
+from harness.people.person import Actor
+from harness.tasks.fields import declared_udas
+from harness.tasks.reader import TaskReader
+from harness.tasks.tasklist import TaskList
+
+SNAPSHOT_EVERY = 10
+MAX_GIST_CHARS = 1500
+MAX_DAMAGED = 3
+OFF_THE_LOOP_FROM = 500
+"""Tasks. For fewer, the hop to a thread costs more than the work."""
+
+
+@dataclass(frozen=True)
+class Context:
+    text: str
+    baseline: Baseline | None
+    """To be stored once the model has really received the text."""
+    shown: TaskList
+    """The tasks that the model has then seen."""
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """What the turn is about."""
+
+    message: str
+    shown: Sequence[Reply] = ()
+    """Pushes, commands and taps on this surface since the model last heard."""
+    replying_to: Reply | None = None
+
+
+async def build_context(
+    actor: Actor,
+    features: Registry,
+    reader: TaskReader,
+    occasion: Occasion,
+    baseline: Baseline | None = None,
+    earlier_turns: int = 0,
+) -> Context:
+    now = actor.now
+    stamp = now.isoformat(timespec="seconds")
+    parts = [element("current-time", stamp, day=f"{now:%A}", zone=actor.person.preferences.zone)]
+    if actor.scope.is_scoped:
+        parts.append(element("scope", data(f"Only these projects exist here: {actor.scope}")))
+    fault = ""
+    try:
+        tasks = await reader.list(actor)
+    except CoachError as error:
+        tasks, fault = TaskList((), actor.person.list_zone), str(error)
+    added = [await describe(actor, tasks) for describe in features.context]
+    parts += [line for part in added if part.precedes_tasks for line in part.elements]
+    if fault:
+        parts.append(element("tasks-unreadable", data(fault)))
+    else:
+        is_due = baseline is None or earlier_turns % SNAPSHOT_EVERY == 0
+        named = [uuid for part in added for uuid in part.tasks]
+        written, baseline = await _tasks(
+            actor, reader, tasks, occasion.message, named, baseline, in_full=is_due
+        )
+        parts += filter(None, [written])
+        if is_due:
+            parts += _conventions(tasks, actor)
+            parts += [element("damaged-task", data(words)) for words in tasks.damaged[:MAX_DAMAGED]]
+        if is_due and actor.person.link:
+            parts += _udas(await reader.settings(actor))
+    parts += [line for part in added if not part.precedes_tasks for line in part.elements]
+    parts += [element("shown", gist(reply, tasks)) for reply in occasion.shown]
+    if occasion.replying_to:
+        parts.append(element("replying-to", gist(occasion.replying_to, tasks)))
+    seen = filter(None, map(tasks.tasks.get, baseline.seen if baseline else ()))
+    return Context("\n".join(["<context>", *parts, "</context>"]), baseline, tasks.only(seen))
+
+
+def gist(reply: Reply, tasks: TaskList) -> str:
+    """A message that the person saw, with each task named by its uuid."""
+
+    def piece(span: Span | Chip) -> str:
+        if isinstance(span, Span):
+            return data(clip(span.text, MAX_GIST_CHARS))
+        state = f" ({span.state})" if span.is_closed else ""
+        return element("task-ref", data(clip(span.title, 80) + state), uuid=tasks.short(span.uuid))
+
+    lines: list[str] = []
+    for part in reply.parts:
+        if isinstance(part, TaskCard) and not part.named_above:
+            lead = f"{part.number}. " if part.number else ""
+            lines.append(f"{lead}{piece(part.chip)} {data(part.note)}".strip())
+        elif isinstance(part, Text | Receipt):
+            spans = part.spans if isinstance(part, Text) else row_of(part).spans
+            lines.append("".join(map(piece, spans[:30])))
+        if sum(map(len, lines)) > MAX_GIST_CHARS:
+            break
+    return "\n".join(lines)
+
+
+async def _tasks(
+    actor: Actor,
+    reader: TaskReader,
+    tasks: TaskList,
+    message: str,
+    planned: list[TaskId],
+    last: Baseline | None,
+    *,
+    in_full: bool,
+) -> tuple[str, Baseline]:
+    now, baseline = actor.now, None if in_full else last
+    is_large = len(tasks.tasks) >= OFF_THE_LOOP_FROM
+    if is_large:
+        await asyncio.to_thread(task_part.versions_of, tasks)
+    gone = task_part.departed(baseline, tasks) if baseline else []
+    closed = await reader.look_up(actor, gone) if gone else {}
+
+    def write() -> tuple[str, Baseline]:
+        changes = baseline and task_part.diff(baseline, tasks, closed, message, now, planned)
+        return changes or task_part.snapshot(tasks, message, now, last, planned)
+
+    return await asyncio.to_thread(write) if is_large else write()
+
+
+def _conventions(tasks: TaskList, actor: Actor) -> Iterator[str]:
+    """What the model needs in order to file and time a task as this person would."""
+    preferences = actor.person.preferences
+    yield element("working-hours", str(preferences.hours), days=weekday_names(preferences.days))
+    yield from names_in_use(tasks)
+    if tasks.priorities != ("H", "M", "L"):
+        yield element("priorities", data(", ".join(tasks.priorities)), order="most urgent first")
+    for surface, scope in () if actor.scope.is_scoped else preferences.scopes.items():
+        yield element("other-chat", data(f"{surface.title()} shows only the projects: {scope}"))
+
+
+def _udas(settings: Mapping[str, str]) -> Iterator[str]:
+    described = [
+        f"{name} ({settings.get(f'uda.{name}.values') or kind})"
+        for name, kind in declared_udas(settings).items()
+    ]
+    if described:
+        yield element("udas", data(clip(", ".join(described), 600)))

@@ -1,0 +1,88 @@
+"""Tasks as the model reads them. All of a task's text is escaped: it is data."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from html import escape
+
+from harness.common.words import clip, relative
+from harness.dates.stored import to_iso
+from harness.tasks.task import Task
+from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import DATE_FIELDS
+
+Fields = dict[str, str]
+"""What the model is told of one task, less all that moves with the clock."""
+
+BRIEF = 160
+WHOLE = 2000
+MAX_UDAS = 6
+TIMER_NOTES = ("Started task", "Stopped task")
+"""What `journal.time` leaves. They would crowd out the notes that a person wrote."""
+
+
+def element(name: str, content: str, **attributes: object) -> str:
+    """`content` must be escaped already."""
+    written = "".join(f' {key}="{escape(str(value))}"' for key, value in attributes.items())
+    return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"
+
+
+def data(text: str) -> str:
+    return escape(text, quote=False)
+
+
+def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> Fields:
+    """`tasks` is the list as it is seen from this surface: no blocker beyond it is named."""
+    blockers = [tasks.short(uuid) for uuid in task.depends if uuid in tasks.tasks]
+    estimate = task.estimate and task.conventions.estimates.name
+    udas = [(name, value) for name, value in task.udas.items() if name != estimate]
+    shown = slice(None) if length > BRIEF else slice(-MAX_UDAS, None)
+    fields = {
+        "description": clip(task.description, 2 * length),
+        "status": "active" if task.is_active else task.status,
+        "project": clip(task.project, length),
+        "priority": clip(task.priority, length),
+        "tags": clip(" ".join(task.tags), length),
+        **{name: to_iso(when, now.tzinfo) for name in DATE_FIELDS if (when := task.when(name))},
+        "started": _moment(task, "start", now) if task.is_active else "",
+        "ended": _moment(task, "end", now),
+        "added": _moment(task, "entry", now)[:10] if length > BRIEF else "",
+        "recur": task.recur,
+        "blocked_by": " ".join(blockers[:10])
+        or ("another task" if task.uuid in tasks.blocked else ""),
+        "estimate_minutes": str(round(task.estimate.total_seconds() / 60)) if task.estimate else "",
+        "notes": clip(" | ".join(_dated_notes(task, now)), length),
+        "udas": clip("; ".join(f"{name}={value}" for name, value in udas[shown]), length),
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def task_element(task: Task, tasks: TaskList, now: datetime, fields: Mapping[str, str]) -> str:
+    """An empty value is written as an empty element: the field was cleared."""
+    children = [element(name, data(value)) for name, value in fields.items()]
+    if fields.get("due") and task.due and task.is_open:
+        place = list(fields).index("due") + 1
+        children.insert(place, element("due_relative", relative(task.due, now)))
+        series = tasks.instances_of(task.parent) if task.parent else []
+        if (missed := sum(instance.is_overdue(now) for instance in series)) > 1:
+            children.append(element("overdue_in_its_series", str(missed)))
+    return element("task", "".join(children), uuid=tasks.short(task.uuid))
+
+
+def whole_task(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> str:
+    fields = fields_of(task, tasks, now, length)
+    if fields["status"] == "pending":
+        del fields["status"]
+    return task_element(task, tasks, now, fields)
+
+
+def _moment(task: Task, field: str, now: datetime) -> str:
+    moment = task.moment(field)
+    return to_iso(moment, now.tzinfo) if moment else ""
+
+
+def _dated_notes(task: Task, now: datetime) -> Iterator[str]:
+    """Newest first. "Next week" in a note means nothing without the day that it was written."""
+    for note in reversed(task.record.get("annotations", ())):
+        if note["description"] not in TIMER_NOTES:
+            written = datetime.fromisoformat(note["entry"]).astimezone(now.tzinfo)
+            yield f"[{written:%Y-%m-%d}] {note['description']}"

@@ -1,0 +1,99 @@
+"""Which tasks of a long list the model is shown."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+
+from harness.agent.context.markup import data, element, whole_task
+from harness.common.ids import TaskId
+from harness.common.words import clip
+from harness.tasks.relevance import Relevance
+from harness.tasks.task import Task
+from harness.tasks.tasklist import TaskList
+
+WHOLE_UP_TO = 60
+MAX_BYTES = 9_000
+"""For a list past `WHOLE_UP_TO`. Wordy tasks make it hold fewer."""
+MAX_BLOCKERS = 3
+MAX_NAMES = 40
+
+SHARES = {
+    Relevance.STARTED: 10,
+    Relevance.TODAY: 20,
+    Relevance.JUST_OVERDUE: 5,
+    Relevance.SOON: 10,
+    Relevance.HIGH_PRIORITY: 10,
+    Relevance.COMING_UP: 5,
+    Relevance.ANY_TIME: 4,
+    Relevance.BACKLOG: 3,
+}
+"""The room is shared in these proportions, so that no crowded group shuts another out. A group
+that is not live work gets this many samples at most."""
+GROUP_NAMES = {
+    Relevance.STARTED: "started",
+    Relevance.TODAY: "for today",
+    Relevance.JUST_OVERDUE: "overdue by up to a week",
+    Relevance.SOON: "for the next 3 days",
+    Relevance.HIGH_PRIORITY: "of high priority",
+    Relevance.COMING_UP: "for the next 2 weeks",
+    Relevance.ANY_TIME: "undated or for later",
+    Relevance.BACKLOG: "long overdue",
+    Relevance.HIDDEN: "hidden until later",
+}
+
+
+def select(tasks: TaskList, required: Iterable[Task], now: datetime) -> dict[Task, str]:
+    """Each chosen task with its element, the most relevant first."""
+    ranking = tasks.ranking(now)
+    if len(ranking.order) <= WHOLE_UP_TO:
+        return {task: whole_task(task, tasks, now) for task in ranking.order}
+    lines = {task: whole_task(task, tasks, now) for task in with_blockers(required, tasks)}
+    room = MAX_BYTES - sum(len(line.encode()) for line in lines.values())
+    for task in with_blockers(_in_turn(tasks, now), tasks):
+        if room <= 0:
+            break
+        if task not in lines:
+            lines[task] = whole_task(task, tasks, now)
+            room -= len(lines[task].encode())
+    return {task: lines[task] for task in ranking.order if task in lines}
+
+
+def with_blockers(chosen: Iterable[Task], tasks: TaskList) -> Iterator[Task]:
+    """So that a `blocked_by` names a task that the model can see."""
+    for task in chosen:
+        yield task
+        blockers = [tasks.tasks[uuid] for uuid in task.depends if uuid in tasks.tasks]
+        yield from blockers[:MAX_BLOCKERS]
+
+
+def left_out(tasks: TaskList, shown: Collection[TaskId], now: datetime) -> list[str]:
+    relevance = tasks.ranking(now).relevance
+    groups = Counter(group for uuid, group in relevance.items() if uuid not in shown)
+    listed = ", ".join(f"{groups[group]} {GROUP_NAMES[group]}" for group in sorted(groups))
+    return [element("left-out", listed, count=groups.total())] if groups else []
+
+
+def names_in_use(tasks: TaskList) -> Iterator[str]:
+    """Projects and tags, the commonest first, each with its number of open tasks."""
+    used = {
+        "projects": Counter(task.project for task in tasks.open if task.project),
+        "tags": Counter(tag for task in tasks.open for tag in task.tags),
+    }
+    for kind, names in used.items():
+        listed = [f"{clip(name, 60)} ({number})" for name, number in names.most_common(MAX_NAMES)]
+        if rest := len(names) - len(listed):
+            listed.append(f"and {rest} rarer ones")
+        if listed:
+            yield element(f"{kind}-in-use", data(", ".join(listed)))
+
+
+def _in_turn(tasks: TaskList, now: datetime) -> list[Task]:
+    ranking = tasks.ranking(now)
+    taken: Counter[Relevance] = Counter()
+    turns: dict[Task, float] = {}
+    for task in ranking.order:
+        group = ranking.relevance[task.uuid]
+        if group.is_live or taken[group] < SHARES.get(group, 0):
+            turns[task] = taken[group] / SHARES[group]
+            taken[group] += 1
+    return sorted(turns, key=turns.__getitem__)

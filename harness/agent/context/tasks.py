@@ -1,0 +1,140 @@
+"""The `<tasks>` part of the context: a bounded snapshot, or a diff against what the model has."""
+
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from weakref import WeakKeyDictionary
+
+from harness.agent.context.markup import Fields, element, fields_of, task_element, whole_task
+from harness.agent.context.selection import WHOLE_UP_TO, left_out, select, with_blockers
+from harness.common.ids import TaskId
+from harness.tasks.search import named_in
+from harness.tasks.task import VOLATILE, Task, changed_fields
+from harness.tasks.tasklist import TaskList
+
+MAX_REPEATED = 10
+
+_versions: WeakKeyDictionary[TaskList, dict[str, int]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Baseline:
+    seen: dict[TaskId, Fields]
+    """The tasks that the model has been sent, as it was sent them."""
+    versions: dict[str, int]
+    """A checksum of every open task, to notice a change in one that it has not been sent."""
+    zone: str
+    """That its times were written in."""
+    day: str = ""
+    """On which its tasks were chosen."""
+
+
+def versions_of(tasks: TaskList) -> dict[str, int]:
+    if tasks not in _versions:
+        _versions[tasks] = {
+            task.uuid: _checksum(task, task.uuid in tasks.blocked) for task in tasks.open
+        }
+    return _versions[tasks]
+
+
+def snapshot(
+    tasks: TaskList,
+    message: str,
+    now: datetime,
+    last: Baseline | None = None,
+    planned: Sequence[TaskId] = (),
+) -> tuple[str, Baseline]:
+    """Of a long list, it also has a few tasks that changed since `last`, whatever their rank."""
+    moved = _moved(last.versions, versions_of(tasks)) if last else []
+    changed = _open(moved, tasks)[:MAX_REPEATED]
+    lines = select(tasks, [*_open(planned, tasks), *changed, *named_in(message, tasks)], now)
+    seen = {task.uuid: fields_of(task, tasks, now) for task in lines}
+    content = _lines([*lines.values(), *left_out(tasks, seen, now)])
+    baseline = Baseline(seen, versions_of(tasks), str(now.tzinfo), str(now.date()))
+    return element("tasks", content, type="snapshot"), baseline
+
+
+def diff(
+    baseline: Baseline,
+    tasks: TaskList,
+    closed: Mapping[str, Task],
+    message: str,
+    now: datetime,
+    planned: Sequence[TaskId] = (),
+) -> tuple[str, Baseline] | None:
+    """Empty text when nothing changed; None when a snapshot would serve better.
+
+    `closed` has those tasks of the baseline that are no longer open.
+    """
+    if baseline.day != str(now.date()) and len(baseline.seen) < len(baseline.versions):
+        return None  # A new day needs other tasks of a long list.
+    versions = versions_of(tasks)
+    moved = [] if versions == baseline.versions else _moved(baseline.versions, versions)
+    if len(moved) > 2 * WHOLE_UP_TO:
+        return None
+    seen, groups = dict(baseline.seen), dict[str, list[str]](added=[], modified=[], removed=[])
+    changed = set()
+    rezoned = baseline.seen if baseline.zone != str(now.tzinfo) else ()
+    for uuid in dict.fromkeys([*moved, *rezoned]):
+        task = tasks.tasks.get(uuid) or closed.get(uuid)
+        old = seen.pop(uuid, None)
+        if task is None or task.status == "deleted":
+            # A task that it never saw needs no farewell.
+            if old is not None:
+                groups["removed"].append(element("task", "", uuid=tasks.short(uuid)))
+            continue
+        new = fields_of(task, tasks, now)
+        if old is None:
+            group = "modified" if uuid in baseline.versions else "added"
+            groups[group].append(whole_task(task, tasks, now))
+        elif names := [name for name in changed_fields(old, new) if name != "ended"]:
+            groups["modified"].append(
+                task_element(task, tasks, now, {n: new.get(n, "") for n in names})
+            )
+        changed |= {uuid} if old != new else set()
+        seen |= {uuid: new} if task.is_open else {}
+
+    unchanged = (t for t in tasks.ranked(now) if t.is_high_priority and t.uuid not in changed)
+    has_changes = any(groups.values())
+    repeated = list(islice(unchanged, MAX_REPEATED if has_changes else 0))
+    known = {*seen, *(task.uuid for task in repeated)}
+    wanted = (
+        [*_open(planned, tasks), *named_in(message, tasks)] if len(known) < len(versions) else []
+    )
+    named = [task for task in dict.fromkeys(with_blockers(wanted, tasks)) if task.uuid not in known]
+    for name, listed in (("high-priority", repeated), ("mentioned", named)):
+        groups[name] = [whole_task(task, tasks, now) for task in listed]
+        seen |= {task.uuid: fields_of(task, tasks, now) for task in listed}
+    sections = [element(name, _lines(lines)) for name, lines in groups.items() if lines]
+    written = element("tasks", _lines(sections), type="diff") if sections else ""
+    # Only the changes are weighed: with few tasks, the wrapping alone would outweigh a snapshot.
+    changes = sum(len(line) for name in ("added", "modified", "removed") for line in groups[name])
+    if changes > 1000 and changes > len(snapshot(tasks, message, now)[0]):
+        return None
+    return written, Baseline(seen, versions, str(now.tzinfo), str(now.date()))
+
+
+def departed(baseline: Baseline, tasks: TaskList) -> list[str]:
+    """The tasks that `diff` needs looked up."""
+    versions = versions_of(tasks)
+    gone = [] if versions == baseline.versions else list(baseline.versions.keys() - versions.keys())
+    return gone if len(gone) <= 2 * WHOLE_UP_TO else []
+
+
+def _moved(old: Mapping[str, int], new: Mapping[str, int]) -> list[TaskId]:
+    return [TaskId(uuid) for uuid in {**old, **new} if old.get(uuid) != new.get(uuid)]
+
+
+def _checksum(task: Task, is_blocked: bool) -> int:
+    stable = [item for item in task.record.items() if item[0] not in VOLATILE]
+    return zlib.crc32(repr((stable, is_blocked)).encode())
+
+
+def _open(uuids: Iterable[TaskId], tasks: TaskList) -> list[Task]:
+    return [tasks.tasks[uuid] for uuid in uuids if uuid in tasks.tasks]
+
+
+def _lines(lines: Iterable[str]) -> str:
+    return "".join(f"\n{line}" for line in lines) + "\n"

@@ -1,0 +1,186 @@
+"""The default runtime: our own loop over the Messages API, storing each step as it happens."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import structlog
+
+from harness.agent.models import Accepts, is_claude
+from harness.agent.runtimes import faults
+from harness.agent.runtimes.client import Capabilities, make_client
+from harness.agent.runtimes.runtime import (
+    ATTEMPTS,
+    EFFORT,
+    FIRST_PAUSE_SECONDS,
+    MAX_PAUSE_SECONDS,
+    MAX_ROUNDS,
+    ROOM_TO_ANSWER,
+    THINKING,
+    Block,
+    Message,
+    ModelSettings,
+    Refused,
+    StartAfresh,
+    Turn,
+    is_whole,
+    usage_of,
+)
+from harness.messages.events import Rewind, TextDelta, Thinking
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+    from anthropic.types import Message as ModelReply
+
+log = structlog.get_logger()
+
+CACHED = {"type": "ephemeral"}
+INTERRUPTED = "This call was interrupted. The next context block shows whether it took effect."
+
+
+class ApiRuntime:
+    name = "api"
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._capabilities = Capabilities(settings)
+        self._client: asyncio.Future[AsyncAnthropic] | None = None
+
+    async def load(self) -> None:
+        await self._loaded()
+
+    async def close(self) -> None:
+        if self._client:
+            await (await self._client).close()
+
+    async def run(self, turn: Turn) -> None:
+        messages = list(turn.history)
+        unstored: list[Message] = []
+        if turn.resumes_at is None:
+            left_open = [_result(call, INTERRUPTED, True) for call in _calls(messages[-1:])]
+            unstored = [{"role": "user", "content": left_open + turn.content}]
+        elif await self._resume(turn, messages):
+            return
+        for _ in range(MAX_ROUNDS):
+            try:
+                reply = await self._ask(turn, messages + unstored)
+            except (Refused, StartAfresh):
+                turn.emit(Rewind())
+                raise
+            blocks = [block.to_dict() for block in reply.content]
+            kept = [
+                block for block in blocks if block["type"] != "text" or str(block["text"]).strip()
+            ]
+            if reply.stop_reason != "tool_use":
+                kept = [block for block in kept if block["type"] != "tool_use"]
+            if any("thinking" not in str(block["type"]) for block in kept):
+                unstored.append({"role": "assistant", "content": kept})
+            await turn.store(unstored)
+            messages += unstored
+            unstored = []
+            if not await self._answer_calls(turn, messages):
+                return
+        raise faults.too_many_rounds()
+
+    async def _resume(self, turn: Turn, messages: list[Message]) -> bool:
+        """Repeats what was said before the crash, and finishes its calls. True if that is all."""
+        turn.say_again()
+        is_answered = messages[-1]["role"] == "assistant"
+        return not await self._answer_calls(turn, messages) and is_answered
+
+    async def _answer_calls(self, turn: Turn, messages: list[Message]) -> bool:
+        calls = _calls(messages[-1:])
+        outcomes = await turn.tools.run([(call["name"], call["input"]) for call in calls])
+        results = [
+            _result(call, outcome.text, outcome.failed)
+            for call, outcome in zip(calls, outcomes, strict=True)
+        ]
+        if results:
+            messages.append({"role": "user", "content": results})
+            await turn.store(messages[-1:])
+        return bool(results)
+
+    async def _ask(self, turn: Turn, messages: list[Message]) -> "ModelReply":
+        """One usable reply, after bounded retries."""
+        client = await self._loaded()
+        from anthropic import APIConnectionError, APIStatusError
+
+        room = ROOM_TO_ANSWER
+        fault = faults.broke_off()
+        for attempt in range(ATTEMPTS):
+            pause = FIRST_PAUSE_SECONDS * 2**attempt
+            try:
+                reply = await self._stream(client, turn, messages, room)
+            except APIStatusError as error:
+                said = f"{error.type} {error.message}"
+                log.warning("model error", status=error.status_code, type=error.type)
+                if faults.needs_new_conversation(said):
+                    raise StartAfresh from None
+                fault = faults.fault_of(error.status_code, said)
+                asked = error.response.headers.get("retry-after", "")
+                pause = float(asked) if asked.isdecimal() else pause
+                if not faults.is_passing(error.status_code, said) or pause > MAX_PAUSE_SECONDS:
+                    raise fault from None
+            except APIConnectionError as error:
+                log.warning("model unreachable", error=type(error).__name__)
+                fault = faults.unreachable()
+            except (AssertionError, ValueError) as error:
+                # How the client reports an empty stream, and tool arguments that are not JSON.
+                log.warning("model reply broken", error=type(error).__name__)
+            else:
+                if is_whole(reply.stop_reason):
+                    return reply
+                if reply.stop_reason == "max_tokens":
+                    room *= 2
+                log.warning("model reply cut", stop_reason=reply.stop_reason)
+                fault, pause = faults.broke_off(), 0
+            turn.emit(Rewind())
+            if attempt + 1 < ATTEMPTS:
+                await asyncio.sleep(pause)
+        raise fault
+
+    async def _stream(
+        self, client: "AsyncAnthropic", turn: Turn, messages: list[Message], room: int
+    ) -> "ModelReply":
+        model = self._settings.model
+        system: Block = {"type": "text", "text": turn.system}
+        # As a ready body: the client would otherwise walk the whole history against its types.
+        body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
+        accepts = await self._capabilities.accepts() or Accepts()
+        if is_claude(model):
+            system["cache_control"] = body["cache_control"] = CACHED
+        if accepts.adaptive_thinking:
+            body["thinking"] = THINKING
+        if accepts.effort:
+            body["output_config"] = {"effort": EFFORT}
+        opened = client.messages.stream(model=model, max_tokens=room, messages=[], extra_body=body)
+        has_begun = False
+        async with opened as stream:
+            try:
+                async for event in stream:
+                    has_begun = True
+                    if event.type == "text":
+                        turn.emit(TextDelta(event.text))
+                    elif event.type == "thinking":
+                        turn.emit(Thinking(event.thinking))
+                return await stream.get_final_message()
+            finally:
+                # A reply that breaks off is billed too.
+                if has_begun:
+                    await turn.charge(usage_of(stream.current_message_snapshot.usage.to_dict()))
+
+    async def _loaded(self) -> "AsyncAnthropic":
+        if self._client is None:
+            self._client = asyncio.ensure_future(asyncio.to_thread(make_client, self._settings))
+        return await asyncio.shield(self._client)
+
+
+def _calls(messages: Sequence[Message]) -> list[Block]:
+    return [
+        block for message in messages for block in message["content"] if block["type"] == "tool_use"
+    ]
+
+
+def _result(call: Block, text: str, failed: bool) -> Block:
+    flag = {"is_error": True} if failed else {}
+    return {"type": "tool_result", "tool_use_id": call["id"], "content": text, **flag}

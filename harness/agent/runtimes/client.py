@@ -1,0 +1,64 @@
+"""The Messages API's client, and asking it about a model that we do not know."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+import structlog
+
+from harness.agent.models import Accepts, is_claude, known_model
+from harness.agent.runtimes.runtime import STALL_SECONDS, ModelSettings
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+
+log = structlog.get_logger()
+
+LOOKUP_SECONDS = 5
+
+
+def make_client(settings: ModelSettings) -> "AsyncAnthropic":
+    """Slow the first time: the import takes over a second."""
+    from anthropic import AsyncAnthropic
+
+    client = AsyncAnthropic(
+        api_key=settings.key, base_url=settings.url, timeout=STALL_SECONDS, max_retries=0
+    )
+    # These are imported on first use, which would stall a turn.
+    _ = client.messages, client.models
+    return client
+
+
+class Capabilities:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._accepts: Accepts | None = None
+        if model := known_model(settings.model):
+            self._accepts = model.accepts
+        elif not is_claude(settings.model):
+            self._accepts = Accepts()
+
+    async def accepts(self) -> Accepts | None:
+        """None while the endpoint does not say."""
+        self._accepts = self._accepts or await self._look_up()
+        return self._accepts
+
+    async def _look_up(self) -> Accepts | None:
+        async with await asyncio.to_thread(make_client, self._settings) as client:
+            from anthropic import APIError
+
+            try:
+                info = await client.models.retrieve(self._settings.model, timeout=LOOKUP_SECONDS)
+            except (APIError, ValueError) as error:
+                log.warning("model not described", error=type(error).__name__)
+                return None
+        try:
+            able = info.to_dict()["capabilities"]
+        except (AttributeError, KeyError):
+            return None
+        match able:
+            case {
+                "thinking": {"types": {"adaptive": {"supported": bool(thinks)}}},
+                "effort": {"supported": bool(has_effort)},
+            }:
+                return Accepts(thinks, has_effort)
+        return None

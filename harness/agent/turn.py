@@ -1,0 +1,186 @@
+"""A turn: one answer to a person's waiting messages, whatever the model does."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import structlog
+from sqlalchemy import Connection
+
+from harness.agent import conversations, tags
+from harness.agent.agent import Agent, OverBudget
+from harness.agent.answer import Answer, draw_answer
+from harness.agent.conversations import Conversation
+from harness.agent.forwards import capture_forwards
+from harness.agent.runtimes.runtime import Refused, StartAfresh
+from harness.agent.turn_input import InputReader, TurnInput
+from harness.common.errors import CoachError, explain
+from harness.dispatch import receipts
+from harness.dispatch.answers import Answers
+from harness.dispatch.dispatcher import GAVE_UP
+from harness.dispatch.tools import Toolbox
+from harness.inbox.inbox import MAX_ATTEMPTS, Job
+from harness.messages.events import (
+    AgentEvent,
+    EventHub,
+    Rewind,
+    TextDelta,
+    Thinking,
+    ToolUse,
+    TurnEvent,
+)
+from harness.messages.incoming import IncomingMessage
+from harness.messages.reply import ActionType, Part, Reply, Text, text
+from harness.outbox.cards import Post
+from harness.outbox.draft import Draft
+from harness.outbox.outbox import Outbox
+from harness.people.actors import load_actor
+from harness.people.person import Actor
+from harness.store.database import DatabaseDown
+from harness.store.flags import claim_flag
+from harness.tasks.service import TaskService
+from harness.tasks.tasklist import TaskList
+
+log = structlog.get_logger()
+
+RETRY = ActionType[str]("retry")
+NO_MODEL = (
+    "I have no model yet, so I can only take commands: /add, /today, /tasks, /help. To talk "
+    "freely, the owner runs `coach setup` or sets ANTHROPIC_API_KEY, then restarts me."
+)
+STILL_OVER_BUDGET = "Until midnight I can only take commands, such as /add and /today."
+NOTHING_SAID = "I have nothing to add, and I changed nothing."
+
+
+@dataclass(frozen=True)
+class Turns:
+    agent: Agent | None
+    """None without a key."""
+    input_reader: InputReader
+    tasks: TaskService
+    outbox: Outbox
+    answers: Answers
+    events: EventHub
+
+    async def run(self, actor: Actor, job: Job) -> None:
+        await _TurnRunner(self, actor, job).run()
+
+
+class _TurnRunner:
+    def __init__(self, turns: Turns, actor: Actor, job: Job) -> None:
+        self._turns = turns
+        self._database = turns.outbox.database
+        self._actor = actor
+        self._job = job
+        self._post = Post(job.person, job.key, job.arrivals[0].destination, Reply(()))
+        self._given = TurnInput()
+        self._answer = Answer()
+        self._box: Toolbox | None = None
+        self._conversation: Conversation | None = None
+        self._may_have_written = job.is_cancelled or not job.is_new
+
+    async def run(self) -> None:
+        try:
+            closing = await self._work()
+        except DatabaseDown:
+            raise
+        except Exception as error:
+            closing = [await self._apology(error)]
+        self._job.can_restart = False
+        await self._finish(closing)
+
+    async def _work(self) -> list[Part]:
+        """Returns what stands after the model's words, or in their place."""
+        turns, job, given = self._turns, self._job, self._given
+        if job.is_cancelled:
+            return [text("Stopped.")]
+        if job.attempt > MAX_ATTEMPTS:
+            return [text(GAVE_UP)]
+        messages = [arrival for arrival in job.arrivals if isinstance(arrival, IncomingMessage)]
+        await turns.input_reader.read(self._actor, messages, given)
+        needs_model = given.has_own_words or bool(given.images)
+        if needs_model and turns.agent:
+            await self._converse(turns.agent, messages)
+            self._answer.finish()
+            return []
+        closing: list[Part] = [text(NO_MODEL)] if needs_model else []
+        if given.forwards:
+            job.can_restart, self._may_have_written = False, True
+            closing += await capture_forwards(turns.tasks, self._actor, given.forwards)
+        return closing
+
+    async def _converse(self, agent: Agent, messages: list[IncomingMessage]) -> None:
+        def emit(event: AgentEvent) -> None:
+            self._answer.take(event)
+            self._job.can_restart &= isinstance(event, Thinking)
+            self._may_have_written |= isinstance(event, ToolUse)
+            if isinstance(event, TextDelta | Rewind | ToolUse):
+                draft.touch()
+            if not isinstance(event, TextDelta | Rewind):
+                live = TurnEvent(self._post.to.account.surface, self._post.card, event)
+                self._turns.events.publish(self._job.person, live)
+
+        def opened(conversation: Conversation) -> None:
+            self._conversation = conversation
+
+        self._box = box = agent.toolbox(self._actor, emit)
+        async with Draft(self._turns.outbox, self._post, partial(self._answer.frame, box)) as draft:
+            await agent.answer(box, self._given.words(messages), opened)
+
+    async def _apology(self, error: Exception) -> Text:
+        if isinstance(error, OverBudget):
+            now = self._actor.now
+            mark = partial(claim_flag, person=self._job.person, key=f"budget:{now.date()}", now=now)
+            return text(str(error) if await self._database.write(mark) else STILL_OVER_BUDGET)
+        # A turn that failed may have written before a Retry, and its receipt must not be lost.
+        self._may_have_written = True
+        # The agent has closed the conversation itself. That is no /forget: Retry needs the words.
+        if isinstance(error, Refused) or isinstance(error.__context__, StartAfresh):
+            self._conversation = None
+        return replace(text(explain(error)), buttons=(RETRY.button("Retry", self._job.key),))
+
+    async def _finish(self, closing: list[Part]) -> None:
+        answers, job = self._turns.answers, self._job
+        actor = self._actor
+        if self._may_have_written:
+            actor = await load_actor(
+                self._database, actor.clock, job.person, actor.surface, job.key
+            )
+        paragraphs, buttons = await self._draw(actor)
+
+        def outcome(db: Connection) -> list[Part]:
+            return [
+                *filter(None, [receipts.receipt(db, actor)]),
+                *receipts.preview(db, actor, actor.key),
+            ]
+
+        changes = await self._database.read(outcome) if self._may_have_written else []
+        parts = (*self._given.remarks, *paragraphs, *buttons, *closing, *changes)
+        post = replace(self._post, reply=Reply(parts or (text(NOTHING_SAID),)))
+        records = []
+        if conversation := self._conversation:
+            said = "\n".join(self._given.pieces) or "(a photo)"
+            answered = self._answer.text or "(no answer)"
+            record = conversations.record_exchange
+            records = [
+                partial(
+                    record, actor=actor, conversation=conversation, said=said, answered=answered
+                )
+            ]
+        job.can_cancel = False
+        await answers.send(actor, post, *records, again=True)
+        job.keeps_words = not (conversation and conversation.is_erased)
+        await answers.follow_up(actor, post.to.account, wrote=bool(changes))
+
+    async def _draw(self, actor: Actor) -> tuple[list[Text], list[Part]]:
+        service, said = self._turns.tasks, self._answer.text
+        nothing = TaskList((), actor.person.list_zone)
+        try:
+            if self._may_have_written:
+                await service.writer.recover(actor)
+            return await draw_answer(service, actor, said, self._box.met if self._box else nothing)
+        except DatabaseDown:
+            raise
+        except CoachError as fault:
+            log.warning("answer drawn without tasks", reason=str(fault))
+            paragraphs, _ = tags.draw_text(said, lambda _: None, nothing, actor.now)
+            return paragraphs, [text(str(fault), style="aside")]

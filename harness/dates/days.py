@@ -1,0 +1,177 @@
+"""Calendar days: "fri", "6 March", "end of month", "03/04"."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from harness.common.errors import CoachError
+from harness.dates.spelling import tidy, unreadable
+
+DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+WEEKDAY = (
+    r"(?:mon(?:day)?|tue(?:s|sday)?|wed(?:s|nesday)?|thu(?:r|rs|rsday)?|fri(?:day)?"
+    r"|sat(?:urday)?|sun(?:day)?)"
+)
+MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+ORDINAL = r"(?:st|nd|rd|th)"
+WORKING_DAYS = frozenset(range(5))
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_DAYS_AHEAD = {
+    "yesterday": -1,
+    "today|tod|sod": 0,
+    "tomorrow|tom|tmrw?|tomm?orr?ow|sond|eond|next day": 1,
+    "day after tomorrow": 2,
+}
+_GROUPS = {
+    r"all|every ?day|daily|all days": frozenset(range(7)),
+    r"(?:week|work|working |business )days?": WORKING_DAYS,
+    r"weekends?": frozenset({5, 6}),
+}
+_PERIODS = {"w": "week", "m": "month", "q": "quarter", "y": "year"}
+_YEAR = r"(?:[ -](?P<year>(?:19|2[01])\d\d))?"
+_SPELLED = (
+    rf"(?P<day>\d\d?){ORDINAL}?(?: of |\. |[ -])?(?P<month>{MONTH}){_YEAR}",
+    rf"(?P<month>{MONTH})(?: the |[ -])?(?P<day>\d\d?){ORDINAL}?{_YEAR}",
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    r"(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+)
+
+
+def read_weekdays(words: str) -> frozenset[int]:
+    words = re.sub(r" ?- ?| (?:to|through|thru) ", "-", words)
+    for names, group in _GROUPS.items():
+        if re.fullmatch(names, words):
+            return group
+    days: set[int] = set()
+    for item in re.split(r" and |[ /&+;]+", words):
+        if not (found := re.fullmatch(rf"({WEEKDAY})s?(?:-({WEEKDAY})s?)?", item)):
+            return frozenset()
+        first, last = (DAY_NAMES.index(name[:3]) for name in (found[1], found[2] or found[1]))
+        days.update((first + step) % 7 for step in range((last - first) % 7 + 1))
+    return frozenset(days)
+
+
+def parse_weekdays(text: str) -> frozenset[int]:
+    """Monday is 0. A range may run over the weekend."""
+    if not (days := read_weekdays(tidy(text))):
+        raise unreadable(text, "days of the week", "“mon-fri”, “mon, wed” or “all”")
+    return days
+
+
+def read_days(words: str, today: date) -> tuple[date, ...]:
+    """What the words can mean: nothing, one day, or the days to ask between."""
+    words = re.sub(r"^(?:on )?(?:the )?", "", words)
+    for names, ahead in _DAYS_AHEAD.items():
+        if re.fullmatch(names, words):
+            return (today + timedelta(ahead),)
+    if (found := re.fullmatch(rf"({WEEKDAY}) (?:the )?(.+)", words)) and (
+        dates := _dated(found[2], today)
+    ):
+        if agreed := tuple(day for day in dates if DAY_NAMES[day.weekday()] == found[1][:3]):
+            return agreed
+        raise CoachError(
+            f"“{words}” doesn't add up: {dates[0].day} {dates[0]:%B %Y} is a {dates[0]:%A}.",
+            remedy="Give the weekday or the date alone.",
+        )
+    return _weekday(words, today) or _period(words, today) or _dated(words, today)
+
+
+def _weekday(words: str, today: date) -> tuple[date, ...]:
+    if words in ("weekend", "this weekend"):
+        return (today + timedelta(max(0, 5 - today.weekday())),)
+    words = re.sub(rf"^({WEEKDAY}) ((?:next|this) week)$", r"\2 \1", words)
+    found = re.fullmatch(
+        rf"(?:(this coming|coming|last|(?:this|next)(?: week)?) (?:on )?)?({WEEKDAY})",
+        words.replace("next weekend", "next sat"),
+    )
+    if not found:
+        return ()
+    offset = DAY_NAMES.index(found[2][:3]) - today.weekday()
+    coming, next_week = offset % 7 or 7, offset + 7
+    # On a Monday, "next Friday" is four days away to some people and eleven to others.
+    ahead = {
+        "this": {offset % 7},
+        "this week": {offset},
+        "next": {coming, next_week},
+        "next week": {next_week},
+        "last": {offset % 7 - 7},
+    }.get(found[1], {coming})
+    return tuple(today + timedelta(days) for days in sorted(ahead))
+
+
+def _period(words: str, today: date) -> tuple[date, ...]:
+    """The start or end of a week, month, quarter or year. A start is always the next one."""
+    if found := re.fullmatch(r"([se])o(n?)(ww|[wmqy])", words):
+        end, following, period = found[1] == "e", bool(found[2]), _PERIODS[found[3][0]]
+        working = found[3] == "ww"
+    elif found := re.fullmatch(
+        r"(?:(end|start|beginning) of (?:the )?)?(this |next )?(week|month|quarter|year)", words
+    ):
+        if not found[1] and not found[2]:
+            return ()
+        end = found[1] == "end" or (not found[1] and found[2] == "this ")
+        following, period, working = found[2] == "next ", found[3], True
+    elif found := re.fullmatch(rf"(?:(end|start|beginning) of )?({MONTH})", words):
+        month = _MONTHS.index(found[2][:3]) + 1
+        edge = relativedelta(month=month, day=31 if found[1] == "end" else 1)
+        return (today + edge + relativedelta(years=int(today + edge < today)) + edge,)
+    else:
+        return ()
+    if period == "week":
+        start, step = today - timedelta(today.weekday()), relativedelta(weeks=1)
+    else:
+        months = {"month": 1, "quarter": 3, "year": 12}[period]
+        start = date(today.year, today.month - (today.month - 1) % months, 1)
+        step = relativedelta(months=months)
+    if not end:
+        return (start + step,)
+    last = start + step * (1 + following) - timedelta(1)
+    return (max(today, last - timedelta(2)) if period == "week" and working else last,)
+
+
+def _dated(words: str, today: date) -> tuple[date, ...]:
+    if found := re.fullmatch(rf"(\d\d?){ORDINAL}", words):
+        months = (today + relativedelta(months=ahead) for ahead in range(3))
+        return _first(((each.year, each.month, int(found[1])) for each in months), today)
+    for pattern in _SPELLED:
+        if found := re.fullmatch(pattern, words):
+            name = found["month"]
+            month = int(name) if name.isdecimal() else _MONTHS.index(name[:3]) + 1
+            if day := _on(found["year"], month, int(found["day"]), today):
+                return day
+            raise CoachError(f"There is no such day as “{words}”.", remedy="Check the date.")
+    if found := re.fullmatch(r"(\d\d?)([/.-])(\d\d?)(?:\2(\d\d|\d{4})|\.)?", words):
+        first, second = int(found[1]), int(found[3])
+        # Only the day-first world writes dates with dots.
+        orders = {(second, first)} if found[2] == "." else {(second, first), (first, second)}
+        return tuple(sorted(day for order in orders for day in _on(found[4], *order, today)))
+    return ()
+
+
+def _on(year: str | None, month: int, day: int, today: date) -> tuple[date, ...]:
+    if year:
+        return _first([(int(year) + 2000 * (len(year) == 2), month, day)], date.min)
+    # 29 February can be eight years away.
+    return _first(((today.year + ahead, month, day) for ahead in range(9)), today)
+
+
+def _first(candidates: Iterable[tuple[int, int, int]], earliest: date) -> tuple[date, ...]:
+    for candidate in candidates:
+        with suppress(ValueError):
+            if (day := date(*candidate)) >= earliest:
+                return (day,)
+    return ()
+
+
+def weekday_names(days: Sequence[int]) -> str:
+    """ "Mon-Fri", or "Mon, Wed"."""
+    names = [DAY_NAMES[day].title() for day in days]
+    is_run = len(days) > 2 and days[-1] - days[0] == len(days) - 1
+    return f"{names[0]}-{names[-1]}" if is_run else ", ".join(names)

@@ -1,0 +1,162 @@
+"""A day and a time put together."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+
+from dateutil.relativedelta import relativedelta
+
+from harness.common.clock import When
+from harness.common.errors import CoachError
+from harness.common.words import full_date
+from harness.dates.days import read_days
+from harness.dates.lengths import Length, read_length
+from harness.dates.spelling import tidy, unreadable
+from harness.dates.times import PART, read_times, wall_clock
+
+END_OF_DAY = r"(?:eod|cob|(?:the )?end of (?:the )?day)"
+ISO_TIME = r"\d{4}-?\d\d-?\d\d(?:t\d\d|(?: \d\d:))[\d:.]*(?:z| ?[+-]\d\d(?::?\d\d)?)?"
+
+_MORNING_OR_EVENING = r"(?:at|by) (?:9|10|11)(?: o'?clock)?|(?:at )?[78]:[0-5]\d"
+_YEARS = range(1980, 2200)
+
+
+class AmbiguousDate(CoachError):
+    """A question. Putting an option's ISO form in place of `phrase` answers it."""
+
+    def __init__(self, phrase: str, options: Sequence[When], now: datetime) -> None:
+        choices = " or ".join(full_date(option, now) for option in options)
+        super().__init__(f"By “{phrase}”, do you mean {choices}?")
+        self.phrase = phrase
+        self.options = tuple(options)
+
+
+def parse_when(text: str, now: datetime) -> When:
+    """The next such day or time, unless the words say that it is past."""
+    if not (options := read_when(text, now)):
+        raise unreadable(
+            text, "a date", "“tomorrow 3pm”, “fri”, “in 2 hours”, “6 March” or “2027-03-06”"
+        )
+    return only_option(text, options, now)
+
+
+def only_option(phrase: str, options: Sequence[When], now: datetime) -> When:
+    if len(options) > 1:
+        raise AmbiguousDate(phrase.strip(), options, now)
+    return options[0]
+
+
+def read_when(text: str, now: datetime) -> tuple[When, ...]:
+    """Everything that the whole of `text` can mean."""
+    words = re.sub(r"^(?:due )?(?:by (?!\d\d?$))?", "", tidy(text))
+    words = re.sub(rf"\bthis ({PART})\b", r"today \1", words.replace("tonight", "today night"))
+    try:
+        options = _read(words, now)
+    except (OverflowError, ValueError):
+        # Raised for a year or an hour that the calendar doesn't have.
+        return ()
+    return tuple(option for option in options if option.year in _YEARS)
+
+
+def _read(words: str, now: datetime) -> tuple[When, ...]:
+    if words == "now":
+        return (now,)
+    if re.fullmatch(ISO_TIME, iso := re.sub(r"^(?:at|on) ", "", words)) and not re.fullmatch(
+        r"\S+ \d\d:\d\d", iso
+    ):
+        given = datetime.fromisoformat(re.sub(r" (?=[+-])", "", iso).upper())
+        if given.tzinfo:
+            return (given.astimezone(now.tzinfo),)
+        return (wall_clock(given.date(), given.time(), now.tzinfo),)
+    if found := re.fullmatch(rf"(?:(.+?) )??(?:by |at )?{END_OF_DAY}(?: (.+))?", words):
+        return read_days(" ".join(filter(None, found.groups())) or "today", now.date())
+    if shifted := _from_now(words, now) or _sum(words, now):
+        return shifted
+    if alone := read_days(words, now.date()) + _next_times(words, now):
+        return alone
+    for day_words, time_words in _splits(words):
+        if (times := read_times(time_words)) and (days := _days(day_words, now)):
+            return _combine(days, times, time_words, now)
+    return ()
+
+
+def _splits(words: str) -> Iterator[tuple[str, str]]:
+    """Every run of words that could be the day, with the rest as the time."""
+    each = words.split()
+    for size in range(len(each) - 1, 0, -1):
+        for start in range(len(each) - size + 1):
+            yield (
+                " ".join(each[start : start + size]),
+                " ".join(each[:start] + each[start + size :]),
+            )
+
+
+def _days(words: str, now: datetime) -> tuple[date, ...]:
+    days = read_days(words, now.date()) or _from_now(words, now)
+    return tuple(day for day in days if not isinstance(day, datetime))
+
+
+def _combine(
+    days: Sequence[date], times: Sequence[time], time_words: str, now: datetime
+) -> tuple[When, ...]:
+    # Friday midnight, and one o'clock on Friday night, are on Saturday.
+    overnight = "night" in time_words and times[0].hour < 5
+    options = [
+        wall_clock(day + timedelta(overnight), at, now.tzinfo) for day in days for at in times
+    ]
+    if ahead := tuple(each for each in options if each.timestamp() > now.timestamp()):
+        return ahead
+    if list(days) == [now.date()] and re.fullmatch(PART, time_words):
+        # "Tonight", said late in the evening, is what is left of today.
+        return (now.date(),)
+    return tuple(options)
+
+
+def _next_times(words: str, now: datetime) -> tuple[When, ...]:
+    times = read_times(words)
+    if re.fullmatch(_MORNING_OR_EVENING, words) and times[0] <= now.time():
+        # The morning's has gone, so it may be tonight's or tomorrow's.
+        evening = times[0].replace(hour=times[0].hour + 12)
+        times += (evening,) * (evening > now.time())
+    options = []
+    for at in times:
+        today, tomorrow = (wall_clock(now.date() + timedelta(n), at, now.tzinfo) for n in (0, 1))
+        options.append(today if today.timestamp() > now.timestamp() else tomorrow)
+    return tuple(sorted(options))
+
+
+def _from_now(words: str, now: datetime) -> tuple[When, ...]:
+    found = re.fullmatch(r"(in |after |\+)?(.+?)('?s?'? time| from now| from today| ago)?", words)
+    if not found:
+        return ()
+    amount = re.sub(r"'s?$", "", found[2])
+    lengths = _lengths(amount, spoken=found[1] in ("in ", "after ") or bool(found[3]))
+    sign = -1 if found[3] == " ago" else 1
+    return tuple(_shift(now if each.seconds else now.date(), each, sign, now) for each in lengths)
+
+
+def _sum(words: str, now: datetime) -> tuple[When, ...]:
+    """Taskwarrior's arithmetic: "now+3d", "eom-2d"."""
+    found = re.fullmatch(r"(.+?) ?([+-]) ?(\d+[a-z]+|p\w+)", words)
+    if not found or not (lengths := _lengths(found[3], spoken=False)):
+        return ()
+    sign = -1 if found[2] == "-" else 1
+    return tuple(_shift(base, each, sign, now) for base in _read(found[1], now) for each in lengths)
+
+
+def _lengths(words: str, *, spoken: bool) -> list[Length]:
+    # To Taskwarrior "3m" is three months; to everyone else it is three minutes.
+    unclear = not spoken and re.fullmatch(r"(?:[1-9]|1[0-2])m", words)
+    spellings = [words, f"{words}o"] if unclear else [words]
+    return [length for each in spellings if (length := read_length(each))]
+
+
+def _shift(base: When, length: Length, sign: int, now: datetime) -> When:
+    moved = base
+    if length.months or length.days:
+        moved += relativedelta(months=length.months * sign, days=length.days * sign)
+    if not isinstance(moved, datetime):
+        if not length.seconds:
+            return moved
+        moved = wall_clock(moved, time(0), now.tzinfo)
+    return (moved.astimezone(UTC) + timedelta(seconds=length.seconds * sign)).astimezone(now.tzinfo)

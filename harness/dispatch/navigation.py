@@ -1,0 +1,31 @@
+"""The handlers of the buttons that every feature shares."""
+
+from functools import partial
+
+from harness.common.ids import TaskId
+from harness.dispatch.commands import RERUN_COMMAND, rerun_command
+from harness.dispatch.feature import Feature, Handler, Registry, on
+from harness.dispatch.request import CardEdit, Request, Result
+from harness.messages.navigation import MENU, SHOW, TURN_PAGE, with_menu
+from harness.messages.reply import Action
+
+
+def navigation_feature(features: Registry) -> Feature:
+    async def show(request: Request, view: str, *args: str) -> Result:
+        return await features.build(request.actor, Action(view, args))
+
+    async def turn_page(request: Request, view: str, *args: str) -> Result:
+        drawn = await features.build(request.actor, Action(view, args))
+        return CardEdit(lambda _: drawn)
+
+    async def menu(_: Request, name: str, uuid: TaskId) -> Result:
+        return CardEdit(partial(with_menu, uuid, name))
+
+    return Feature(
+        actions=[
+            Handler(SHOW.name, show),
+            Handler(TURN_PAGE.name, turn_page),
+            on(MENU, menu),
+            on(RERUN_COMMAND, partial(rerun_command, features)),
+        ]
+    )

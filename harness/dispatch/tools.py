@@ -1,0 +1,204 @@
+"""Running the model's tool calls: validated, guarded and journalled, whichever runtime asks."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, partial
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from harness.common.errors import CoachError, explain
+from harness.dispatch import confirmation
+from harness.dispatch.confirmation import Effect, Proposal
+from harness.messages.events import AgentEvent, ToolResult, ToolUse
+from harness.people import directory
+from harness.people.person import Actor
+from harness.store import journal
+from harness.store.database import Database, DatabaseDown
+from harness.store.journal import Kind
+from harness.tasks.reader import UnknownTask
+from harness.tasks.service import TaskService
+from harness.tasks.task import Task
+from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.client import StillWriting
+
+MAX_CALLS = 40
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Named(Arguments):
+    id: str
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    run: Callable[["Toolbox", Any], Awaitable[str]]
+    doing: str
+    """Shown while it runs: "Adding tasks"."""
+    writes: Kind | None = None
+    effects: Callable[["Toolbox", Any], Awaitable[Sequence[Effect]]] | None = None
+    """For a tool that changes what exists: what a call would do, without doing it."""
+    items: str | None = None
+    """The list among its arguments that has an entry for each effect."""
+
+    in_pushes: bool = False
+    """Also offered in a turn that the person did not start."""
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        schema = self.arguments.model_json_schema()
+        plain = _plain(schema, schema.get("$defs", {}))
+        return {"name": self.name, "description": self.description, "input_schema": plain}
+
+
+class Reported(CoachError):
+    """A failure that the journal already holds."""
+
+
+@dataclass
+class Toolbox:
+    """The tools of one turn, with what they need."""
+
+    tools: Sequence[Tool]
+    actor: Actor
+    database: Database
+    tasks: TaskService
+    emit: Callable[[AgentEvent], None] = lambda _: None
+    sources: Sequence[str] = ()
+    """Where this turn's forwarded messages came from. Each new task gets them as notes."""
+    sent_at: datetime | None = None
+    """When the person wrote. None if the coach began this turn itself, to write a push."""
+    met: TaskList = field(init=False)
+    """The tasks that the model has been shown, so that a chip can be drawn as the text streams."""
+    _calls: int = 0
+
+    def __post_init__(self) -> None:
+        self.met = TaskList((), self.actor.person.list_zone)
+
+    def meet(self, named: Iterable[Task], current: TaskList) -> None:
+        self.met = current.only([*self.met.tasks.values(), *named])
+
+    @property
+    def specs(self) -> list[dict[str, Any]]:
+        return [tool.spec for tool in self.tools]
+
+    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
+        """All the calls of one model response. None runs until the gate has seen them all."""
+        checked = [await self._check(name, arguments) for name, arguments in calls]
+        changes = [call for call in checked if isinstance(call, Proposal) and call.effects]
+        kinds = {tool.writes for tool in self.tools if tool.effects and tool.writes}
+        is_held = bool(changes) and await self.database.write(
+            lambda db: confirmation.hold_if_risky(db, self.actor, changes, kinds)
+        )
+        results = []
+        for (name, arguments), call in zip(calls, checked, strict=True):
+            self.emit(ToolUse(name, arguments))
+            if isinstance(call, Exception):
+                results.append(await self._failure(name, call))
+            elif is_held and call.effects:
+                results.append(ToolResult(name, confirmation.HELD))
+            else:
+                results.append(await self.carry_out(call))
+            self.emit(results[-1])
+        return results
+
+    async def propose(self, name: str, arguments: dict[str, Any]) -> Proposal:
+        """Raises for a call that cannot work as things stand."""
+        tool = self._tool(name)
+        if tool is None:
+            raise CoachError("That tool is not available in this turn.")
+        checked = tool.arguments.model_validate(arguments)
+        effects = await tool.effects(self, checked) if tool.effects else ()
+        return Proposal(name, checked.model_dump(mode="json", exclude_unset=True), tuple(effects))
+
+    def split(self, call: Proposal) -> list[Proposal]:
+        """One call for each effect."""
+        tool = self._tool(call.tool)
+        if not (tool and tool.items):
+            return [call]
+        return [
+            Proposal(call.tool, call.arguments | {tool.items: [item]}, (effect,))
+            for item, effect in zip(call.arguments[tool.items], call.effects, strict=True)
+        ]
+
+    def join(self, parts: Sequence[Proposal]) -> list[Proposal]:
+        """Makes one call again of some parts of it, or none of none."""
+        tool = self._tool(parts[0].tool) if parts else None
+        if not (tool and tool.items):
+            return list(parts)
+        items = [item for part in parts for item in part.arguments[tool.items]]
+        effects = tuple(effect for part in parts for effect in part.effects)
+        return [Proposal(tool.name, parts[0].arguments | {tool.items: items}, effects)]
+
+    async def carry_out(self, call: Proposal) -> ToolResult:
+        """Past the gate: for a call that it has let through, or that the person has confirmed."""
+        tool = self._tool(call.tool)
+        assert tool is not None
+        try:
+            # The zone or the scope may have changed since the last call.
+            person = await self.database.read(partial(directory.load, person=self.actor.person_id))
+            self.actor = replace(self.actor, person=person or self.actor.person)
+            checked = tool.arguments.model_validate(call.arguments)
+            return ToolResult(tool.name, await tool.run(self, checked))
+        except DatabaseDown:
+            raise
+        except Exception as error:
+            return await self._failure(tool.name, error)
+
+    def _tool(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+    async def _check(self, name: str, arguments: dict[str, Any]) -> Proposal | Exception:
+        self._calls += 1
+        if self._calls > MAX_CALLS:
+            return CoachError(f"A turn can make {MAX_CALLS} tool calls.")
+        try:
+            return await self.propose(name, arguments)
+        except DatabaseDown:
+            raise
+        except Exception as error:
+            return error
+
+    async def _failure(self, name: str, error: Exception) -> ToolResult:
+        return ToolResult(name, await self._report(self._tool(name), error), failed=True)
+
+    async def _report(self, tool: Tool | None, error: Exception) -> str:
+        """Puts a failed write in the receipt, and returns what the model should know."""
+        if isinstance(error, ValidationError):
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            for_person, more = "The model's request was not valid.", " " + "; ".join(faults)
+        else:
+            for_person = explain(error)
+            more = f" Unknown: {error.names}" if isinstance(error, UnknownTask) else ""
+        if tool and tool.writes and not isinstance(error, Reported):
+            lead = "Unsure" if isinstance(error, StillWriting) else f"Failed ({tool.doing.lower()})"
+            summary, kind = f"{lead}: {for_person}", tool.writes
+            await self.database.write(
+                lambda db: journal.record_failure(db, self.actor, kind, summary)
+            )
+        return for_person + more
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Pydantic's schema with only what the model needs: every request carries it."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    elif "anyOf" in schema:
+        schema = schema["anyOf"][0] | schema
+    plain: dict[str, Any] = {
+        key: schema[key] for key in ("type", "enum", "required") if key in schema
+    }
+    if "description" in schema and "properties" not in schema:
+        plain["description"] = schema["description"]
+    if "items" in schema:
+        plain["items"] = _plain(schema["items"], definitions)
+    if "properties" in schema:
+        plain["properties"] = {k: _plain(v, definitions) for k, v in schema["properties"].items()}
+    return plain

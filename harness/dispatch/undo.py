@@ -1,0 +1,161 @@
+"""Taking back one turn, tap or command, from the journal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from harness.common.errors import CoachError
+from harness.common.words import count
+from harness.dispatch.feature import Command, Feature, Registry, on
+from harness.dispatch.request import CardEdit, Request, Result
+from harness.messages.reply import UNDO, Part, Receipt, Reply, Span, reply, text
+from harness.outbox import cards
+from harness.outbox.outbox import Outbox
+from harness.people.person import Actor
+from harness.store import journal
+from harness.store.journal import Entry
+
+OUT_OF_SCOPE = "I left what is no longer available here as it is."
+
+
+@dataclass(frozen=True)
+class Undone:
+    key: str
+    entries: list[Entry]
+    notes: list[str]
+    """A line for each thing that was left as it is."""
+    can_try_again: bool
+    final: list[str]
+    """The receipt lines of changes that have no Undo."""
+
+    @property
+    def wording(self) -> str:
+        """It quotes no entry: one may be older than this surface's scope."""
+        if all(entry.kind == "task" and entry.before is None for entry in self.entries):
+            return f"Undone: adding {count(len(self.entries), 'task')}."
+        return f"Undone: {count(len(self.entries), 'change')}."
+
+    def is_own_receipt(self, part: Part) -> bool:
+        return any(each.action == UNDO(self.key) for each in part.buttons)
+
+    def revise(self, shown: Reply) -> Reply:
+        """The card that holds the first receipt, as it should now read."""
+        parts: list[Part] = []
+        for part in shown.parts:
+            if self.can_try_again or not (isinstance(part, Receipt) and self.is_own_receipt(part)):
+                parts.append(part)
+            elif self.notes:
+                # What a later edit kept in place must not be shown as undone.
+                parts.append(replace(part, buttons=()))
+            else:
+                parts += self._struck_out(part)
+        return replace(shown, parts=tuple(parts))
+
+    def _struck_out(self, receipt: Receipt) -> Iterator[Part]:
+        """A failure, or a change that has no Undo, still stands."""
+        standing = tuple(line for line in receipt.lines if line.failed or line.text in self.final)
+        undone = [line.text for line in receipt.lines if line not in standing]
+        if not receipt.of_tap:
+            yield text("Undone: ", Span("\n".join(undone), strike=True), style="quote")
+        if standing:
+            yield Receipt(standing)
+
+
+def undo_feature(features: Registry, outbox: Outbox) -> Feature:
+    async def tap(request: Request, key: str) -> Result:
+        undone = await take_back(features, request, key)
+        return CardEdit(undone.revise, tuple(undone.notes))
+
+    command = partial(_undo_last, features, outbox)
+    return Feature(
+        commands=[Command("undo", command, "Take back the last change", is_repeatable=False)],
+        actions=[on(UNDO, tap)],
+    )
+
+
+async def _undo_last(features: Registry, outbox: Outbox, request: Request, words: str) -> Reply:
+    if words.lower() not in ("", "that", "it", "last", "please"):
+        raise CoachError(
+            "/undo takes back only the last change, so I have undone nothing.",
+            remedy="Send it alone, or tap Undo under the change that you mean.",
+        )
+    # The last change may be one whose outcome was not known at the time.
+    await request.tasks.writer.recover(request.actor)
+    key = await request.read(lambda db, who: journal.last_undoable(db, who.person_id, who.surface))
+    if key is None:
+        raise CoachError("There is nothing to undo here.")
+    if await request.write(partial(_pass_over_final_changes, features, key)):
+        raise CoachError(
+            "Forgetting and a change of scope cannot be undone.",
+            remedy="/undo again takes back the change before that.",
+        )
+    undone = await take_back(features, request, key)
+    receipts = await request.read(lambda db, who: cards.undoing(db, who.person_id, key))
+    await outbox.revise({card.id: undone.revise for card in receipts})
+    return reply(*undone.notes or [undone.wording])
+
+
+async def take_back(features: Registry, request: Request, key: str) -> Undone:
+    actor = replace(request.actor, is_undoing=True)
+    undoers = {undoer.kind: undoer.undo for undoer in features.undo}
+    await request.tasks.writer.recover(actor)
+    recorded = await request.read(lambda db, who: journal.entries_of(db, who.person_id, key))
+    entries = [entry for entry in recorded if entry.state == "done" and entry.can_undo]
+    if not entries:
+        raise CoachError("That has already been undone.")
+    task_entries = [entry for entry in entries if entry.kind == "task"]
+    reachable = await _within_scope(request, task_entries)
+    notes = [OUT_OF_SCOPE] if len(reachable) < len(task_entries) else []
+    outcomes = await request.tasks.undo(actor, reachable) if reachable else []
+    notes += [o.summary for o in outcomes if not (o.is_changed or o.is_failed)]
+    # What Taskwarrior refused stays in the journal, to be tried again.
+    if refused := {outcome.uuid for outcome in outcomes if outcome.is_failed}:
+        entries = [entry for entry in entries if entry.subject not in refused]
+        notes.append("Not all of it could be taken back. You can try again.")
+
+    def undo_the_rest(db: Connection) -> list[str]:
+        kept = []
+        for entry in reversed(entries):
+            try:
+                if entry.kind != "task":
+                    undoers[entry.kind](db, actor, entry)
+            except CoachError as reason:
+                kept.append(str(reason))
+        journal.mark_undone(db, [entry.id for entry in entries])
+        return kept
+
+    notes += await request.database.write(undo_the_rest)
+    final = [entry.summary for entry in recorded if not entry.can_undo]
+    return Undone(key, entries, notes, bool(refused), final)
+
+
+def _pass_over_final_changes(
+    features: Registry, newer_than: str, db: Connection, actor: Actor
+) -> bool:
+    """True once if the last change here is one with no Undo, which `/undo` must not skip unsaid."""
+    last = journal.entries_of(db, actor.person_id, newer_than)[-1]
+    final = [
+        entry.id
+        for undoer in features.undo
+        for entry in journal.entries_since(db, actor.person_id, undoer.kind, last.at)
+        if entry.subject == undoer.final_subject
+        if entry.surface == actor.surface and entry.id > last.id
+    ]
+    journal.mark_undone(db, final)
+    return bool(final)
+
+
+async def _within_scope(request: Request, entries: list[Entry]) -> list[Entry]:
+    """Those whose task can be seen here, and would stay so."""
+    scope = request.actor.scope
+    if not (scope.is_scoped and entries):
+        return entries
+    seen = await request.tasks.look_up(request.actor, {entry.subject for entry in entries})
+    return [
+        entry
+        for entry in entries
+        if entry.subject in seen
+        and scope.admits((entry.before or seen[entry.subject].record).get("project", ""))
+    ]

@@ -1,0 +1,78 @@
+"""Calendars: the feeds that a person has given, and today's meetings for the model."""
+
+import re
+
+from harness.agent.context.markup import data, element
+from harness.common.errors import CoachError
+from harness.common.words import clip, count
+from harness.dates.setting_values import or_off
+from harness.dispatch.feature import ContextPart, Feature, Setting
+from harness.features.calendar.agenda import CALENDARS, Agenda, Calendars
+from harness.people.person import Actor
+from harness.tasks.tasklist import TaskList
+
+MAX_CALENDARS = 5
+
+
+def _calendars(text: str, actor: Actor) -> tuple[str, ...]:
+    """They join the feeds that are there, which are secret and so cannot be typed again easily."""
+    from harness.features.calendar.feeds import check_feed_url
+
+    known = CALENDARS.of(actor.person.preferences)
+    if found := re.fullmatch(r"(?i)(?:remove|off) ([1-9])", text):
+        if int(found[1]) > len(known):
+            raise CoachError(f"You have {count(len(known), 'calendar feed')}.")
+        return tuple(url for number, url in enumerate(known, 1) if number != int(found[1]))
+    given = map(check_feed_url, text.split()[: MAX_CALENDARS + 1])
+    feeds = tuple(dict.fromkeys([*known, *given]))
+    if len(feeds) > MAX_CALENDARS:
+        raise CoachError(
+            f"I can read up to {MAX_CALENDARS} calendar feeds.",
+            remedy="/set calendar remove 2 removes the second.",
+        )
+    return feeds
+
+
+MAX_MEETINGS = 12
+
+
+def _meeting_lines(agenda: Agenda, actor: Actor) -> str:
+    zone = actor.person.zone
+    to_come = [meeting for meeting in agenda.meetings if meeting.end > actor.clock()]
+    lines = [
+        f"{meeting.start.astimezone(zone):%H:%M}-{meeting.end.astimezone(zone):%H:%M} "
+        + ("busy" if actor.scope.is_scoped else clip(meeting.title, 50))
+        for meeting in to_come[:MAX_MEETINGS]
+    ]
+    if len(to_come) > MAX_MEETINGS:
+        lines.append(f"and {len(to_come) - MAX_MEETINGS} more")
+    if agenda.fault:
+        lines.append(agenda.fault)
+    return "; ".join(lines)
+
+
+SETTING = Setting(
+    "calendar",
+    CALENDARS,
+    "Calendar",
+    "URL",
+    or_off(_calendars, ()),
+    lambda feeds, _: count(len(feeds), "feed"),
+    aliases=("calendars",),
+    for_model=False,
+    remark=lambda feeds, _: "/set calendar remove 2 removes the second" if len(feeds) > 1 else "",
+)
+
+
+def calendar_feature(calendars: Calendars) -> Feature:
+    async def context(actor: Actor, _: TaskList) -> ContextPart:
+        if (agenda := await calendars.at_hand(actor)) is None:
+            return ContextPart()
+        lines = data(_meeting_lines(agenda, actor))
+        return ContextPart([element("meetings", lines, when="still to come today")])
+
+    async def refresh(actor: Actor) -> None:
+        """Reads a new feed, and erases the copy of a removed one."""
+        await calendars.at_hand(actor)
+
+    return Feature(settings=[SETTING], context=[context], on_wake=[refresh])

@@ -1,0 +1,166 @@
+"""Keeping reminders and nudges alive when the machine's clock is set back.
+
+Nothing tells a clock that was ahead and is put right from one that has just gone wrong. So the new
+time is believed at once, and what that changes is kept: if the clock gets back to the time that it
+left, all is as it was.
+"""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import structlog
+from sqlalchemy import Connection, delete, or_, select
+
+from harness.common.codec import Codec
+from harness.dispatch.feature import Feature
+from harness.features.nudges import notices
+from harness.features.reminders import reminders
+from harness.features.reminders.recurrence import is_interval, next_ring, started_earlier
+from harness.features.reminders.reminders import Reminder
+from harness.people import directory
+from harness.people.person import Person
+from harness.store import journal, tables
+from harness.store.database import Database
+from harness.store.flags import claim_flag, drop_flags, read_flag, set_flag
+
+log = structlog.get_logger()
+
+SLIGHT = timedelta(hours=1)
+"""What came no earlier than this has been heard, and would be a nag if it came again."""
+STORED_EVERY = timedelta(minutes=1)
+LAST_SEEN = "clock"
+"""The owner's mark of the clock's last reading, since it may be set while the coach is down."""
+SET_BACK = "set-back:"
+SENT = ("told:", "pushed:", "nudged:", "digest:")
+
+
+@dataclass
+class SetBack:
+    """What was changed for one person."""
+
+    left: datetime
+    marks: dict[str, datetime] = field(default_factory=dict)
+    moved: list[Reminder] = field(default_factory=list)
+    """As they were."""
+    revived: list[str] = field(default_factory=list)
+    pause: tuple[datetime, datetime] | None = None
+    """Its end as it was, and as it became."""
+
+
+REWIND: Codec[SetBack] = Codec(SetBack)
+
+
+def clock_feature(database: Database) -> Feature:
+    return Feature(on_tick=[ClockWatch(database).observe])
+
+
+class ClockWatch:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._seen: datetime | None = None
+        self._stored: datetime | None = None
+        self._next_return: datetime | None = None
+
+    async def observe(self, now: datetime) -> None:
+        is_steady = (
+            self._seen
+            and self._stored
+            and self._seen <= now < self._stored + STORED_EVERY
+            and not (self._next_return and self._next_return <= now)
+        )
+        if not is_steady:
+            follow = partial(_follow, seen=self._seen, now=now)
+            self._next_return, self._stored = await self._database.write(follow), now
+        self._seen = now
+
+
+def _follow(db: Connection, seen: datetime | None, now: datetime) -> datetime | None:
+    """Returns the earliest time that the clock has left and not yet got back to."""
+    owner, marks = directory.owner(db).id, tables.flags.c
+    if seen is None and (stored := read_flag(db, owner, LAST_SEEN)):
+        seen = datetime.fromisoformat(stored)
+    set_flag(db, owner, LAST_SEEN, now, now.isoformat())
+    if seen and now < seen:
+        log.warning("clock set back", seconds=round((seen - now).total_seconds()))
+        for person in directory.find(db):
+            _rewind(db, person, seen, now.astimezone(person.zone))
+    rows = db.execute(select(tables.flags).where(marks.key.startswith(SET_BACK))).all()
+    kept = [(REWIND.load(row.value), row) for row in rows]
+    for rewind, row in sorted(kept, key=lambda each: each[0].left):
+        if now < rewind.left:
+            return rewind.left
+        drop_flags(db, row.person_id, row.key)
+        if holder := directory.load(db, row.person_id):
+            _restore(db, holder, rewind, now)
+    return None
+
+
+def _rewind(db: Connection, person: Person, left: datetime, now: datetime) -> None:
+    step, rewind = left - now, SetBack(left)
+    is_slight = step <= SLIGHT
+    entries = [] if is_slight else journal.entries_since(db, person.id, "reminder", now)
+    entries = [entry for entry in entries if entry.at > now]
+    set_since = {entry.subject: entry.at for entry in entries if entry.after}
+    for reminder in reminders.pending(db, person.id):
+        if is_slight and not (reminder.rule and is_interval(reminder.rule)):
+            continue
+        earlier = _brought_forward(reminder, set_since.get(reminder.name), step, now)
+        if earlier.ring_at < reminder.ring_at:
+            rewind.moved.append(reminder)
+            reminders.store(db, person.id, earlier)
+    if not is_slight:
+        for reminder in reminders.rung(db, person.id).values():
+            if reminder.ring_at > now and reminder.name not in set_since:
+                rewind.revived.append(reminder.name)
+                reminders.store(db, person.id, reminder)
+        rewind.marks = _take_later_marks(db, person, now)
+        snoozes = journal.entries_since(db, person.id, notices.SNOOZE_KIND, now)
+        snoozed_since = {e.after["notice"] for e in snoozes if e.after and e.at > now}
+        notices.rewind_snoozes(db, person.id, rewind.marks, snoozed_since, step, now)
+        settings = journal.entries_since(db, person.id, "setting", now + SLIGHT)
+        until = person.preferences.paused_until
+        if until and any(e.subject == "pause" and until - e.at < step for e in settings):
+            rewind.pause = until, until.astimezone(UTC) - step
+            _pause_until(db, person, rewind.pause[1], now)
+    notices.hasten_news(db, person.id, now)
+    if not is_slight or rewind.moved:
+        set_flag(db, person.id, f"{SET_BACK}{left.isoformat()}", now, REWIND.dump(rewind))
+
+
+def _brought_forward(
+    reminder: Reminder, set_at: datetime | None, step: timedelta, now: datetime
+) -> Reminder:
+    """One set by the old clock moves with it, unless it was set further ahead than the error."""
+    is_moved = set_at is not None and reminder.ring_at - set_at < step
+    if reminder.rule:
+        rule = reminder.rule if set_at is None else started_earlier(reminder.rule, step)
+        return replace(reminder, rule=rule, ring_at=next_ring(rule, now))
+    return replace(reminder, ring_at=reminder.ring_at - step) if is_moved else reminder
+
+
+def _take_later_marks(db: Connection, person: Person, now: datetime) -> dict[str, datetime]:
+    marks = tables.flags.c
+    is_sent = or_(*(marks.key.startswith(prefix) for prefix in SENT))
+    later = delete(tables.flags).where(marks.person_id == person.id, marks.at > now, is_sent)
+    return {row.key: row.at for row in db.execute(later.returning(marks.key, marks.at))}
+
+
+def _pause_until(db: Connection, person: Person, end: datetime, now: datetime) -> None:
+    directory.save_preferences(db, person.id, replace(person.preferences, paused_until=end), now)
+
+
+def _restore(db: Connection, person: Person, rewind: SetBack, now: datetime) -> None:
+    for key, at in rewind.marks.items():
+        claim_flag(db, person.id, key, at)
+    notices.restore_snoozes(db, person.id)
+    if rewind.pause and person.preferences.paused_until == rewind.pause[1]:
+        _pause_until(db, person, rewind.pause[0], now)
+    waiting = {reminder.name for reminder in reminders.pending(db, person.id)}
+    rung = reminders.rung(db, person.id)
+    for reminder in rewind.moved:
+        if reminder.name in waiting or (reminder.name in rung and reminder.ring_at > now):
+            reminders.store(db, person.id, reminder)
+    for name in rewind.revived:
+        reminders.remove(db, person.id, name)
+    directory.change(db, person.id, wake_at=now)

@@ -1,0 +1,49 @@
+"""The buttons of a nudge."""
+
+from datetime import time, timedelta
+from functools import partial
+
+from harness.common.ids import TaskId
+from harness.common.words import full_date
+from harness.dispatch.request import CardEdit, Request, Result
+from harness.features.nudges import notices
+from harness.features.tasks.buttons import MOVE_MENU, open_task
+from harness.messages.navigation import with_menu
+from harness.messages.reply import ActionType
+from harness.scheduler import times
+from harness.tasks.cards import ButtonSet, done_button, menu_button, start_or_stop_button
+from harness.tasks.describe import title
+
+SNOOZE = ActionType[str, TaskId]("snooze")
+SNOOZE_MENU = ButtonSet(
+    "snooze",
+    lambda chip: (
+        *(SNOOZE.button(d, d.lower(), chip.uuid) for d in ("An hour", "This evening", "Tomorrow")),
+        menu_button("‹ Back", chip, None),
+    ),
+)
+NUDGE_BUTTONS = ButtonSet(
+    "nudge",
+    lambda chip: (
+        done_button(chip),
+        start_or_stop_button(chip),
+        menu_button("Snooze", chip, SNOOZE_MENU),
+        menu_button("Move", chip, MOVE_MENU),
+    ),
+    has_timely_note=True,
+)
+EVENING = time(18)
+
+
+async def snooze(request: Request, delay: str, uuid: TaskId) -> Result:
+    actor, now = request.actor, request.actor.now
+    task = await open_task(request, uuid)
+    in_an_hour = actor.clock() + timedelta(hours=1)
+    until = {
+        "this evening": max(times.at(now.date(), EVENING, now), in_an_hour),
+        "tomorrow": times.arrival(now.date() + times.DAY, actor.person.preferences, now),
+    }.get(delay, in_an_hour)
+    until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo))
+    summary = f"Snoozed until {full_date(until, now)}: {title(task)}"
+    await request.write(lambda db, who: notices.snooze(db, who, task.uuid, until, summary))
+    return CardEdit(partial(with_menu, uuid, ""))

@@ -1,0 +1,16 @@
+"""The table of notices that wait to be told."""
+
+from sqlalchemy import Text, UniqueConstraint
+
+from harness.store.tables import Instant, numbered_table, person_column, required
+
+notices = numbered_table(
+    "notices",
+    person_column(),
+    required("key"),
+    required("kind"),
+    required("task"),
+    required("detail", Text, ""),
+    required("tell_at", Instant),
+    UniqueConstraint("person_id", "key"),
+)

@@ -1,0 +1,149 @@
+"""Reminders: a message at a time that the person chose."""
+
+import asyncio
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection
+
+from harness.common.errors import CoachError
+from harness.common.ids import PersonId, SurfaceName
+from harness.common.words import count, one_line
+from harness.dates.when import AmbiguousDate
+from harness.dispatch.commands import split_verb
+from harness.dispatch.feature import Command, Feature, Timer, Undoer, View, on
+from harness.dispatch.redraw import Redrawer
+from harness.dispatch.request import CardEdit, Request, Result, Toast
+from harness.features.reminders import reminders
+from harness.features.reminders.recurrence import describe_rule, parse_reminder
+from harness.features.reminders.tools import reminder_tools
+from harness.messages.navigation import page_of, paging
+from harness.messages.reply import ActionType, Reply, Span, Text, reply
+from harness.outbox.outbox import Outbox
+from harness.people.person import Actor
+from harness.store.database import Database
+from harness.store.flags import drop_flags, read_flags
+from harness.tasks.reader import TaskReader
+
+REMINDERS = ActionType[str]("reminders")
+CANCEL_REMINDER = ActionType[str]("cancel_reminder")
+REMINDER_PAGE = 10
+
+
+def reminders_feature(tasks: TaskReader, outbox: Outbox, redrawer: Redrawer) -> Feature:
+    database, served = outbox.database, outbox.surfaces.keys()
+
+    async def ring(actor: Actor, name: str) -> bool:
+        # Read again, since it may have rung or been cancelled since the tick's reading.
+        for reminder in await database.read(partial(reminders.pending, person=actor.person_id)):
+            is_due = reminder.name == name and reminder.ring_at <= actor.clock()
+            if is_due and not await reminders.ring(actor, reminder, tasks, outbox):
+                return False
+        await redraw_lists(actor)
+        return True
+
+    async def redraw_lists(actor: Actor) -> None:
+        if await database.read(lambda db: read_flags(db, actor.person_id, reminders.RANG)):
+            await database.write(lambda db: drop_flags(db, actor.person_id, reminders.RANG))
+            await redrawer.redraw_views(actor.person, REMINDERS.name)
+
+    remind = partial(_remind, served)
+    return Feature(
+        commands=[
+            Command(
+                "remind",
+                remind,
+                "Set a reminder, or list them",
+                "in 20 min stretch",
+                tells_model=True,
+            ),
+            Command("reminders", remind),
+        ],
+        actions=[
+            on(reminders.REMIND_AGAIN, partial(_remind_again, served)),
+            on(CANCEL_REMINDER, _cancel),
+        ],
+        views=[View(REMINDERS.name, partial(_listed, database))],
+        tools=reminder_tools(served),
+        undo=[Undoer("reminder", reminders.undo, REMINDERS.name)],
+        timers=[Timer(_due, ring)],
+        on_wake=[redraw_lists],
+        on_preferences_changed=[reminders.follow_zone],
+        export=[_export],
+    )
+
+
+def _due(db: Connection, now: datetime) -> list[tuple[PersonId, str]]:
+    return [(person, reminder.name) for person, reminder in reminders.ringing(db, now)]
+
+
+async def _remind(served: Collection[SurfaceName], request: Request, words: str) -> Reply:
+    verb, rest = split_verb(words)
+    may_mean_the_list = verb in ("", "list", "cancel", "delete", "stop")
+    if may_mean_the_list and not rest:
+        return await _listed(request.database, request.actor)
+    try:
+        asked = await asyncio.to_thread(parse_reminder, words, request.said_at)
+    except CoachError as fault:
+        # "cancel the gym at 5pm" is a reminder; "cancel gym" is a wish to be rid of one.
+        if may_mean_the_list and not isinstance(fault, AmbiguousDate):
+            return await _listed(request.database, request.actor)
+        raise
+    await request.write(
+        lambda db, who: reminders.add(db, who, asked.text, asked.at, asked.rule, served=served)
+    )
+    return reply()
+
+
+async def _remind_again(
+    served: Collection[SurfaceName], request: Request, minutes: str, words: str
+) -> Result:
+    at = request.actor.clock() + timedelta(minutes=int(minutes))
+    if not request.still_offers(reminders.REMIND_AGAIN):
+        return Toast("That reminder has already been put off.")
+    await request.write(
+        lambda db, who: reminders.add(
+            db,
+            who,
+            words,
+            at.astimezone(who.person.zone),
+            served=served,
+        )
+    )
+    return CardEdit(lambda shown: shown.without(reminders.REMIND_AGAIN))
+
+
+async def _cancel(request: Request, name: str) -> Result:
+    await request.write(lambda db, who: reminders.cancel(db, who, name))
+    return None
+
+
+async def _listed(database: Database, actor: Actor, at: str = "0") -> Reply:
+    kept = await database.read(partial(reminders.visible, actor=actor))
+    page, last = page_of(len(kept), REMINDER_PAGE, at)
+    first = page * REMINDER_PAGE
+    rows = [
+        Text(
+            (Span(f"{number}. ⏰ {reminder.wording(actor.now)}"),),
+            buttons=(CANCEL_REMINDER.button("Cancel", reminder.name),),
+            subject=f"{number}. {one_line(reminder.text, 40)}",
+        )
+        for number, reminder in enumerate(kept[first : first + REMINDER_PAGE], first + 1)
+    ]
+    empty = "No reminders. Try /remind in 20 min stretch."
+    heading = count(len(kept), "reminder") if kept else empty
+    view = REMINDERS(str(page))
+    return reply(heading, *rows, *paging(page, last, REMINDERS), view=view)
+
+
+def _export(db: Connection, actor: Actor) -> dict[str, list[Any]]:
+    return {
+        "reminders": [
+            {"text": each.text, "at": each.ring_at.astimezone(actor.person.zone).isoformat()}
+            | ({"repeats": describe_rule(each.rule)} if each.rule else {})
+            | ({"task": each.task} if each.task else {})
+            for each in reminders.visible(db, actor)
+        ]
+    }

@@ -1,0 +1,249 @@
+"""Reminders: separate from due dates, and rung even in quiet hours, since they were asked for."""
+
+import secrets
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
+
+from harness.common.codec import Codec, digest
+from harness.common.errors import CoachError
+from harness.common.ids import CHAT_SURFACES, Destination, PersonId, SurfaceName, TaskId
+from harness.common.words import full_date
+from harness.features.nudges.buttons import NUDGE_BUTTONS
+from harness.features.reminders.recurrence import describe_rule, next_ring, ring_after_travel
+from harness.features.reminders.tables import reminders
+from harness.messages.reply import ActionType, Choices, Part, Span, reply, text
+from harness.outbox.cards import Post
+from harness.outbox.outbox import Outbox
+from harness.people.person import Actor, Person
+from harness.people.preferences import Preferences
+from harness.scheduler.destinations import destinations, preferred
+from harness.store import journal
+from harness.store.database import insert_new
+from harness.store.flags import drop_flags, read_flags, set_flag
+from harness.store.journal import Entry, Image
+from harness.tasks.cards import task_card
+from harness.tasks.reader import TaskReader
+
+REMIND_AGAIN = ActionType[str, str]("remind_again")
+"""Takes minutes, and the reminder's words."""
+MAX_REMINDERS = 200
+MAX_TEXT_CHARS = 500
+LATE = timedelta(minutes=2)
+RANG = "reminder-rang"
+"""A mark that the lists of reminders in the chat are out of date."""
+RUNG = "rung:"
+"""Marks that keep a single reminder after its ring, in case the clock was ahead."""
+
+
+@dataclass(frozen=True)
+class Reminder:
+    name: str
+    text: str
+    ring_at: datetime
+    rule: str | None
+    task: TaskId | None
+    surface: SurfaceName | None
+
+    def wording(self, now: datetime) -> str:
+        repeats = f", then {describe_rule(self.rule)}" if self.rule else ""
+        return f"{self.text} · {full_date(self.ring_at, now)}{repeats}"
+
+
+REMINDER: Codec[Reminder] = Codec(Reminder)
+
+
+def pending(db: Connection, person: PersonId) -> list[Reminder]:
+    found = select(reminders).where(reminders.c.person_id == person)
+    return [_read(row) for row in db.execute(found.order_by(reminders.c.ring_at))]
+
+
+def rung(db: Connection, person: PersonId) -> dict[str, Reminder]:
+    kept = map(REMINDER.load, read_flags(db, person, RUNG).values())
+    return {reminder.name: reminder for reminder in kept}
+
+
+def store(db: Connection, person: PersonId, reminder: Reminder) -> None:
+    remove(db, person, reminder.name)
+    insert_new(db, reminders, person_id=person, **asdict(reminder))
+
+
+def remove(db: Connection, person: PersonId, name: str) -> None:
+    db.execute(delete(reminders).where(*_named(person, name)))
+
+
+def visible(db: Connection, actor: Actor) -> list[Reminder]:
+    """A walled surface sees only those set there."""
+    theirs = pending(db, actor.person_id)
+    return [each for each in theirs if not actor.scope.is_scoped or each.surface == actor.surface]
+
+
+def add(
+    db: Connection,
+    actor: Actor,
+    words: str,
+    at: datetime,
+    rule: str | None = None,
+    task: TaskId | None = None,
+    *,
+    served: Collection[SurfaceName] | None = None,
+) -> Reminder:
+    """`served` are the surfaces that are running, for the receipt. Without it, all count."""
+    words = words.replace("\0", "").strip()
+    if not 0 < len(words) <= MAX_TEXT_CHARS:
+        raise CoachError(f"A reminder needs 1 to {MAX_TEXT_CHARS} characters of text.")
+    held = select(func.count()).where(reminders.c.person_id == actor.person_id)
+    if db.execute(held).scalar_one() >= MAX_REMINDERS:
+        raise CoachError(f"You have {MAX_REMINDERS} reminders.", remedy="Cancel some in /remind.")
+    name = digest(actor.key, words, at.timestamp(), length=8)
+    reminder = Reminder(name, words, at.astimezone(UTC), rule, task, actor.surface)
+    # The journal, not the table, tells a rerun: the reminder may have rung and gone since.
+    if all(entry.subject != name for entry in journal.entries_of(db, actor.person_id, actor.key)):
+        insert_new(db, reminders, person_id=actor.person_id, **asdict(reminder))
+        is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
+        theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
+        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{_where(actor, served)}"
+        journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
+    return reminder
+
+
+def cancel(db: Connection, actor: Actor, name: str) -> None:
+    reminder = next((each for each in visible(db, actor) if each.name == name.strip()), None)
+    if reminder is None:
+        raise CoachError("That reminder has already rung or been cancelled.")
+    remove(db, actor.person_id, reminder.name)
+    drop_flags(db, actor.person_id, RUNG + reminder.name)
+    summary = f"Reminder cancelled: {reminder.wording(actor.now)}"
+    journal.record(db, actor, "reminder", reminder.name, summary, before=_image(reminder))
+
+
+def undo(db: Connection, actor: Actor, entry: Entry) -> None:
+    if entry.before is None:
+        cancel(db, actor, entry.subject)
+        return
+    old = REMINDER.load(entry.before["reminder"])
+    at = next_ring(old.rule, actor.now) if old.rule else old.ring_at.astimezone(actor.person.zone)
+    add(db, replace(actor, surface=old.surface), old.text, at, old.rule, old.task)
+
+
+def follow_zone(db: Connection, actor: Actor, old: Preferences) -> None:
+    """Repeating ones keep their wall-clock time where the person now is."""
+    left = ZoneInfo(old.zone)
+    for reminder in pending(db, actor.person_id) if left != actor.person.zone else ():
+        if reminder.rule and reminder.ring_at > actor.now:
+            at = ring_after_travel(reminder.rule, reminder.ring_at.astimezone(left), actor.now)
+            named = _named(actor.person_id, reminder.name)
+            db.execute(update(reminders).where(*named), {"ring_at": at})
+
+
+def ringing(db: Connection, now: datetime) -> list[tuple[PersonId, Reminder]]:
+    found = select(reminders).where(reminders.c.ring_at <= now).order_by(reminders.c.ring_at)
+    return [(row.person_id, _read(row)) for row in db.execute(found)]
+
+
+async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Outbox) -> bool:
+    """Once, however many times it was missed. Not at all if its task is finished.
+
+    False if it has nowhere to ring, and so stays due.
+    """
+    now = actor.now
+    places = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
+    if not places:
+        return False
+    parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
+    if now - (meant_for := _newest_time(reminder, now)) > LATE:
+        parts.append(text(f"Late: this was for {full_date(meant_for, now)}.", style="aside"))
+    project, is_wanted = None, True
+    try:
+        found = await reader.look_up(actor, [reminder.task]) if reminder.task else {}
+        for task in found.values():
+            parts.append(task_card(task, await reader.list(actor), now, NUDGE_BUTTONS))
+            project, is_wanted = task.project, task.is_open or task.is_series
+    except CoachError as fault:
+        parts.append(text(f"I could not look up its task. {fault}", style="aside"))
+    if project is None:
+        delays = (("10", "In 10 min"), ("60", "In an hour"))
+        parts.append(Choices(tuple(REMIND_AGAIN.button(s, m, reminder.text) for m, s in delays)))
+    if not is_wanted:
+        await outbox.database.write(
+            partial(_move_on, actor=actor, reminder=replace(reminder, rule=None))
+        )
+    elif place := _place(actor.person, reminder.surface, project, places):
+        # Moving on commits with the card, so the key need not tell a repeat.
+        key = f"reminder:{secrets.token_hex(8)}"
+        post = Post(actor.person_id, key, place, reply(*parts), "push", tell_model=True)
+        await outbox.post(post, along_with=partial(_move_on, actor=actor, reminder=reminder))
+    else:
+        return False
+    return True
+
+
+def _newest_time(reminder: Reminder, now: datetime) -> datetime:
+    """The last one up to `now`, found by halving: a short repeat may have missed thousands."""
+    newest, limit = reminder.ring_at.astimezone(UTC), now.astimezone(UTC)
+    while reminder.rule and limit - newest > timedelta(minutes=1):
+        middle = newest + (limit - newest) / 2
+        following = next_ring(reminder.rule, middle.astimezone(now.tzinfo)).astimezone(UTC)
+        if following <= now:
+            newest = following
+        else:
+            limit = middle
+    return newest
+
+
+def _place(
+    person: Person, set_on: SurfaceName | None, project: str | None, places: Iterable[Destination]
+) -> Destination | None:
+    """The best place on its side of the wall."""
+    for place in places:
+        scope = person.scope_on(place.account.surface)
+        is_its_own = place.account.surface == set_on
+        if not scope.is_scoped or (is_its_own and (project is None or scope.admits(project))):
+            return place
+    return None
+
+
+def _where(actor: Actor, served: Collection[SurfaceName] | None) -> str:
+    """For a receipt. Nothing if it rings in the chat where it is set."""
+    person, here = actor.person, actor.surface
+    places = (
+        Destination(m.account)
+        for m in preferred(person, here)
+        if (surface := m.account.surface) == here
+        or m.is_greeted
+        or surface == person.preferences.push
+        if served is None or surface in served
+    )
+    there = place.account.surface if (place := _place(person, here, None, places)) else here
+    if there is None or there in CHAT_SURFACES:
+        return f" · rings in {there.title()}" if there and there != here else ""
+    if there == here:
+        return " · rings here while this is open"
+    return f" · rings {'on the web page' if there == 'web' else 'in the terminal'} while it is open"
+
+
+def _move_on(db: Connection, actor: Actor, reminder: Reminder) -> None:
+    person, now = actor.person_id, actor.now
+    set_flag(db, person, RANG, now)
+    if reminder.rule:
+        again = {"ring_at": next_ring(reminder.rule, now)}
+        db.execute(update(reminders).where(*_named(person, reminder.name)), again)
+    else:
+        remove(db, person, reminder.name)
+        set_flag(db, person, RUNG + reminder.name, now, REMINDER.dump(reminder))
+
+
+def _read(row: Row[tuple[object, ...]]) -> Reminder:
+    return Reminder(row.name, row.text, row.ring_at, row.rule, row.task, row.surface)
+
+
+def _image(reminder: Reminder) -> Image:
+    return {"reminder": REMINDER.dump(reminder)}
+
+
+def _named(person: PersonId, name: str) -> tuple[ColumnElement[bool], ...]:
+    return reminders.c.person_id == person, reminders.c.name == name

@@ -1,0 +1,77 @@
+"""Settings: `/set`, `/settings` and the model's tool, for whatever the features declare."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pydantic import Field, create_model
+
+from harness.common.errors import CoachError
+from harness.common.words import clip
+from harness.dispatch.feature import Command, Feature, Registry, Setting, Undoer
+from harness.dispatch.redraw import Redrawer
+from harness.dispatch.request import Request
+from harness.dispatch.tools import Arguments, Tool, Toolbox
+from harness.features.settings import changes
+from harness.features.settings.scopes import set_scope
+from harness.inbox.lanes import Lanes
+from harness.messages.reply import Reply, Span, Text, reply, text
+from harness.people.person import Actor
+
+
+def settings_feature(features: Registry, lanes: Lanes, redrawer: Redrawer) -> Feature:
+    """Made after the features that have settings, since the tool's schema names them."""
+
+    async def command(request: Request, words: str) -> Reply:
+        if not words:
+            return _listed(features.settings, request.actor)
+        name, value = changes.split_name(features.settings, words)
+        if name == "scope":
+            return await set_scope(features, lanes, redrawer, request, value)
+        await changes.change_setting(features, request.database, request.actor, name, value)
+        return reply()
+
+    return Feature(
+        commands=[
+            Command("settings", command, "Your settings"),
+            Command("set", command, "Change a setting", "morning 08:30"),
+        ],
+        tools=[_tool(features)],
+        undo=[Undoer(changes.KIND, partial(changes.undo, features), final_subject="scope")],
+    )
+
+
+def _tool(features: Registry) -> Tool:
+    examples = {each.name: each.example for each in features.settings if each.for_model}
+
+    async def run(box: Toolbox, asked: Any) -> str:
+        if asked.name not in examples:
+            raise CoachError("Only the person can change that setting, with /set.")
+        return await changes.change_setting(
+            features, box.database, box.actor, asked.name, asked.value
+        )
+
+    name = str, Field(json_schema_extra={"enum": list(examples)})
+    arguments = create_model("ChangeSetting", __base__=Arguments, name=name, value=str)
+    listed = ", ".join(f"{name} {example}" for name, example in examples.items())
+    description = f"Such as: {listed}. Most take off. A pause holds nudges until a time."
+    return Tool("change_setting", description, arguments, run, "Changing a setting", changes.KIND)
+
+
+def _listed(settings: Sequence[Setting[Any]], actor: Actor) -> Reply:
+    chosen = actor.person.preferences
+    spans: list[Span] = []
+    for setting in settings:
+        spans += [
+            Span(f"{setting.label}: {setting.shown(chosen, actor)}  "),
+            Span(setting.name, code=True),
+            Span("\n"),
+        ]
+    walls = "; ".join(
+        f"{name.title()} sees {clip(str(scope), 200)}" for name, scope in chosen.scopes.items()
+    )
+    seen = f"this chat sees {actor.scope}" if actor.scope.is_scoped else walls or "off"
+    spans += [Span(f"Scope: {seen}  "), Span("scope", code=True)]
+    hint = "Change one with /set NAME VALUE, such as /set morning 08:30 or /set quiet off."
+    advice = text(hint, style="aside")
+    return reply(text("Settings", style="heading"), Text(tuple(spans)), advice)

@@ -1,0 +1,146 @@
+"""Finishing, moving and breaking down a task by its buttons."""
+
+import asyncio
+from datetime import date
+from functools import partial
+
+from harness.common.clock import When
+from harness.common.ids import TaskId
+from harness.common.words import day_of
+from harness.dates import parse_when
+from harness.dates.stored import on_day, to_iso
+from harness.dispatch.redraw import Redrawer
+from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
+from harness.features.tasks.typed import read_tasks
+from harness.features.work_log import work_log
+from harness.inbox import inbox
+from harness.inbox.lanes import Lanes
+from harness.messages.incoming import IncomingMessage
+from harness.messages.navigation import with_menu
+from harness.messages.reply import ActionType, Field, Form, TaskCard
+from harness.scheduler import times
+from harness.tasks.cards import ButtonSet, delete_button, menu_button
+from harness.tasks.describe import title
+from harness.tasks.fields import StatusAction, TaskChange
+from harness.tasks.steps import NothingToDo, closed_words
+from harness.tasks.task import Task
+from harness.tasks.writer import Outcome
+
+MOVE = ActionType[str, TaskId]("move")
+MOVE_TO = ActionType[TaskId]("move_to")
+PUT_OFF = ActionType[str, TaskId]("put_off")
+BREAK_DOWN = ActionType[TaskId]("break_down")
+
+MOVE_MENU = ButtonSet(
+    "move",
+    lambda chip: (
+        *(MOVE.button(day, day.lower(), chip.uuid) for day in ("Tomorrow", "Next week")),
+        MOVE_TO.button("Pick a date", chip.uuid),
+        menu_button("‹ Back", chip, None),
+    ),
+)
+STUCK_BUTTONS = ButtonSet(
+    "stuck",
+    lambda chip: (
+        BREAK_DOWN.button("Break it down", chip.uuid),
+        menu_button("Schedule it", chip, MOVE_MENU),
+        delete_button(chip),
+    ),
+)
+"""For a task that has been put off too often."""
+
+
+async def status(request: Request, action: StatusAction, uuid: TaskId) -> Result:
+    return toast_if_unchanged(await request.tasks.press(request.actor, uuid, action))
+
+
+async def move(request: Request, day: str, uuid: TaskId) -> Result:
+    to = times.named_day(day, request.actor.person.preferences, request.actor.now)
+    return await _move(request, uuid, to)
+
+
+async def move_to(redrawer: Redrawer, request: Request, uuid: TaskId) -> Result:
+    if request.values is None:
+        field = Field("text", "New due date", hint="fri 3pm, 6 March, end of month", required=True)
+        prompt = f"Reply to this with the new date for “{title(await open_task(request, uuid))}”."
+        asked = await ask(request, MOVE_TO(uuid), Form("Move", (field,)), prompt)
+        if asked and (card := request.card):
+            # The reply will not lead back to this card, so its menu closes now.
+            await redrawer.edit(request.actor, card, partial(with_menu, uuid, ""))
+        return asked
+    when = await asyncio.to_thread(parse_when, request.values["text"], request.said_at)
+    return await _move(request, uuid, when)
+
+
+async def put_off(request: Request, day: str, uuid: TaskId) -> Result:
+    """Schedules it for that day, and moves its due date too if that would come first."""
+    actor, now = request.actor, request.actor.now
+    task, to = await open_task(request, uuid), times.named_day(day, actor.person.preferences, now)
+    change = {"uuid": uuid, "scheduled": to.isoformat()}
+    if task.due and day_of(task.due, now) < to:
+        change["due"] = to_iso(on_day(task.due, to, now.tzinfo), now.tzinfo)
+    (outcome,) = await request.tasks.update(actor, [TaskChange.model_validate(change)])
+    if outcome.is_changed and "scheduled" not in task.record and "due" not in change:
+        # There was no date to move, so the change alone does not show that it was put off.
+        await request.write(
+            lambda db, who: work_log.note_put_off(db, who.person_id, task.uuid, str(to), now)
+        )
+    return toast_if_unchanged(outcome)
+
+
+async def break_down(lanes: Lanes | None, request: Request, uuid: TaskId) -> Result:
+    """Without `lanes` there is no model to ask, so the person types the steps."""
+    actor, arrival = request.actor, request.arrival
+    task = await open_task(request, uuid)
+    if request.values:
+        await request.tasks.add_steps(
+            actor, uuid, await read_tasks(request, request.values["text"])
+        )
+        return None
+    if lanes is None:
+        form = Form(
+            "Break it down",
+            (Field("text", "One step on each line", multiline=True, required=True),),
+        )
+        prompt = f"Reply to this with the steps of “{title(task)}”, one on each line."
+        return await ask(request, BREAK_DOWN(uuid), form, prompt)
+    assert request.card is not None
+    words = (
+        f"Break the task {uuid} down into a few small steps, in order, and add them as its steps."
+    )
+    key = f"break-down:{request.card.id}:{uuid}"
+    said = IncomingMessage(
+        key=key, account=arrival.account, at=actor.now, thread=arrival.thread, text=words
+    )
+    if not await request.write(
+        lambda db, who: inbox.store(db, who.person_id, said, "turn", who.now)
+    ):
+        return Toast("I have already been asked to break that one down.")
+    lanes.wake(actor.person_id, "turn")
+    return None
+
+
+async def open_task(request: Request, uuid: TaskId) -> Task:
+    task = (await request.tasks.require(request.actor, [uuid]))[uuid]
+    if not task.is_open:
+        raise NothingToDo(closed_words(task))
+    return task
+
+
+async def _move(request: Request, uuid: TaskId, to: When) -> Result:
+    """A day alone keeps the task's time of day."""
+    zone = request.actor.person.zone
+    task = await open_task(request, uuid)
+    due = on_day(task.due, to, zone) if type(to) is date else to
+    change = TaskChange(uuid=uuid, due=to_iso(due, zone))
+    (outcome,) = await request.tasks.update(request.actor, [change])
+    if outcome.is_changed:
+        parts = request.card.reply.parts if request.card else ()
+        sets = [p.button_set for p in parts if isinstance(p, TaskCard) and p.chip.uuid == uuid]
+        if STUCK_BUTTONS.name in sets:
+            await request.write(lambda db, who: work_log.forgive(db, who.person_id, uuid))
+    return toast_if_unchanged(outcome) or CardEdit(partial(with_menu, uuid, ""))
+
+
+def toast_if_unchanged(outcome: Outcome) -> Toast | None:
+    return None if outcome.is_changed or outcome.is_failed else Toast(outcome.summary)

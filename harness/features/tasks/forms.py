@@ -1,0 +1,101 @@
+"""Adding or editing a task in a form, or with a reply where there are no forms."""
+
+import asyncio
+from datetime import datetime
+from typing import Any
+
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.dates import parse_when
+from harness.dates.stored import to_iso
+from harness.dispatch.request import Request, Result, ask
+from harness.features.tasks.buttons import toast_if_unchanged
+from harness.features.tasks.quick_add import parse_edit
+from harness.features.tasks.typed import read_tasks
+from harness.messages.reply import ActionType, Field, Form
+from harness.tasks.describe import title
+from harness.tasks.fields import TaskChange, TaskFields
+from harness.tasks.task import Task
+
+NO_PRIORITY = "none"
+ADD_TASK = ActionType[()]("add_task")
+EDIT_TASK = ActionType[TaskId]("edit_task")
+
+
+async def add_task(request: Request) -> Result:
+    values, service = request.values, request.tasks
+    if values is None:
+        prompt = "Reply to this with the task, such as: Call Sam fri 3pm project:work"
+        form = _form("Add a task", {}, (await service.list(request.actor)).priorities)
+        return await ask(request, ADD_TASK(), form, prompt)
+    if "text" in values:
+        await service.add(request.actor, await read_tasks(request, values["text"]))
+    else:
+        fields = await asyncio.to_thread(_fields, request.changed_values({}), "", request.said_at)
+        await service.add(request.actor, [TaskFields(**fields)])
+    return None
+
+
+async def edit_task(request: Request, uuid: TaskId) -> Result:
+    values, actor, now = request.values, request.actor, request.said_at
+    task = (await request.tasks.require(actor, [uuid]))[uuid]
+    if task.status == "deleted":
+        raise CoachError(f"“{title(task)}” is gone: it was deleted, so I have changed nothing.")
+    present = _values(task, now)
+    if values is None:
+        prompt = (
+            f"Reply to this with a new title for “{title(task)}”, or with due:fri pri:H +tag. "
+            "A bare due: clears the date, and -tag removes a tag."
+        )
+        form = _form("Edit the task", present, (await request.tasks.list(actor)).priorities)
+        return await ask(request, EDIT_TASK(uuid), form, prompt)
+    if "text" in values:
+        fields = await asyncio.to_thread(parse_edit, values["text"], task.tags, now)
+    else:
+        old_tags = request.opened_with(present)["tags"]
+        fields = await asyncio.to_thread(_fields, request.changed_values(present), old_tags, now)
+    outcomes = await request.tasks.update(actor, [TaskChange(uuid=uuid, **fields)])
+    return toast_if_unchanged(outcomes[0])
+
+
+def _values(task: Task, now: datetime) -> dict[str, str]:
+    due = task.due and to_iso(task.due, now.tzinfo)[:16].replace("T", " ")
+    return {
+        "description": task.description,
+        "due": due or "",
+        "project": task.project,
+        "priority": task.priority or NO_PRIORITY,
+        "tags": " ".join(task.tags),
+    }
+
+
+def _form(heading: str, values: dict[str, str], priorities: tuple[str, ...]) -> Form:
+    priority = values.get("priority", NO_PRIORITY)
+    fields = (
+        Field("description", "Task", values.get("description", ""), required=True, multiline=True),
+        Field("due", "Due", values.get("due", ""), "tomorrow 3pm, fri, 6 March"),
+        Field("project", "Project", values.get("project", "")),
+        Field(
+            "priority",
+            "Priority",
+            priority,
+            options=tuple(dict.fromkeys((NO_PRIORITY, *priorities, priority))),
+        ),
+        Field("tags", "Tags", values.get("tags", ""), "parted by spaces"),
+        Field("notes", "Add a note", multiline=True),
+    )
+    return Form(heading, fields)
+
+
+def _fields(changed: dict[str, str], old_tags: str, now: datetime) -> dict[str, Any]:
+    fields: dict[str, Any] = dict(changed)
+    if fields.get("due"):
+        fields["due"] = to_iso(parse_when(fields["due"], now), now.tzinfo)
+    if fields.get("priority") == NO_PRIORITY:
+        fields["priority"] = ""
+    if "tags" in fields:
+        typed = [tag.lstrip("+#") for tag in fields["tags"].replace(",", " ").split()]
+        fields["tags"] = [tag for tag in typed if tag not in old_tags.split()]
+        if dropped := set(old_tags.split()) - set(typed):
+            fields["remove_tags"] = sorted(dropped)
+    return fields

@@ -1,0 +1,161 @@
+"""Lists of tasks, the panel, and one task in full."""
+
+from collections import Counter
+from functools import partial
+
+from harness.common.words import clip, count, full_date
+from harness.features.memory.buttons import OPEN_MEMORIES
+from harness.features.tasks.buttons import MOVE_MENU
+from harness.features.tasks.forms import ADD_TASK, EDIT_TASK
+from harness.messages.navigation import PANEL, page_button, page_of, paging
+from harness.messages.pages import utf16_length
+from harness.messages.reply import (
+    ActionType,
+    Button,
+    Choices,
+    Part,
+    Reply,
+    Span,
+    reply,
+    text,
+)
+from harness.people.person import Actor
+from harness.tasks.cards import (
+    DETAILS,
+    ButtonSet,
+    done_button,
+    menu_button,
+    start_or_stop_button,
+    task_card,
+)
+from harness.tasks.describe import MAX_TITLE_CHARS, chip_of, field_text, label
+from harness.tasks.reader import TaskReader
+from harness.tasks.relevance import Relevance
+from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import DATE_FIELDS
+
+LIST = ActionType[str, str]("list")
+"""Takes a filter and a page."""
+DETAIL_BUTTONS = ButtonSet(
+    "details",
+    lambda chip: (
+        done_button(chip),
+        start_or_stop_button(chip),
+        menu_button("Move", chip, MOVE_MENU),
+        EDIT_TASK.button("Edit", chip.uuid),
+    ),
+    is_for_details=True,
+)
+LIST_PAGE = 10
+PANEL_PAGE = 8
+PANEL_TITLES = 2100
+"""UTF-16 units for the titles and projects of a page, since the panel is only ever one message."""
+MAX_PROJECTS = 6
+GROUPS = {
+    Relevance.STARTED: "Active",
+    Relevance.TODAY: "Today",
+    Relevance.JUST_OVERDUE: "Overdue",
+    Relevance.SOON: "Next few days",
+    Relevance.HIGH_PRIORITY: "High priority",
+    Relevance.COMING_UP: "Upcoming",
+    Relevance.ANY_TIME: "Any time",
+    Relevance.BACKLOG: "Backlog",
+    Relevance.HIDDEN: "Hidden",
+    None: "Closed",
+}
+
+
+async def task_list(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0") -> Reply:
+    """It has no view: a task finished later is struck out where it stands."""
+    found = await reader.find(actor, wanted)
+    tasks, now = await reader.list(actor), actor.now
+    if not found:
+        return reply(f"No task matches {wanted}." if wanted else _why_empty(tasks))
+    page, last = page_of(len(found), LIST_PAGE, at)
+    first = page * LIST_PAGE
+    cards = [
+        task_card(task, tasks, now, number=number)
+        for number, task in enumerate(found[first : first + LIST_PAGE], first + 1)
+    ]
+    heading = _heading(count(len(found), "task"), wanted, page, last)
+    return reply(
+        text(Span(heading, bold=True)),
+        *cards,
+        *_damage(tasks),
+        *paging(page, last, partial(LIST, wanted)),
+    )
+
+
+async def panel(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0") -> Reply:
+    tasks, now = await reader.list(actor), actor.now
+    # A project button needs no export: Taskwarrior's own match would also take in `workshop`.
+    project = wanted.removeprefix("@") if wanted.startswith("@") else None
+    found = await reader.find(actor, "" if project else wanted)
+    if project:
+        found = [task for task in found if task.project.partition(".")[0] == project]
+    group_of = tasks.ranking(now).relevance.get
+    sizes = Counter(group_of(task.uuid) for task in found)
+    widths = (
+        utf16_length(task.description[:MAX_TITLE_CHARS] + task.project[:60]) for task in found
+    )
+    size = min(PANEL_PAGE, PANEL_TITLES // max([1, *widths]))
+    page, last = page_of(len(found), size, at)
+    heading = _heading("Your tasks", project or wanted, page, last)
+    parts: list[Part] = [text(heading, style="heading")]
+    first, previous = page * size, ""
+    for number, task in enumerate(found[first : first + size], first + 1):
+        if GROUPS[group := group_of(task.uuid)] != previous:
+            parts.append(text(Span(f"{GROUPS[group]} · {sizes[group]}", bold=True)))
+            previous = GROUPS[group]
+        parts.append(task_card(task, tasks, now, number=number))
+    if not found:
+        parts.append(text("Nothing here." if wanted else _why_empty(tasks)))
+    parts += [*_damage(tasks), *paging(page, last, partial(PANEL, wanted))]
+    if switches := _project_buttons(tasks, wanted):
+        parts.append(Choices(switches))
+    parts.append(Choices((ADD_TASK.button("＋ Add a task"), OPEN_MEMORIES.button("Memory"))))
+    return reply(*parts, view=PANEL(wanted, str(page)))
+
+
+async def details(reader: TaskReader, actor: Actor, uuid: str) -> Reply:
+    task = (await reader.require(actor, [uuid]))[uuid]
+    tasks, now = await reader.list(actor), actor.now
+    lines: list[Part] = [text(task.description)] if len(task.description) > MAX_TITLE_CHARS else []
+    facts = [
+        f"{label(name)}: {value}"
+        for name in ("project", "priority", "tags", *DATE_FIELDS, "recur", *task.udas)
+        if (value := field_text(task, name, now))
+    ]
+    for name, word in (("entry", "Added"), ("start", "Started"), ("end", "Ended")):
+        if moment := task.moment(name):
+            facts.append(f"{word}: {full_date(moment, now)}")
+    lines.append(text("\n".join(facts)))
+    for blocker in filter(None, map(tasks.tasks.get, task.depends)):
+        lines.append(text("Waits for ", chip_of(blocker, tasks, now)))
+    lines += [text(note, style="quote") for note in task.notes]
+    card = task_card(task, tasks, now, DETAIL_BUTTONS)
+    return reply(card, *lines, view=DETAILS(task.uuid))
+
+
+def _heading(title: str, wanted: str, page: int, last: int) -> str:
+    position = f"page {page + 1} of {last + 1}" if last else ""
+    return " · ".join(filter(None, [title, clip(wanted, 60), position]))
+
+
+def _damage(tasks: TaskList) -> list[Part]:
+    if not tasks.damaged:
+        return []
+    others = f" {len(tasks.damaged)} tasks are damaged in all." if tasks.damaged[1:] else ""
+    return [text(f"{tasks.damaged[0]}.{others} `task edit` can mend it.", style="aside")]
+
+
+def _why_empty(tasks: TaskList) -> str:
+    hidden = f"Nothing for now. /tasks +WAITING shows {count(len(tasks.open), 'hidden task')}."
+    return hidden if tasks.open else "No open tasks. Add one with /add."
+
+
+def _project_buttons(tasks: TaskList, wanted: str) -> tuple[Button, ...]:
+    projects = Counter(task.project.partition(".")[0] for task in tasks.open if task.project)
+    names = sorted(name for name, _ in projects.most_common(MAX_PROJECTS))
+    offered = [("All", ""), *((clip(name, 24), f"@{name}") for name in names)]
+    return tuple(page_button(name, PANEL(to, "0")) for name, to in offered if to != wanted)

@@ -1,0 +1,86 @@
+"""Where the coach speaks first."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from sqlalchemy import Connection, select, update
+
+from harness.common.ids import CHAT_SURFACES, Destination, SurfaceName
+from harness.outbox.cards import Card
+from harness.outbox.outbox import Outbox
+from harness.people.person import Membership, Person
+from harness.store.tables import cards
+
+
+def preferred(person: Person, first: SurfaceName | None = None) -> list[Membership]:
+    """Best first: the surface they chose, their chats, then the page and the terminal.
+
+    `first` leads among its own kind.
+    """
+    if not (person.is_owner or any(m.account.surface in CHAT_SURFACES for m in person.memberships)):
+        return []  # They have been shut out; a page that they once used does not keep them in.
+
+    def rank(membership: Membership) -> tuple[bool, ...]:
+        surface = membership.account.surface
+        is_chat = surface in CHAT_SURFACES
+        # A bot cannot write first on Telegram, so a chat that has never spoken follows the other.
+        is_silent = is_chat and not membership.is_greeted
+        return surface != person.preferences.push, not is_chat, surface != first, is_silent
+
+    return sorted((m for m in person.memberships if not m.is_blocked), key=rank)
+
+
+def destinations(
+    person: Person, outbox: Outbox, *, first: SurfaceName | None = None, is_timely: bool = False
+) -> list[Destination]:
+    """Best first. What is timely does not wait for a closed page or terminal, even if chosen."""
+    served = [m for m in preferred(person, first) if m.account.surface in outbox.surfaces]
+    chosen = person.preferences.push
+
+    def is_passed_over(membership: Membership) -> bool:
+        surface = membership.account.surface
+        if surface == chosen and (surface in CHAT_SURFACES or not is_timely):
+            return False
+        if surface in CHAT_SURFACES:
+            return not membership.is_greeted
+        return not outbox.surfaces[surface].is_open(membership.account)
+
+    return [Destination(m.account) for m in sorted(served, key=is_passed_over)]
+
+
+def destination_for(person: Person, outbox: Outbox, project: str | None) -> Destination | None:
+    """The best one for a nudge that may see the project. None asks for one with no wall."""
+    return first_that_sees(person, destinations(person, outbox, is_timely=True), project)
+
+
+def first_that_sees(
+    person: Person, places: Iterable[Destination], project: str | None
+) -> Destination | None:
+    for place in places:
+        scope = person.scope_on(place.account.surface)
+        if not scope.is_scoped or (project is not None and scope.admits(project)):
+            return place
+    return None
+
+
+async def resend_stranded(person: Person, outbox: Outbox) -> None:
+    """Pushes that a chat shut out go to another surface, or to that chat once it is back."""
+    places = destinations(person, outbox, is_timely=True)
+    reachable = {place.account for place in places}
+    elsewhere = first_that_sees(person, places, None)
+    is_unsent = (cards.c.sent_version == 0, cards.c.messages == "", cards.c.version > 0)
+    unsent = select(cards).where(
+        cards.c.person_id == person.id, cards.c.kind.in_(("push", "nudge")), *is_unsent
+    )
+
+    def move(db: Connection, card: Card, to: Destination) -> None:
+        there = {"surface": to.account.surface, "user_id": to.account.user, "thread": None}
+        db.execute(update(cards).where(cards.c.card == card.id, *is_unsent), there)
+
+    for card in await outbox.database.read(lambda db: [Card(row) for row in db.execute(unsent)]):
+        if card.to.account in reachable:
+            await outbox.resend(card.id)
+        elif elsewhere:
+            async with outbox.lock(card.id):
+                await outbox.database.write(partial(move, card=card, to=elsewhere))
+            await outbox.resend(card.id)

@@ -1,0 +1,67 @@
+"""The daily pushes: each is sent once, within its window."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from harness.dispatch.feature import DailyPush
+from harness.outbox import cards
+from harness.people.person import Actor, Person
+from harness.scheduler import times
+from harness.store.database import Database
+from harness.store.flags import claim_flag, read_flags
+
+LATEST_AFTER = timedelta(hours=3)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Today's window for one push."""
+
+    push: DailyPush
+    opens: datetime
+    closes: datetime
+
+
+def slots(pushes: Sequence[DailyPush], person: Person, now: datetime) -> Iterator[Slot]:
+    for push in pushes:
+        if clock_time := push.time_on(person.preferences, now.date()):
+            opens = times.at(now.date(), clock_time, now)
+            latest = times.at(now.date(), push.latest or clock_time, now)
+            closes = latest if latest - opens > timedelta(hours=1) else opens + LATEST_AFTER
+            # Someone who arrives after the time has not missed anything.
+            if not opens < person.created_at <= now:
+                yield Slot(push, opens, closes)
+
+
+async def send_due(
+    pushes: Sequence[DailyPush], actor: Actor, database: Database, *, has_list: bool
+) -> list[datetime]:
+    """Sends those whose time has come, and returns the times of today's others."""
+    person, now = actor.person, actor.now
+    preferences, today = person.preferences, f"pushed:{now.date()}:"
+    done = await database.read(partial(read_flags, person=person.id, prefix=today))
+    claim = partial(claim_flag, person=person.id, now=now)
+    later = []
+    for slot in slots(pushes, person, now):
+        name = slot.push.name
+        # Having nothing to say ends only this time of day: they may set a later one.
+        sent, passed = today + name, f"{today}{name}:{slot.opens.timestamp()}"
+        if sent in done or passed in done or now >= slot.closes:
+            continue
+        opens = max(slot.opens, preferences.paused_until or slot.opens)
+        if now < opens:
+            later.append(opens)
+            continue
+        is_late_at_night = times.is_quiet(preferences, now) and not times.is_quiet(
+            preferences, slot.opens.astimezone(now.tzinfo)
+        )
+        if has_list and not is_late_at_night:
+            # With no flag, this day's card was sent by a wrong clock, and would keep today's out.
+            early = cards.card_id(person.id, f"{name}:{now.date()}")
+            await database.write(partial(cards.remove, card=early))
+            if await slot.push.send(actor, partial(claim, key=sent)):
+                continue
+        await database.write(partial(claim, key=passed))
+    return later

@@ -1,0 +1,85 @@
+"""The tick, which runs the periodic jobs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import structlog
+
+from harness.common.background import Background
+from harness.common.clock import Clock
+from harness.common.errors import explain
+
+log = structlog.get_logger()
+
+TICK = timedelta(seconds=1)
+
+
+@dataclass
+class PeriodicJob:
+    name: str
+    every: timedelta
+    work: Callable[[], Awaitable[object]]
+    first_after: timedelta = timedelta()
+    last_run: datetime | None = None
+    is_running: bool = False
+    fault: str | None = None
+
+
+class Scheduler:
+    def __init__(self, clock: Clock, jobs: Sequence[PeriodicJob]) -> None:
+        self.jobs = jobs
+        self.background = Background()
+        self._clock = clock
+        self._started = clock()
+
+    async def tick(self) -> None:
+        """Starts what is due and returns, so that a slow job delays no other."""
+        now = self._clock()
+        for job in self.jobs:
+            since = job.last_run or self._started
+            rest = job.every if job.last_run else job.first_after
+            # A clock that was set back ends the rest.
+            is_resting = since <= now < since + rest
+            if not (is_resting or job.is_running):
+                job.last_run, job.is_running = now, True
+                self.background.start(self._run(job))
+
+    @contextmanager
+    def ticking(self) -> Iterator[None]:
+        from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+        from harness.scheduler.trigger import AfterPause
+
+        timer = AsyncIOScheduler(timezone=UTC)
+        tick = timer.add_job(self.tick, AfterPause(TICK), misfire_grace_time=None)
+        watch: asyncio.TimerHandle
+
+        def recall() -> None:
+            # APScheduler goes by the time of day, so a clock set back a year would stop it a year.
+            nonlocal watch
+            if tick.next_run_time > (now := datetime.now(UTC)) + 2 * TICK:
+                tick.modify(next_run_time=now)
+            watch = loop.call_later(TICK.total_seconds(), recall)
+
+        loop = asyncio.get_running_loop()
+        timer.start()
+        watch = loop.call_later(TICK.total_seconds(), recall)
+        try:
+            yield
+        finally:
+            watch.cancel()
+            timer.shutdown(wait=False)
+
+    async def _run(self, job: PeriodicJob) -> None:
+        try:
+            await job.work()
+            job.fault = None
+        except Exception as error:
+            if (fault := explain(error)) != job.fault:
+                log.warning("job failed", job=job.name, reason=fault)
+            job.fault = fault
+        finally:
+            job.is_running = False

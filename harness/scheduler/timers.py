@@ -1,0 +1,152 @@
+"""What the clock brings. A tick reads only the rows whose time has come."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, time, timedelta
+from functools import partial
+
+import structlog
+from sqlalchemy import Connection, select, update
+
+from harness.common.background import Background
+from harness.common.errors import explain
+from harness.common.ids import PersonId
+from harness.dispatch.feature import Registry, Timer
+from harness.outbox.outbox import Outbox
+from harness.people import directory
+from harness.people.actors import load_actor
+from harness.people.person import Actor, Person
+from harness.scheduler import times
+from harness.scheduler.destinations import destinations, resend_stranded
+from harness.scheduler.pushes import send_due
+from harness.store.tables import people
+from harness.tasks.reader import TaskReader
+from harness.taskwarrior.paths import ListPaths
+
+log = structlog.get_logger()
+
+WAKING = datetime(2000, 1, 1, tzinfo=UTC)
+"""In `wake_at` during a wake: still due after a crash, and any new value asks for another."""
+MAX_AWAKE = 48
+"""Most of them are waiting for the model."""
+MAX_STARTING = 1
+"""Wakes at work at once, which leaves the interpreter to people who are waiting."""
+HEAD_START_SECONDS = 0.1
+"""A wake that takes longer is waiting for the model or a hung list, and the next may begin."""
+FIRST_REST = timedelta(seconds=3)
+MAX_REST = timedelta(minutes=1)
+"""Before a failed wake or timer is tried again. It doubles each time."""
+UNREACHABLE_FOR = timedelta(minutes=10)
+"""Between two looks at a person, or a timer, with nowhere to be reached."""
+
+TimerKey = tuple[PersonId, str]
+"""A person's wake, or one of their timers by name."""
+
+
+class Timers:
+    """Runs the features' timers, and each person's wake: their pushes, then the `on_wake` steps."""
+
+    def __init__(self, features: Registry, reader: TaskReader, outbox: Outbox) -> None:
+        self.background = Background()
+        self._features = features
+        self._reader = reader
+        self._outbox = outbox
+        self._database = outbox.database
+        self._clock = outbox.clock
+        self._busy: set[TimerKey] = set()
+        self._failed: dict[TimerKey, tuple[datetime, timedelta]] = {}
+        self._unreachable: dict[TimerKey, datetime] = {}
+        self._starting = asyncio.Semaphore(MAX_STARTING)
+        self._room = asyncio.Semaphore(MAX_AWAKE)
+
+    async def tick(self) -> None:
+        now = self._clock()
+        for listener in self._features.on_tick:
+            await listener(now)
+        self._unreachable = {
+            job: at for job, at in self._unreachable.items() if at <= now < at + UNREACHABLE_FOR
+        }
+        is_due = select(people.c.id).where(people.c.wake_at <= now).order_by(people.c.wake_at)
+        timers = self._features.timers
+        due, fired = await self._database.read(
+            lambda db: (
+                db.scalars(is_due).all(),
+                [(timer, key) for timer in timers for key in timer.due(db, now)],
+            )
+        )
+        for timer, key in fired:
+            if key not in self._unreachable:
+                self._start(key, partial(self._fire, timer, *key), now)
+        for person in due:
+            self._start((person, "wake"), partial(self._wake, person), now)
+
+    def _start(self, job: TimerKey, work: Callable[[], Awaitable[None]], now: datetime) -> None:
+        """A job that fails is still due in the database, so only its rest is kept here."""
+        failed_at, rest = self._failed.get(job, (now, timedelta()))
+
+        async def attempt() -> None:
+            try:
+                await work()
+                self._failed.pop(job, None)
+            except Exception as error:
+                self._failed[job] = self._clock(), min(2 * rest or FIRST_REST, MAX_REST)
+                log.warning("wake failed", person=job[0], reason=explain(error))
+            finally:
+                self._busy.discard(job)
+
+        if job not in self._busy and not failed_at <= now < failed_at + rest:
+            self._busy.add(job)
+            self.background.start(attempt())
+
+    async def _fire(self, timer: Timer, person: PersonId, name: str) -> None:
+        actor = await load_actor(self._database, self._clock, person, None, f"timer:{name}")
+        if not await timer.fire(actor, name):
+            self._unreachable[person, name] = self._clock()
+
+    async def _wake(self, person_id: PersonId) -> None:
+        def begin(db: Connection) -> Person | None:
+            directory.change(db, person_id, wake_at=WAKING)
+            return directory.load(db, person_id)
+
+        is_unchanged = (people.c.id == person_id, people.c.wake_at == WAKING)
+
+        async def wake() -> None:
+            if person := await self._database.write(begin):
+                again = update(people).where(*is_unchanged).values(wake_at=await self._run(person))
+                await self._database.write(lambda db: db.execute(again))
+
+        async with self._room:
+            work = None
+            try:
+                async with self._starting:
+                    await self._outbox.pacer.yield_to_answers()
+                    work = asyncio.create_task(wake())
+                    await asyncio.wait([work], timeout=HEAD_START_SECONDS)
+                await work
+            finally:
+                if work:
+                    work.cancel()
+                    await asyncio.wait([work])
+
+    async def _run(self, person: Person) -> datetime:
+        """Returns the time of the next wake."""
+        actor = Actor(person, None, f"wake:{self._clock().timestamp()}", self._clock)
+        now = actor.now
+        midnight = times.next_at(time(), now)
+        if not destinations(person, self._outbox):
+            return midnight if not person.memberships else self._clock() + UNREACHABLE_FOR
+        self._unreachable = {j: at for j, at in self._unreachable.items() if j[0] != person.id}
+        await resend_stranded(person, self._outbox)
+        has_list = await self._has_list(person)
+        if has_list:
+            await self._reader.list(actor)
+        pushes = self._features.pushes
+        wakes = [midnight, *await send_due(pushes, actor, self._database, has_list=has_list)]
+        for step in self._features.on_wake if has_list else ():
+            wakes.append(await step(actor) or midnight)
+        return min(wakes)
+
+    async def _has_list(self, person: Person) -> bool:
+        """Asking Taskwarrior would make one, for each member of a workspace who never wrote."""
+        place = ListPaths.of(person, self._reader.lists.home)
+        return bool(person.link or person.list_stamp or await asyncio.to_thread(place.stamp))

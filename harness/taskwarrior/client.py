@@ -1,0 +1,393 @@
+"""The only code that runs `task`. Every call blocks, so the service runs it on a thread."""
+
+import os
+import re
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+import structlog
+from filelock import FileLock, Timeout
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_exponential
+
+from harness.common.codec import to_json
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.common.words import one_line
+from harness.store.files import write_file
+from harness.taskwarrior.binary import OtherVersion, TaskBinary
+from harness.taskwarrior.environment import basic_variables, their_variables
+from harness.taskwarrior.filters import HINT, NO_TASK, Filter
+from harness.taskwarrior.paths import GUARD_HOOK, OWN_TASKRC, ListPaths, stores_in
+from harness.taskwarrior.records import (
+    DAMAGED,
+    UUID,
+    Record,
+    as_stored,
+    damage_words,
+    is_mended,
+    lines_of,
+    read_record,
+)
+from harness.taskwarrior.salvage import Salvage
+
+log = structlog.get_logger()
+
+Mode = Literal["read", "write", "import", "config", "sync"]
+Verb = Literal["done", "start", "stop", "delete"]
+
+PINNED = (
+    *("rc.hooks=on", "rc.gc=off", "rc.context=", "rc.confirmation=off", "rc.bulk=0"),
+    *("rc.recurrence.confirmation=no", "rc.dependency.confirmation=on", "rc.json.array=on"),
+    *("rc.verbose=nothing", "rc.color=off", "rc.search.case.sensitive=no", "rc.regex=on"),
+    *("rc.limit=0", "rc.json.depends.array=on", "rc.obfuscate=off", "rc.allow.empty.filter=on"),
+    *("rc.date.iso=on", "rc.dateformat=Y-M-D", "rc.due=7", "rc.abbreviation.minimum=2"),
+    *("rc.expressions=infix", "rc.sugar=on", "rc.exit.on.missing.db=off", "rc.xterm.title=off"),
+    *("rc._forcecolor=off", "rc.debug=off", "rc.debug.hooks=0", "rc.debug.parser=0"),
+)
+KNOWN_SETTINGS = re.compile(r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence)=(.*)")
+"""All that is kept of the configuration, which also holds sync secrets."""
+
+READ_SECONDS = 30.0
+WRITE_SECONDS = 60.0
+SYNC_SECONDS = 20.0
+"""The list is held meanwhile, so a server that does not answer is given up soon."""
+BUSY_SECONDS = 15.0
+MAX_UUIDS_PER_CALL = 40
+"""Taskwarrior tries each on every task, so past this it is quicker to export them all."""
+GAVE_UP = 2
+HOOK_REFUSED = 4
+
+
+class Stale(Exception):
+    """The task changed after it was read, so nothing was written."""
+
+
+class Busy(CoachError):
+    """Something else holds the list."""
+
+
+class StillWriting(CoachError):
+    """A write has not ended, so its outcome is unknown."""
+
+
+@dataclass(frozen=True)
+class FreshRecord:
+    """A task just read, with the exact line that the on-modify hook will compare."""
+
+    record: Record
+    line: bytes
+
+
+class Taskwarrior:
+    def __init__(
+        self,
+        binary: TaskBinary,
+        place: ListPaths,
+        install_hooks: Callable[[ListPaths], None],
+        *,
+        must_exist: bool,
+    ) -> None:
+        self.binary = binary
+        self.place = place
+        self._install_hooks = install_hooks
+        self._must_exist = must_exist or place.is_linked
+        self._guarded_under: object = None
+        self._salvage = Salvage(self._ask)
+        self._lock = FileLock(place.folder / "lock", mode=0o600)
+        self._straggler: threading.Thread | None = None
+        self._settings: tuple[object, dict[str, str]] = (None, {})
+
+    def export(self, filter_: Filter, *, collect_garbage: bool = False) -> list[Record]:
+        """Collecting garbage makes recurring instances on 3.x, but may renumber the short ids."""
+        words = [f"( {filter_.text} )"] if filter_.text else []
+        return [record for record, _ in self._export(words, collect_garbage)]
+
+    def read(self, uuids: Collection[TaskId]) -> dict[TaskId, FreshRecord]:
+        """Those that exist, whatever their status."""
+        if not uuids:
+            return {}
+        named = [_checked(uuid) for uuid in uuids] if len(uuids) <= MAX_UUIDS_PER_CALL else []
+        wanted = set(uuids)
+        return {
+            record["uuid"]: FreshRecord(
+                record, re.sub(rb'^\{"id":\d+,|,"urgency":[^,]*\}$', b"", line)
+            )
+            for record, line in self._export(named)
+            if record["uuid"] in wanted
+        }
+
+    def put(self, record: Record, replacing: FreshRecord | None) -> None:
+        """Stores one whole record: the only way in that keeps text exactly as it is."""
+        if replacing and DAMAGED in replacing.record and not is_mended(replacing.record):
+            raise _damaged(replacing.record)
+        # Defaults are for new tasks. They would refill a field that was just cleared.
+        defaults = re.compile(r"default\.(project|due|scheduled)|uda\..+\.default")
+        unset = [
+            f"rc.{name}=" for name in self.settings() if replacing and defaults.fullmatch(name)
+        ]
+        self._write("import", "import", unset, replacing, to_json(as_stored(record)).encode())
+
+    def apply(self, verb: Verb, task: FreshRecord) -> None:
+        if is_mended(task.record):
+            # Taskwarrior rejects its own JSON for such a task once a hook hands it back.
+            self.put(task.record, task)
+            raise Stale
+        if not task.line:
+            raise _damaged(task.record)
+        try:
+            self._write("write", verb, [_checked(task.record["uuid"])], task)
+        except CoachError as fault:
+            if DAMAGED in task.record and not isinstance(fault, Busy | StillWriting):
+                raise _damaged(task.record) from fault
+            raise
+
+    def sync(self) -> None:
+        if (code := self._run("sync", "synchronize", []).returncode) != 0:
+            # What it printed may name the server or its credentials.
+            raise CoachError(
+                f"`task sync` failed with exit code {code}.",
+                remedy="Run `coach task -- sync` on the coach's machine to see why.",
+            )
+
+    def settings(self) -> Mapping[str, str]:
+        with self.opened():
+            # By the minute too, since an edit to an included file leaves the taskrc as it was.
+            stamp = self.place.taskrc.stat().st_mtime_ns, time.monotonic() // 60
+            if self._settings[0] != stamp:
+                shown = self._output(self._run("config", "_show", [])).decode(errors="replace")
+                self._settings = stamp, known_settings(shown)
+            return self._settings[1]
+
+    def environment(self) -> dict[str, str]:
+        """What points `task` at this list."""
+        place = self.place
+        return {"TASKRC": str(place.taskrc), "TASKDATA": str(place.data), "TZ": place.zone}
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Holds the person's lock over a list that exists and whose guard is known to bite."""
+        self.place.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            lock = self._lock.acquire(BUSY_SECONDS, poll_interval=0.005)
+        except Timeout:
+            raise _busy() from None
+        with lock:
+            if self._straggler and self._straggler.is_alive():
+                raise _busy()
+            self._check_store()
+            if self._lock.lock_counter == 1:
+                self._guard()
+            yield
+
+    def run_unchecked(
+        self,
+        mode: Mode,
+        arguments: Sequence[str],
+        stdin: bytes = b"",
+        variables: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """Below every check of ours: only the hook stands between these arguments and the list."""
+        place = self.place
+        own_home = {"HOME": str(place.folder)}
+        if place.is_linked:
+            base = own_home | their_variables(dict(place.variables))
+        else:
+            base = basic_variables() | own_home
+        guard = {"COACH_GUARD": mode, **(variables or {})}
+        process = subprocess.Popen(
+            [self.binary.path, *PINNED, f"rc.hooks.location={place.coach_hooks}", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=self.place.folder,
+            env=base | self.environment() | guard,
+            # A write must outlive us: neither our Ctrl-C nor a broken pipe may cut it short.
+            start_new_session=True,
+            restore_signals=False,
+        )
+        patience = self._time_before_killing(mode)
+        try:
+            stdout, stderr = process.communicate(stdin, patience or WRITE_SECONDS)
+        except subprocess.TimeoutExpired:
+            suspect = "The sync server" if mode == "sync" else "A hook of yours or a slow disk"
+            remedy = f"{suspect} may be holding it up."
+            if patience:
+                # Not drained: a hook's child that has left the group may keep the pipes open.
+                with process:
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise CoachError("Taskwarrior did not answer in time.", remedy=remedy) from None
+            # Drained to its end, or a full pipe would hold it up for good.
+            self._straggler = threading.Thread(target=process.communicate, daemon=True)
+            self._straggler.start()
+            raise StillWriting(
+                "Taskwarrior has not finished that change, so I cannot say if it stands.",
+                remedy=remedy,
+            ) from None
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def _time_before_killing(self, mode: Mode) -> float | None:
+        """None if a kill could do harm. On 3.x a sync is a transaction; 2.6 rewrites its files."""
+        if mode == "sync" and self.binary.major >= 3:
+            return SYNC_SECONDS
+        return READ_SECONDS if mode in ("read", "config") else None
+
+    def _export(
+        self, words: list[str], collect_garbage: bool = False
+    ) -> list[tuple[Record, bytes]]:
+        """Each record with its line, which is empty if Taskwarrior cannot print it."""
+        done = self._run("read", "export", ["rc.gc=on", *words] if collect_garbage else words)
+        if done.returncode != GAVE_UP:
+            return _parse(self._output(done))
+        if salvaged := self._salvage.export(words):
+            output, outlines = salvaged
+            return _parse(output) + [(record, b"") for record in outlines]
+        # Its complaint is not passed on, since it can quote the configuration.
+        if not words or self._ask("export", [f"( {NO_TASK.text} )"]) is None:
+            self._output(done)
+        raise CoachError("Taskwarrior could not read that filter.", remedy=HINT)
+
+    def _ask(self, command: str, words: Sequence[str]) -> bytes | None:
+        """Without making instances, which one damaged series turns into an error."""
+        if command == "_get":
+            with self.opened():
+                done = self.run_unchecked("config", ["rc.alias._get=_get", command, *words])
+        else:
+            done = self._run("read", command, ["rc.recurrence=off", *words])
+        return None if done.returncode == GAVE_UP else self._output(done)
+
+    def _write(
+        self,
+        mode: Mode,
+        command: str,
+        words: list[str],
+        old: FreshRecord | None,
+        stdin: bytes = b"",
+    ) -> None:
+        with self.opened():
+            variables = {}
+            if old:
+                expected = self.place.folder / "expected"
+                expected.write_bytes(b"{" + old.line + b"}\n")
+                variables = {"COACH_EXPECTED": str(expected), "COACH_UUID": old.record["uuid"]}
+            done = self._run(mode, command, words, stdin, variables)
+        # Exit code 1 is "nothing to do": the task no longer has the status that was just read.
+        if done.returncode == 1 or b"CAS Coach read an older version" in done.stderr + done.stdout:
+            raise Stale
+        self._output(done)
+
+    def _run(
+        self,
+        mode: Mode,
+        command: str,
+        words: Sequence[str],
+        stdin: bytes = b"",
+        variables: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        def attempt() -> subprocess.CompletedProcess[bytes]:
+            # The alias is pinned because a person may have redefined even `done`.
+            arguments = [f"rc.alias.{command}={command}", *words, command]
+            with self.opened():
+                done = self.run_unchecked(mode, arguments, stdin, variables)
+            if done.returncode and b"database is locked" in done.stderr:
+                raise _busy()
+            return done
+
+        return Retrying(
+            retry=retry_if_exception_type(Busy),
+            stop=stop_after_delay(BUSY_SECONDS),
+            wait=wait_exponential(0.02, max=1),
+            reraise=True,
+        )(attempt)
+
+    def _output(self, done: subprocess.CompletedProcess[bytes]) -> bytes:
+        if done.returncode == 0:
+            return done.stdout
+        log.warning("task failed", command=done.args[-1], code=done.returncode)
+        said = one_line(done.stderr.decode(errors="replace"), 200) or f"exit code {done.returncode}"
+        if done.returncode == HOOK_REFUSED:
+            raise CoachError(f"One of your Taskwarrior hooks refused: {said}")
+        remedy = "`coach doctor` on the coach's machine looks for the cause."
+        if done.args[-1] == "export":
+            raise CoachError("Taskwarrior could not read your list.", remedy=remedy)
+        raise CoachError(f"Taskwarrior failed ({said}).", remedy=remedy)
+
+    def _check_store(self) -> None:
+        """Taskwarrior would take a missing store, or the other version's, for an empty list."""
+        place = self.place
+        try:
+            versions, has_taskrc = stores_in(place.data), place.taskrc.exists()
+        except OSError as error:
+            raise CoachError(
+                f"I cannot open your task folder or its taskrc: {error.strerror}.",
+                remedy="The coach must be able to read both; see `coach doctor`.",
+            ) from None
+        if versions and self.binary.major not in versions:
+            raise OtherVersion("Your list", versions[0], self.binary)
+        if versions and has_taskrc:
+            self._must_exist = True
+        elif place.is_linked and place.data.is_dir() and has_taskrc:
+            return
+        elif self._must_exist:
+            raise CoachError(
+                "Your task folder or its taskrc is missing, so I will not show an empty list.",
+                remedy="The owner can put it back, or run `coach restore`; see `coach doctor`.",
+            )
+        else:
+            place.data.mkdir(mode=0o700, exist_ok=True)
+            write_file(place.taskrc, OWN_TASKRC)
+
+    def _guard(self) -> None:
+        place = self.place
+        try:
+            state = place.taskrc.stat().st_mtime_ns, place.their_hooks()
+            ours = (place.guard, place.hooks / GUARD_HOOK)
+            if state == self._guarded_under and all(os.access(hook, os.X_OK) for hook in ours):
+                return
+            self._install_hooks(place)
+        except OSError as error:
+            raise CoachError(
+                f"I cannot put my hooks in your Taskwarrior's hooks folder: {error.strerror}.",
+                remedy="It must be a folder that the coach can write to; see `coach doctor`.",
+            ) from None
+        probe = self.run_unchecked("read", ["rc.alias._version=_version", "_version"])
+        if probe.returncode != HOOK_REFUSED or b"CAS Coach refused" not in probe.stderr:
+            log.warning("guard did not bite", code=probe.returncode)
+            raise CoachError(
+                "Taskwarrior did not run the coach's guard hook, so I will not touch your list.",
+                remedy="COACH_HOME must allow programs to run, and have no $ in its "
+                "path; see `coach doctor`.",
+            )
+        self._guarded_under = state
+
+
+def known_settings(shown: str) -> dict[str, str]:
+    """From the output of `task _show`."""
+    found = map(KNOWN_SETTINGS.fullmatch, shown.splitlines())
+    return {match[1]: match[2] for match in found if match}
+
+
+def _parse(output: bytes) -> list[tuple[Record, bytes]]:
+    return [(read_record(line), line) for line in lines_of(output)]
+
+
+def _checked(uuid: str) -> str:
+    if not UUID.fullmatch(uuid):
+        raise ValueError("Taskwarrior is only ever given a full UUID")
+    return uuid
+
+
+def _damaged(record: Record) -> CoachError:
+    return CoachError(
+        f"{damage_words(record)}, so I cannot change it safely.",
+        remedy=f"Mend it first, with `task {record['uuid'][:8]} edit`.",
+    )
+
+
+def _busy() -> Busy:
+    return Busy("Something else is holding your task list.", remedy="Try again in a moment.")

@@ -1,0 +1,206 @@
+import asyncio
+import io
+import shutil
+
+import pytest
+from aiohttp import web
+
+from bot.logs import configure_logs
+from harness.people import directory
+from tests.harness.support import WEDNESDAY, pushes_at, sets
+from tests.standins import eventually
+from tests.standins.loopback import Loopback
+
+SECRET = "s3cret-path"
+
+
+def feed(title, start, end):
+    event = f"UID:{title}\nSUMMARY:{title}\nDTSTART:20270303T{start}00Z\nDTEND:20270303T{end}00Z"
+    lines = f"BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR\n"
+    return lines.replace("\n", "\r\n").encode("utf-8-sig")
+
+
+class Feeds(Loopback):
+    def __init__(self):
+        super().__init__()
+        self.answering = asyncio.Event()
+        self.answering.set()
+        self.known = {
+            "work": feed("Café offsite", "0800", "1200"),
+            "home": feed("Vet", "1100", "1400"),
+        }
+
+    def routes(self):
+        return [web.get(f"/{SECRET}/{{name}}", self._feed)]
+
+    async def _feed(self, request):
+        await self.answering.wait()
+        if not request.headers["User-Agent"].startswith("Mozilla/5.0"):
+            return web.Response(status=500)
+        body = self.known.get(request.match_info["name"])
+        return web.Response(body=body, status=200 if body else 503)
+
+
+@pytest.fixture
+async def server():
+    async with Feeds() as server:
+        yield server
+        server.answering.set()
+
+
+@pytest.fixture
+def feeds(server):
+    return f"{server.url.rstrip('/')}/{SECRET}"
+
+
+@pytest.fixture
+async def world(unstarted):
+    return await unstarted.start(coach_private_feeds=True)
+
+
+@pytest.fixture
+async def me(me):
+    await me.has(
+        {"description": "Slides", "estimate": "PT2H", "priority": "H", "due": "2027-03-03"},
+        {"description": "Budget", "estimate": "PT1H", "due": "2027-03-03"},
+        {"description": "Rewrite", "estimate": "PT6H"},
+    )
+    return me
+
+
+async def test_the_plan_fits_the_time_that_every_feed_leaves(me, model, feeds):
+    await sets(me, f"calendar {feeds}/work")
+    (plan,) = await pushes_at(me, WEDNESDAY)
+    assert "About 3 h of work, 4 h free around 1 meeting" in plan and "Rewrite" not in plan
+    assert 'free-minutes-left-today="240"' in model.requests[0].text
+    assert "09:00-13:00 Café offsite" in model.requests[0].text
+
+    assert "1 feed → 2 feeds" in await me.says(f"/set calendar {feeds}/home")
+    today = await me.says("/today")
+    assert "Overfull. About 3 h of work, 2 h free around 2 meetings" in today
+    assert "1 h short" in today and "move" not in today
+    await sets(me, "calendar off")
+    assert "8 h free." in await me.says("/today")
+
+
+async def test_a_feed_that_is_down_is_admitted_and_its_address_is_never_shown(me, world, feeds):
+    logs = io.StringIO()
+    configure_logs([], logs)
+    await sets(me, f"calendar {feeds}/gone")
+    (plan,) = await pushes_at(me, WEDNESDAY)
+    await me.says("/settings")
+    await me.says("what is my calendar's address?")
+
+    assert "could not read your calendar" in plan and "Slides" in plan
+    assert "so this may ignore meetings" in world.model.requests[-1].text
+    seen = [logs.getvalue(), me.transcript(), *(each.text for each in world.model.requests)]
+    assert SECRET not in "".join(seen)
+
+
+async def test_a_private_address_is_refused_unless_the_owner_allows_it(me, world, feeds):
+    await world.restart(coach_private_feeds=False)
+    await me.says(f"/set calendar {feeds}/work")
+    await world.reaches(WEDNESDAY)
+    assert "COACH_PRIVATE_FEEDS" in me.transcript() and "1 meeting" not in me.transcript()
+
+
+async def test_a_turn_does_not_wait_for_a_feed_that_hangs(me, world, model, server, feeds):
+    await world.reaches("2027-03-03T07:00")
+    await sets(me, f"calendar {feeds}/work")
+    for n, known in enumerate(["so this may ignore meetings", "Café offsite"], 1):
+        server.answering.clear()
+        await me.sends("what should I do today?")
+        assert known in (await model.request(n)).last_user_text
+        server.answering.set()
+        await world.passes(minutes=20)
+
+
+async def test_commands_do_not_wait_for_a_feed_and_the_plan_is_redrawn(me, world, server, feeds):
+    await sets(me, "morning off")
+    await world.reaches(WEDNESDAY)
+    await me.has("Tidy", estimate="PT3H", priority="H")
+    server.answering.clear()
+    for command in (f"/set calendar {feeds}/work", "/today", "/add Milk"):
+        await me.sends(command)
+    await eventually(lambda: "Milk" in me.transcript())
+    (plan,) = [message for message in me.chat if "Plan for" in message]
+    assert "still reading your calendar" in plan and "Tidy" in plan
+
+    server.answering.set()
+    await world.idle()
+    assert "4 h free around 1 meeting" in plan
+    assert "still reading" not in plan and "Tidy" not in plan
+
+
+async def test_the_last_good_copy_serves_a_new_day_after_a_restart(me, world, server, feeds):
+    await sets(me, f"calendar {feeds}/work", f"calendar {feeds}/home")
+    await me.says("/today")
+    server.known["work"] = server.known["work"][:-40]
+    server.known["home"] = feed("Vet", "1200", "1300")
+    await world.restart()
+
+    (plan,) = await pushes_at(me, WEDNESDAY)
+    assert "3 h free around 2 meetings" in plan
+    assert "calendar 1 again, so its meetings are as of Tue 2 Mar 10:00" in plan
+    assert "calendar 2" not in plan
+
+
+async def test_a_stored_copy_has_no_address_and_goes_with_its_feed(me, world, feeds):
+    await sets(me, f"calendar {feeds}/work")
+    await me.says("/today")
+    (copy,) = world.home.glob("people/*/calendar-*")
+    assert "offsite" in copy.read_text() and SECRET not in copy.read_text() + copy.name
+    assert copy.stat().st_mode & 0o077 == 0
+
+    copy.write_text("{")
+    await world.restart()
+    assert "1 meeting" in (await pushes_at(me, WEDNESDAY))[0]
+    await sets(me, "calendar off")
+    await me.says("/today")
+    assert not copy.exists()
+
+
+async def test_a_reading_that_outlasts_its_person_leaves_nothing(world, server, feeds):
+    await world.restart(coach_allowed_users="telegram:7,telegram:8")
+    guest = await world.someone("telegram:8").arrives()
+    server.answering.clear()
+    for command in (f"/set calendar {feeds}/work", "/today"):
+        await guest.sends(command)
+    await eventually(lambda: "Nothing to do" in guest.transcript())
+    await world.app.coach.lanes.background.join()
+    person = (await guest.person()).id
+    await world.app.home.database.write(lambda db: directory.remove(db, person))
+    shutil.rmtree(folder := world.home / "people" / str(person))
+
+    server.answering.set()
+    await world.idle()
+    assert not folder.exists()
+
+
+async def test_an_odd_event_is_named_on_its_day_but_not_behind_a_wall(me, world, server, feeds):
+    server.known["work"] = feed("Therapy", "2500", "2600")
+    slack = await world.slack.arrives()
+    await me.has("Report", project="work")
+    await sets(me, f"calendar {feeds}/work", "scope slack project:work")
+    assert "your calendar" not in await me.says("/today")
+    await world.reaches(WEDNESDAY)
+    assert "“Therapy” in your calendar has a time that I can't read" in await me.says("/today")
+    assert "An event in your calendar" in await slack.says("/today")
+
+
+@pytest.mark.parametrize(
+    ("busy_until", "due", "short"),
+    [
+        ("1600", "2027-03-03T14:00", "2 h short for what is due by 14:00"),
+        ("1200", "2027-03-03T14:00", "1 h short for what is due by 14:00"),
+        ("1500", "2027-03-02T23:00", "1 h short for what is due."),
+    ],
+)
+async def test_a_deadline_is_never_the_advice_to_move(world, server, feeds, busy_until, due, short):
+    me = await world.telegram.arrives()
+    await me.has("Tender", estimate="PT2H", due=due)
+    server.known["work"] = feed("Workshop", "0800", busy_until)
+    await sets(me, f"calendar {feeds}/work")
+    await world.reaches(WEDNESDAY)
+    plan = await me.says("/today")
+    assert short in plan and "move" not in plan
