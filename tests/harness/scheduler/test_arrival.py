@@ -10,7 +10,6 @@ from harness.features.reminders.recurrence import next_ring
 from harness.messages.surface import Blocked
 from harness.people import codes, directory
 from harness.scheduler.scheduler import PeriodicJob, Scheduler
-from harness.taskwarrior.environment import SECRET
 from tests.harness.features.calendar.test_agenda import SECRET, Feeds
 from tests.harness.support import WEDNESDAY, pushes_at, sets
 from tests.standins import eventually
