@@ -11,7 +11,7 @@ import click
 from benchmarks.coaching.play import Result, play
 from benchmarks.coaching.scenarios import SCENARIOS, Scenario
 from bot.settings import Settings, load_settings
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from tests.world import World
 
 BORROWED = {
@@ -39,7 +39,7 @@ def main(names: tuple[str, ...]) -> None:
             raise CoachError("There is no key for a model.", remedy="Set ANTHROPIC_API_KEY.")
         chosen = [scenario for scenario in SCENARIOS if not names or scenario.name in names]
         results = [asyncio.run(_report(scenario, settings)) for scenario in chosen]
-    except CoachError as fault:
+    except UserFacingError as fault:
         raise click.ClickException(str(fault)) from None
     passed = sum(not result.missed for result in results)
     prices = [r.cost.usage.dollars for r in results if r.cost.usage.dollars is not None]

@@ -37,11 +37,11 @@ def _finish(work: Coroutine[None, None, T]) -> T:
     """A fault becomes one line and exit code 1."""
     import asyncio
 
-    from harness.common.errors import CoachError
+    from harness.common.errors import CoachError, UserFacingError
 
     try:
         return asyncio.run(work)
-    except CoachError as fault:
+    except UserFacingError as fault:
         raise click.ClickException(str(fault)) from None
     except BrokenPipeError:
         raise  # Click ends quietly on it.

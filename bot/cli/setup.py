@@ -21,7 +21,7 @@ from bot.home import open_home
 from bot.logs import configure_logs
 from bot.services import Unconfirmed, check_chat, check_model
 from bot.settings import TOKEN, Settings
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 
 TASK_BIN = "COACH_TASK_BIN"
 
@@ -101,7 +101,7 @@ class Interview:
             try:
                 await self._try(service, answers)
                 return
-            except CoachError as fault:
+            except UserFacingError as fault:
                 click.echo(f"{click.style('Not working:', fg='red')} {fault}")
             # A piped answer cannot be given again: the next line is for the next question.
             if not (answers and sys.stdin.isatty() and agrees("Try again?", default=True)):

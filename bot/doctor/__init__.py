@@ -13,7 +13,7 @@ from bot.doctor.hooks import check_guard, check_notifier
 from bot.home import connect, explaining, is_sound, migrate, sqlite_file
 from bot.services import check_chat, check_model
 from bot.settings import Settings
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from harness.common.words import count
 from harness.people import directory
 from harness.people.person import Person
@@ -65,7 +65,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
 async def _finding(part: str, check: Awaitable[str]) -> Finding:
     try:
         return Finding(part, "ok", await check)
-    except CoachError as fault:
+    except UserFacingError as fault:
         return Finding(part, "fault", str(fault))
     except OSError as error:
         where = error.filename or "the disk"

@@ -178,8 +178,6 @@ class _TurnRunner:
             if self._may_have_written:
                 await service.writer.recover(actor)
             return await draw_answer(service, actor, said, self._box.met if self._box else nothing)
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             log.warning("answer drawn without tasks", reason=str(fault))
             paragraphs, _ = tags.draw_text(said, lambda _: None, nothing, actor.now)

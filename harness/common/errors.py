@@ -5,16 +5,20 @@ import structlog
 APOLOGY = "Something went wrong on my side. Try again; the coach's log has the details."
 
 
-class CoachError(Exception):
-    """A fault the person can mend, shown to them word for word."""
+class UserFacingError(Exception):
+    """Its message gives a cause and a remedy, and is shown word for word."""
 
     def __init__(self, cause: str, *, remedy: str = "") -> None:
         super().__init__(f"{cause} {remedy}".strip())
 
 
+class CoachError(UserFacingError):
+    """The request cannot be met as it stands. The person is told, and it is not run again."""
+
+
 def explain(error: Exception) -> str:
     """What to tell the person. Anything unexpected goes to the log instead."""
-    if isinstance(error, CoachError):
+    if isinstance(error, UserFacingError):
         return str(error)
     structlog.get_logger().error("unexpected fault", exc_info=error)
     return APOLOGY

@@ -16,7 +16,6 @@ from harness.dispatch.tools import Toolbox
 from harness.messages.reply import Part, Reply, text
 from harness.people.person import Actor
 from harness.store import journal
-from harness.store.database import DatabaseDown
 
 TOO_OLD = "That preview is too old to confirm. Ask me again if you still want it."
 OUT_OF_DATE = "That preview was out of date, so here is a fresh one."
@@ -86,8 +85,6 @@ async def _afresh(box: Toolbox, part: Proposal) -> Proposal | None:
     """None if it can no longer be done."""
     try:
         return await box.propose(part.tool, part.arguments)
-    except DatabaseDown:
-        raise
     except CoachError:
         return None
 

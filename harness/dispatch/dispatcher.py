@@ -94,8 +94,6 @@ class Dispatcher:
         """What an earlier attempt has written. The task service repeats none of its own writes."""
         try:
             await request.tasks.writer.recover(request.actor)
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             log.warning("interrupted write still open", reason=str(fault))
         entries = await request.read(lambda db, who: journal.entries_of(db, who.person_id, who.key))
@@ -213,8 +211,6 @@ class Dispatcher:
             receipt = replace(receipt, lines=(*receipt.lines, *notes))
         try:
             redraw = await self._redrawer.revision_for(request.actor, change.revision(card.reply))
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             log.warning("card not redrawn", card=card.id, reason=str(fault))
             redraw = _unchanged

@@ -235,10 +235,10 @@ class Intake:
                 if isinstance(job.arrivals[0], IncomingMessage):
                     actor = await self._profiles.follow(actor, account)
                 await self._handlers[lane](actor, job)
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             log.warning("job ended early", person=job.person, reason=str(fault))
+        except DatabaseDown:
+            raise
         except Exception as error:
             to, apology = job.arrivals[0].destination, reply(explain(error))
             await self._outbox.post(Post(job.person, f"apology:{job.key}", to, apology))

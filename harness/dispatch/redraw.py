@@ -11,7 +11,7 @@ import structlog
 from sqlalchemy import Connection
 
 from harness.common.background import Background
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import PersonId, SurfaceName, TaskId
 from harness.dispatch.feature import Registry
 from harness.dispatch.request import Revision
@@ -22,7 +22,6 @@ from harness.outbox.cards import Card
 from harness.outbox.outbox import Outbox
 from harness.people.actors import load_actor
 from harness.people.person import Actor, Person
-from harness.store.database import DatabaseDown
 from harness.store.flags import drop_flags, read_flags, set_flag
 from harness.tasks.changes import TasksChanged
 from harness.tasks.describe import chip_of
@@ -51,7 +50,7 @@ class Redrawer:
         self._database = outbox.database
         self._clock = outbox.clock
         self._wanted: set[PersonId] = set()
-        self._workers: dict[PersonId, asyncio.Task[CoachError | None]] = {}
+        self._workers: dict[PersonId, asyncio.Task[UserFacingError | None]] = {}
 
     async def revision_for(self, actor: Actor, shown: Reply) -> Revision:
         """Reads what the Reply needs now. The result is applied to the card as it then stands."""
@@ -85,8 +84,6 @@ class Redrawer:
             actor = Actor(person, card.to.account.surface, "redraw", self._clock)
             try:
                 revision = await self.revision_for(actor, card.reply)
-            except DatabaseDown:
-                raise
             except CoachError as fault:
                 log.info("card not redrawn", card=card.id, reason=str(fault))
                 continue
@@ -155,18 +152,18 @@ class Redrawer:
             return replace(part, spans=tuple(spans))
         return part
 
-    def _redraw_soon(self, person: PersonId) -> asyncio.Task[CoachError | None]:
+    def _redraw_soon(self, person: PersonId) -> asyncio.Task[UserFacingError | None]:
         self._wanted.add(person)
         if person not in self._workers:
             self._workers[person] = self.background.start(self._work(person))
         return self._workers[person]
 
-    async def _work(self, person: PersonId) -> CoachError | None:
+    async def _work(self, person: PersonId) -> UserFacingError | None:
         try:
             while person in self._wanted:
                 self._wanted.discard(person)
                 await self._redraw(person)
-        except CoachError as fault:
+        except UserFacingError as fault:
             log.warning("redraw postponed", person=person, reason=str(fault))
             return fault
         finally:

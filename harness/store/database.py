@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, Executable, Table, create_engine, event
 from sqlalchemy.exc import OperationalError
 
-from harness.common.errors import CoachError
+from harness.common.errors import UserFacingError
 
 T = TypeVar("T")
 
@@ -24,8 +24,8 @@ SQLITE_PRAGMAS = (
 )
 
 
-class DatabaseDown(CoachError):
-    """The database cannot be reached or written at present."""
+class DatabaseDown(UserFacingError):
+    """The database cannot be reached or written at present. The work is run again later."""
 
 
 class Database:

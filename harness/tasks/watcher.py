@@ -10,7 +10,7 @@ import structlog
 from sqlalchemy import select
 
 from harness.common.background import Background
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import PersonId
 from harness.people import directory
 from harness.people.person import Person
@@ -101,7 +101,7 @@ class Watcher:
         try:
             await self._lists.current(person)
             self._unreadable.pop(person.id, None)
-        except CoachError as fault:
+        except UserFacingError as fault:
             # They hear of it when they next ask for something.
             log.warning("list unreadable", person=person.id, reason=str(fault))
             (stamp,) = await asyncio.to_thread(self._stamps, [person])

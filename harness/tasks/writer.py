@@ -9,11 +9,10 @@ from itertools import pairwise
 from sqlalchemy import Connection
 
 from harness.common.background import Background
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import TaskId
 from harness.people.person import Actor
 from harness.store import journal
-from harness.store.database import DatabaseDown
 from harness.store.journal import Entry
 from harness.store.retry import write_with_retry
 from harness.tasks.describe import describe_change, title
@@ -70,7 +69,7 @@ class Writer:
                         return await self._write(actor, steps)
                     finally:
                         release_shell_lock(self._lists.wrapper(actor.person).place)
-            except CoachError as fault:
+            except UserFacingError as fault:
                 return fault
 
         result = await asyncio.shield(self.background.start(attempt()))
@@ -146,8 +145,6 @@ class Writer:
                     )
                 )
             write.fault = CoachError("It kept changing elsewhere.", remedy="Try again.")
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             write.fault = fault
 
@@ -155,8 +152,6 @@ class Writer:
         ours = {w.step.uuid: w.before for w in writes}
         try:
             reading = await self._lists.refresh(actor.person, ours)
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             raise StillWriting(
                 "I could not read your list back, so I cannot say if that change stands.",

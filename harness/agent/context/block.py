@@ -8,7 +8,7 @@ from harness.agent.context import tasks as task_part
 from harness.agent.context.markup import data, element
 from harness.agent.context.selection import names_in_use
 from harness.agent.context.tasks import Baseline
-from harness.common.errors import CoachError
+from harness.common.errors import UserFacingError
 from harness.common.ids import TaskId
 from harness.common.words import clip
 from harness.dates.days import weekday_names
@@ -62,7 +62,7 @@ async def build_context(
     fault = ""
     try:
         tasks = await reader.list(actor)
-    except CoachError as error:
+    except UserFacingError as error:
         tasks, fault = TaskList((), actor.person.list_zone), str(error)
     added = [await describe(actor, tasks) for describe in features.context]
     parts += [line for part in added if part.precedes_tasks for line in part.elements]

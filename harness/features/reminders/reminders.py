@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
 from harness.common.codec import Codec, digest
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import CHAT_SURFACES, Destination, PersonId, SurfaceName, TaskId
 from harness.common.words import full_date
 from harness.features.nudges.buttons import NUDGE_BUTTONS
@@ -163,7 +163,7 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
         for task in found.values():
             parts.append(task_card(task, await reader.list(actor), now, NUDGE_BUTTONS))
             project, is_wanted = task.project, task.is_open or task.is_series
-    except CoachError as fault:
+    except UserFacingError as fault:
         parts.append(text(f"I could not look up its task. {fault}", style="aside"))
     if project is None:
         delays = (("10", "In 10 min"), ("60", "In an hour"))

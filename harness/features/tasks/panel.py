@@ -6,7 +6,7 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import CHAT_SURFACES, Account, Destination
 from harness.dispatch.answers import is_newcomer
 from harness.dispatch.feature import Erasure, Registry
@@ -19,7 +19,6 @@ from harness.outbox import cards
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
-from harness.store.database import DatabaseDown
 from harness.store.journal import Entry
 from harness.tasks.reader import TaskReader
 
@@ -54,8 +53,6 @@ class Panel:
         actor, account = request.actor, request.arrival.account
         try:
             await self._show(actor, account, None)
-        except DatabaseDown:
-            raise
         except CoachError as fault:
             await self._post(actor, account, reply(str(fault), view=FIRST_PAGE))
 
@@ -66,7 +63,7 @@ class Panel:
             try:
                 if (await self._tasks.list(actor)).open:
                     await self._show(actor, account, None)
-            except CoachError as fault:
+            except UserFacingError as fault:
                 log.info("panel not shown", person=actor.person_id, reason=str(fault))
 
     async def _show(
