@@ -1,4 +1,4 @@
-# docker build -t cas-coach .
+# docker build -t cas-coach .    (for COACH_RUNTIME=agent-sdk, add --build-arg AGENT_SDK=1)
 # docker run -it --rm -v coach:/data cas-coach setup
 # docker run -d --restart unless-stopped --stop-timeout 30 -v coach:/data -p 127.0.0.1:8765:8765 cas-coach
 FROM python:3.11-slim
@@ -9,8 +9,11 @@ RUN apt-get update \
     && useradd --create-home --uid 1000 coach \
     && install -d -o coach -g coach -m 700 /data
 
-COPY requirements.txt /src/
-RUN pip install --no-cache-dir -r /src/requirements.txt
+# requirements.txt includes the PostgreSQL driver.
+ARG AGENT_SDK=
+COPY requirements.txt requirements-agent-sdk.txt /src/
+RUN pip install --no-cache-dir -r /src/requirements.txt \
+    ${AGENT_SDK:+-r /src/requirements-agent-sdk.txt}
 COPY . /src
 RUN pip install --no-cache-dir --no-deps /src
 

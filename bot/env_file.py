@@ -1,5 +1,6 @@
 """Reading and changing `.env` files."""
 
+import os
 import re
 from collections.abc import Mapping
 from io import StringIO
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
+from platformdirs import user_data_path
 
 from harness.common.errors import CoachError
 from harness.store.files import write_file
@@ -33,6 +35,26 @@ def read_env_file(path: Path) -> dict[str, str]:
                 remedy="Write NAME=value, and close any quote.",
             )
     return filled(dotenv_values(stream=StringIO(text)))
+
+
+def read_variables(env_file: Path | None) -> tuple[Path, dict[str, str]]:
+    """The home folder, and every variable. The working folder's `.env` may be another project's,
+    and is never read.
+    """
+    given = read_env_file(env_file) if env_file else {}
+    if named := os.environ.get("COACH_HOME", "").strip():
+        home = Path(named).expanduser().absolute()
+    elif env_file and "COACH_HOME" in given:
+        # From the file's folder, or each working folder would have a coach of its own.
+        home = env_file.absolute().parent / Path(given["COACH_HOME"]).expanduser()
+    elif "DYNO" in filled(os.environ):
+        raise CoachError(
+            "This platform wipes its disk at each restart, and your tasks would go with it.",
+            remedy="Set COACH_HOME to a folder on a lasting volume.",
+        )
+    else:
+        home = user_data_path("cas-coach")
+    return home, read_env_file(home / ".env") | given | filled(os.environ)
 
 
 def store(path: Path, values: Mapping[str, str]) -> None:

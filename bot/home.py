@@ -16,6 +16,7 @@ from bot.backup import backups_folder
 from bot.settings import Settings, sqlite_url
 from harness.common.clock import Clock
 from harness.common.errors import CoachError
+from harness.common.extras import require_extra
 from harness.common.words import one_line
 from harness.people import directory
 from harness.people.admission import Policy, apply_policy, parse_account
@@ -67,7 +68,10 @@ def make_folder(settings: Settings) -> None:
 
 def connect(settings: Settings) -> Database:
     """SQLite gives its log files the mode of the database, so that is made first."""
-    database = Database(settings.sqlalchemy_url)
+    url = settings.sqlalchemy_url
+    if url.startswith("postgresql"):
+        require_extra("postgres", "A PostgreSQL DATABASE_URL")
+    database = Database(url)
     make_folder(settings)
     if path := sqlite_file(database):
         try:

@@ -43,6 +43,10 @@ async def check_model(settings: Settings) -> str:
     from bot.trial_turn import run_trial_turn
 
     try:
+        settings.require_runtime()
+    except CoachError as fault:
+        raise Unconfirmed(str(fault)) from None
+    try:
         await asyncio.wait_for(run_trial_turn(settings), TRIAL_SECONDS)
     except TimeoutError:
         raise Unconfirmed("The model did not answer in time.", remedy=CHECK_NETWORK) from None

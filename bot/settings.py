@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from bot.env_file import ENCODING as ENCODING
-from bot.env_file import filled, read_env_file
+from bot.env_file import read_variables
 from harness.common.errors import CoachError
+from harness.common.extras import require_extra
 from harness.common.ids import Account
 from harness.people.admission import Policy, parse_allowed
 from harness.people.preferences import find_zone
@@ -92,6 +92,10 @@ class Settings(BaseSettings):
                 remedy="Run `coach setup`, or remove the one that is set.",
             )
 
+    def require_runtime(self) -> None:
+        if self.anthropic_api_key and self.coach_runtime == "agent-sdk":
+            require_extra("agent-sdk", "COACH_RUNTIME=agent-sdk")
+
     @property
     def has_chat_token(self) -> bool:
         return bool(self.telegram_bot_token or self.slack_bot_token or self.slack_app_token)
@@ -166,24 +170,8 @@ def sqlite_url(path: Path) -> str:
 
 
 def load_settings(env_file: Path | None, *, without: Collection[str] = ()) -> Settings:
-    """The working folder's `.env` may be another project's, and is never read.
-
-    The fields named in `without` keep their defaults.
-    """
-    given = read_env_file(env_file) if env_file else {}
-    if named := os.environ.get("COACH_HOME", "").strip():
-        home = Path(named).expanduser().absolute()
-    elif env_file and "COACH_HOME" in given:
-        # From the file's folder, or each working folder would have a coach of its own.
-        home = env_file.absolute().parent / Path(given["COACH_HOME"]).expanduser()
-    elif "DYNO" in filled(os.environ):
-        raise CoachError(
-            "This platform wipes its disk at each restart, and your tasks would go with it.",
-            remedy="Set COACH_HOME to a folder on a lasting volume.",
-        )
-    else:
-        home = user_data_path("cas-coach")
-    named_values = read_env_file(home / ".env") | given | filled(os.environ)
+    """The fields named in `without` keep their defaults."""
+    home, named_values = read_variables(env_file)
     for name in without:
         named_values.pop(name.upper(), None)
     values: dict[str, Any] = {

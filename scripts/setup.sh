@@ -15,7 +15,7 @@ fail() {
 has() { command -v "$1" >/dev/null; }
 
 # Runs a command, leaving stdin and stdout to the program that comes after it.
-aside() { "$@" </dev/null >&2; }
+without_stdio() { "$@" </dev/null >&2; }
 
 as_root() {
   if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
@@ -79,11 +79,14 @@ need_uv() {
   hash -r
 }
 
-# Installs the project and a file of pins into .venv, unless neither has changed since last time.
-need_requirements() (
+# need_packages NAME ARGS runs `uv pip install ARGS` into .venv at the pinned versions, unless it
+# has done so since pyproject.toml and the pins last changed.
+need_packages() (
   cd "$root" || exit
-  stamp=$venv/$1.installed
-  wanted="$root $(cat pyproject.toml "$1" | cksum)"
+  name=$1
+  shift
+  stamp=$venv/$name.installed
+  wanted="$root $(cat pyproject.toml requirements*.txt | cksum)"
   if [[ -x $venv/bin/python && -f $stamp && $(<"$stamp") == "$wanted" ]]; then return; fi
 
   need_uv
@@ -94,11 +97,13 @@ need_requirements() (
     rm -rf "$venv"
     uv venv --quiet --relocatable --python '>=3.11' "$venv"
   fi
-  say "Installing the Python packages of $1 into $venv"
+  say "Installing the Python packages ($name) into $venv"
   uv pip install --quiet --python "$venv" --compile-bytecode \
-    --constraint requirements.txt --requirement "$1" --editable .
+    --constraint requirements.txt --constraint requirements-agent-sdk.txt "$@"
   echo "$wanted" >"$stamp"
 )
+
+need_extra() { need_packages "$1" --editable ".[$1]"; }
 
 # Ubuntu's Chromium is a snap and Homebrew's is unsigned, so it is installed on Debian alone.
 want_chromium() {
@@ -111,7 +116,9 @@ set_up_tests() {
   need_taskwarrior git
   want_chromium
   need_uv
-  need_requirements requirements.txt
-  need_requirements requirements-dev.txt
+  need_packages core --editable .
+  need_extra agent-sdk
+  need_extra postgres
+  need_packages dev --requirement requirements-dev.txt
   export PATH=$venv/bin:$PATH
 }

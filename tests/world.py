@@ -41,6 +41,7 @@ def fresh_database(server_url):
     if not server_url:
         yield None
         return
+    pytest.importorskip("psycopg")
     url = make_url(server_url).set(drivername="postgresql+psycopg")
     name = f"coach_{secrets.token_hex(6)}"
     engine = create_engine(url, isolation_level="AUTOCOMMIT")
@@ -123,6 +124,8 @@ class World:
         return {"PATH": os.environ["PATH"], "HOME": str(self.folder), **named}
 
     async def start(self, **overrides):
+        if overrides.get("coach_runtime") == "agent-sdk":
+            pytest.importorskip("claude_agent_sdk")
         settings = Settings(**self.values(**overrides))
         hellos = self.slack_server.socket.hellos
         running = run_app(settings, lambda: self.now, ticks=False)

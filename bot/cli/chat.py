@@ -24,6 +24,7 @@ LOOK_SECONDS = 0.2
 
 
 async def talk(settings: Settings) -> None:
+    settings.require_runtime()
     make_folder(settings)
     is_piped = not (sys.stdin.isatty() and sys.stdout.isatty())
     path = settings.coach_home / "chat.log"

@@ -16,6 +16,7 @@ log = structlog.get_logger()
 
 
 async def serve(settings: Settings) -> None:
+    settings.require_runtime()
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

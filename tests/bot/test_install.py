@@ -5,6 +5,7 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from aiohttp import web
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from bot.needed_extras import needed_extras
 from bot.settings import Settings, load_settings
 from tests.standins import eventually
 from tests.standins.loopback import Loopback
@@ -26,6 +28,7 @@ from tests.standins.loopback import Loopback
 ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PROJECT = PYPROJECT["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 PACKAGES = PYPROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
 NO_CHATS = {"telegram_bot_token": None, "slack_bot_token": None, "slack_app_token": None}
 
@@ -115,6 +118,48 @@ async def test_an_installed_coach_does_the_main_job(installed, unstarted, model,
     assert descriptions == ["Buy stamps", "Call the dentist", "Water the plants"]
 
 
+@pytest.mark.timeout(400)
+def test_a_plain_install_is_small_and_names_the_command_that_adds_an_extra(installed, tmp_path):
+    tool = tmp_path / "tools" / "cas-coach"
+    files = (path for path in tool.rglob("*") if "__pycache__" not in path.parts)
+    assert sum(path.lstat().st_size for path in files) <= 150_000_000
+
+    def error_of(command, **variables):
+        env = os.environ | {"COACH_HOME": str(tmp_path / "home"), "PORT": "0"} | variables
+        done = subprocess.run(
+            [installed, command], env=env, capture_output=True, text=True, timeout=60, input=""
+        )
+        assert done.returncode == 1 and "Traceback" not in done.stderr
+        return done.stderr
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        model = {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": f"http://{address}"}
+        for command in ("run", "chat"):
+            error = error_of(command, COACH_RUNTIME="agent-sdk", **model)
+            assert "uv tool install 'cas-coach[agent-sdk] @ " in error
+
+        url = f"postgres://coach@{address}/coach"
+        remedy = shlex.split(error_of("people", DATABASE_URL=url).partition("Run: ")[2])
+        places = {"UV_TOOL_DIR": str(tool.parent), "UV_TOOL_BIN_DIR": str(installed.parent)}
+        call(*remedy, "--constraints", ROOT / "requirements.txt", cwd=tmp_path, **places)
+        assert "server is running" in error_of("people", DATABASE_URL=url)
+
+
+def test_the_run_script_learns_the_extras_from_wherever_settings_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("COACH_HOME", str(tmp_path))
+    assert needed_extras(["--help"]) == []
+
+    (tmp_path / ".env").write_text("DATABASE_URL='postgresql://coach@127.0.0.1/coach'")
+    (named := tmp_path / "named").write_text("export COACH_RUNTIME=Agent-SDK")
+    assert needed_extras(["--env-file", str(named), "run"]) == ["agent-sdk", "postgres"]
+    assert needed_extras(["task", "--env-file", str(named)]) == ["postgres"]
+
+    monkeypatch.setenv("DATABASE_URL", "sqlite:///postgres.db")
+    assert needed_extras([]) == []
+
+
 def test_the_wheel_holds_every_file_of_the_packages_and_no_tests(wheel, repository):
     with zipfile.ZipFile(wheel) as archive:
         held = {name for name in archive.namelist() if ".dist-info/" not in name}
@@ -133,7 +178,9 @@ def test_the_wheel_holds_every_file_of_the_packages_and_no_tests(wheel, reposito
 @pytest.mark.parametrize(
     ("file", "declared"),
     [
-        ("requirements.txt", PROJECT["dependencies"]),
+        # Docker and buildpacks install this file alone, and must be able to reach PostgreSQL.
+        ("requirements.txt", PROJECT["dependencies"] + EXTRAS["postgres"]),
+        ("requirements-agent-sdk.txt", EXTRAS["agent-sdk"]),
         ("requirements-dev.txt", PYPROJECT["dependency-groups"]["dev"]),
     ],
 )
@@ -159,8 +206,8 @@ def imported_libraries():
 
 
 def test_the_declared_libraries_are_the_ones_in_use():
-    declared = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["voice"]
-    loaded_by_name = {"psycopg", "tzdata"}
+    declared = PROJECT["dependencies"] + [line for extra in EXTRAS.values() for line in extra]
+    loaded_by_name = {"font-roboto", "psycopg", "tzdata"}
 
     names = {canonicalize_name(Requirement(line).name) for line in declared}
     assert names == imported_libraries() | loaded_by_name

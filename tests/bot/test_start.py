@@ -60,6 +60,7 @@ async def test_another_programs_database_stops_the_start_and_is_left_alone(machi
 
 
 async def test_a_database_server_that_is_down_is_named_without_its_password(machine):
+    pytest.importorskip("psycopg")
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"postgres://coach:hidden@127.0.0.1:{deaf.getsockname()[1]}/coach"

@@ -161,7 +161,7 @@ async def test_a_reply_can_be_held_midway(model: FakeModel) -> None:
 
 
 async def test_the_agent_sdk_calls_a_tool_and_resumes(model: FakeModel, tmp_path: Path) -> None:
-    import claude_agent_sdk as sdk
+    sdk = pytest.importorskip("claude_agent_sdk")
 
     @sdk.tool("find_tasks", "Find tasks.", {"filter": str})
     async def find_tasks(_: Json) -> Json:

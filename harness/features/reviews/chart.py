@@ -1,50 +1,79 @@
-"""The week as one picture."""
+"""The tasks finished in a week, as a bar chart."""
 
-import io
-import warnings
+import math
+from dataclasses import dataclass
+from itertools import count
 
-from harness.common.words import clip
 from harness.features.reviews.week import Week
+from harness.messages.drawing import GREY, GRID, MUTED_TEXT, PALETTE, Canvas
 
-COLOURS = ("#3b6fb6", "#e69f00", "#009e73", "#cc79a7", "#56b4e9")
-OTHER = "#9aa0a6"
-INK = "#30343a"
+WIDTH, HEIGHT = 720, 380
+LEFT, TOP, RIGHT, BOTTOM = 56, 76, 510, 322
+"""The edges of the area that the bars stand in."""
+MARGIN = 20
+LEGEND_LEFT = RIGHT + 24
+BAR_SHARE = 0.62
+MAX_GRID_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    colour: str
+    counts: list[int]
+    """One for each day."""
 
 
 def draw_chart(week: Week) -> bytes:
     """A PNG of the tasks finished each day, stacked by project."""
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
+    canvas, series = Canvas(WIDTH, HEIGHT), _series(week)
+    totals = [week.finished[day].total() for day in week.days]
+    canvas.text(MARGIN, 30, f"Tasks finished: {sum(totals)}", size=20, bold=True)
+    task_height = _draw_grid(canvas, max(1, *totals))
+    day_width = (RIGHT - LEFT) / len(week.days)
+    half_bar = day_width * BAR_SHARE / 2
+    for index, day in enumerate(week.days):
+        x, y = LEFT + day_width * (index + 0.5), float(BOTTOM)
+        for one in series:
+            if height := one.counts[index] * task_height:
+                canvas.rectangle(x - half_bar, y - height, x + half_bar, y, one.colour)
+                y -= height
+        if totals[index]:
+            canvas.text(x, y - 6, str(totals[index]), bold=True, anchor="ms")
+        canvas.text(x, BOTTOM + 17, f"{day:%a}", anchor="mm")
+        canvas.text(x, BOTTOM + 35, f"{day.day} {day:%b}", size=13, colour=MUTED_TEXT, anchor="mm")
+    _draw_legend(canvas, series)
+    return canvas.png()
 
-    figure = Figure(figsize=(7.2, 3.8), dpi=130, layout="constrained")
-    axes = figure.subplots()
-    named = [project for project, _ in week.by_project.most_common(len(COLOURS))]
-    layers = [(f"{clip(name, 22)} ({week.by_project[name]})", [name]) for name in named]
-    if rest := [project for project in week.by_project if project not in named]:
-        layers.append((f"others ({sum(week.by_project[name] for name in rest)})", rest))
-    labels = [f"{day:%a}\n{day.day} {day:%b}" for day in week.days]
-    heights = [0] * len(week.days)
-    stacks = []
-    for (_, projects), colour in zip(layers, (*COLOURS, OTHER), strict=False):
-        counts = [sum(week.finished[day][name] for name in projects) for day in week.days]
-        stacks.append(axes.bar(labels, counts, 0.62, bottom=heights, color=colour))
-        heights = [below + number for below, number in zip(heights, counts, strict=True)]
-    axes.bar_label(stacks[-1], [str(height or "") for height in heights], padding=3, color=INK)
-    axes.set_title(f"Tasks finished: {sum(heights)}", loc="left", color=INK, fontweight="bold")
-    axes.set_ylim(0, max(heights) * 1.15)
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.tick_params(length=0, colors=INK)
-    axes.grid(axis="y", color="#e6e8eb")
-    axes.set_axisbelow(True)
-    swatches = [stack[0] for stack in stacks]
-    legend = figure.legend(swatches, [name for name, _ in layers], loc="outside right center")
-    legend.set_frame_on(False)
-    for entry in legend.get_texts():
-        entry.set_parse_math(False)
-    image = io.BytesIO()
-    with warnings.catch_warnings():
-        # A project named in a script that the font lacks is still named in the text below.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image, format="png")
-    return image.getvalue()
+
+def _series(week: Week) -> list[Series]:
+    """The largest projects each get a colour, and the rest share grey."""
+    ranked = [project for project, _ in week.by_project.most_common()]
+    groups = [(name, colour, [name]) for name, colour in zip(ranked, PALETTE, strict=False)]
+    if rest := ranked[len(PALETTE) :]:
+        groups.append(("others", GREY, rest))
+    return [
+        Series(name, colour, [sum(week.finished[day][p] for p in projects) for day in week.days])
+        for name, colour, projects in groups
+    ]
+
+
+def _draw_grid(canvas: Canvas, tallest: int) -> float:
+    """Returns the height of one task."""
+    round_numbers = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    step: int = next(step for step in round_numbers if step * MAX_GRID_STEPS >= tallest)
+    highest = math.ceil(tallest / step) * step
+    task_height = (BOTTOM - TOP) / highest
+    for value in range(0, highest + 1, step):
+        y = BOTTOM - value * task_height
+        canvas.line((LEFT, y), (RIGHT, y), GRID if value else GREY)
+        canvas.text(LEFT - 10, y, str(value), size=13, colour=MUTED_TEXT, anchor="rm")
+    return task_height
+
+
+def _draw_legend(canvas: Canvas, series: list[Series]) -> None:
+    for row, one in enumerate(series):
+        y = TOP + 7 + row * 28
+        canvas.rectangle(LEGEND_LEFT, y - 7, LEGEND_LEFT + 14, y + 7, one.colour, radius=3)
+        canvas.text(LEGEND_LEFT + 22, y, one.name, max_width=112)
+        canvas.text(WIDTH - MARGIN, y, str(sum(one.counts)), colour=MUTED_TEXT, anchor="rm")
