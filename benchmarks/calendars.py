@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
-from harness.features.calendar.reading import read_feed
+from harness.features.calendar.snapshot import read_feed
 
 NOW = datetime(2027, 4, 7, 8, tzinfo=ZoneInfo("Europe/Berlin"))
 RULES = ("FREQ=WEEKLY", "FREQ=WEEKLY;BYDAY=MO,WE,FR", "FREQ=DAILY", "FREQ=MONTHLY;BYDAY=1TU")

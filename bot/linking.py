@@ -53,7 +53,7 @@ def check_link(home: Home, link: Link, others: Sequence[Person]) -> None:
 @contextmanager
 def trying_out(home: Home, theirs: Taskwarrior) -> Iterator[tuple[Path, list[Record]]]:
     """Backs the list up, installs the hooks and reads it. Any fault takes all of that back."""
-    place = theirs.place
+    place = theirs.paths
     with ExitStack() as undo:
         for folder in (place.folder, *reversed(place.hooks.parents), place.hooks):
             if not folder.exists():
@@ -129,7 +129,7 @@ class Move:
         """Why, by uuid."""
 
     def tasks(self) -> list[Record]:
-        if not stores_in(self.own.place.data):
+        if not stores_in(self.own.paths.data):
             return []
         records = [as_stored(r) for r in self.own.export(EVERY_TASK) if r["status"] != "deleted"]
         return sorted(records, key=lambda record: ("parent" in record, record.get("entry", "")))
@@ -155,5 +155,5 @@ class Move:
     def put_away(self, backup: Path) -> None:
         """Otherwise each task would come back as an old copy of itself on unlinking."""
         with self.own.opened():
-            shutil.move(self.own.place.data, backup / "moved-from-the-coach")
-            (self.own.place.folder / OWN_ZONE).unlink(missing_ok=True)
+            shutil.move(self.own.paths.data, backup / "moved-from-the-coach")
+            (self.own.paths.folder / OWN_ZONE).unlink(missing_ok=True)

@@ -24,7 +24,7 @@ def address_file(home: Path) -> Path:
 
 def hook_files(place: ListPaths) -> dict[Path, str]:
     """The path and text of each hook that their own `task` runs."""
-    turns = {"coach_turn": place.coach_turn, "shell_turns": place.shell_turns}
+    turns = {"coach_turn": place.coach_lock, "shell_turns": place.shell_locks}
     notice = {"address_file": address_file(place.home), "secret_file": place.folder / SECRET_FILE}
     return {
         place.hooks / name: _script(script, **turns, **notice, person=place.person)
@@ -34,7 +34,7 @@ def hook_files(place: ListPaths) -> dict[Path, str]:
 
 def install_hooks(place: ListPaths) -> None:
     write_file(place.folder / SECRET_FILE, f"Authorization: Bearer {place.secret}\n")
-    place.shell_turns.mkdir(mode=0o700, exist_ok=True)
+    place.shell_locks.mkdir(mode=0o700, exist_ok=True)
     for_the_coach = _coach_hook_files(place)
     for path, text in (hook_files(place) | for_the_coach).items():
         write_file(path, text, mode=0o700)

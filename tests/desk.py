@@ -105,7 +105,7 @@ class Desk(Someone):
         return link
 
     async def hook(self, name, script, shell="/bin/sh"):
-        path = (await self.wrapper()).place.hooks / name
+        path = (await self.wrapper()).paths.hooks / name
         path.write_text(f"#!{shell}\n{script}\n")
         path.chmod(0o700)
         return path

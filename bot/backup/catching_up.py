@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, update
 
 from bot.wiring import declared_features
-from harness.features.nudges import notices
+from harness.features.nudges import triggers
 from harness.features.nudges.tables import notices as notice_table
 from harness.features.reminders import reminders
 from harness.features.reminders.recurrence import next_ring
@@ -57,5 +57,5 @@ def _skip_pushes(db: Connection, person: Person, taken_at: datetime, now: dateti
         if taken_at < slot.opens <= now:
             claim_flag(db, person.id, f"pushed:{now.date()}:{slot.push.name}", now)
     tasks = TaskList(seen.load(db, person.id), person.list_zone).open
-    moments = notices.moments(tasks, person.preferences, now)
-    notices.mark_told(db, person.id, (moment for moment in moments if moment.at <= now), now)
+    moments = triggers.timed(tasks, person.preferences, now)
+    triggers.mark_told(db, person.id, (moment for moment in moments if moment.at <= now), now)

@@ -46,7 +46,7 @@ async def link_list(
         theirs = linking.list_of(home, person, link)
         own_zone = linking.own_zone(person, settings.coach_home)
         move = linking.Move(linking.list_of(home, person, None), own_zone)
-        _show_plan(person, link, theirs.place)
+        _show_plan(person, link, theirs.paths)
         moves = _decide(move, yes=yes)
 
         with linking.trying_out(home, theirs) as (backup, records):
@@ -60,8 +60,8 @@ async def link_list(
             if moves:
                 click.echo("Moving them, one at a time…")
                 move.copy_to(theirs, zone, conventions)
-            if stores_in(move.own.place.data):
-                write_file(theirs.place.folder / OWN_ZONE, own_zone + "\n")
+            if stores_in(move.own.paths.data):
+                write_file(theirs.paths.folder / OWN_ZONE, own_zone + "\n")
             await _switch(home, person, link, zone)
         if person.link and person.link.hooks != link.hooks:
             remove_hooks(person.link.hooks)

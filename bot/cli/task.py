@@ -38,7 +38,7 @@ def _environment(task: Taskwarrior, settings: Settings) -> dict[str, str]:
         for name, value in os.environ.items()
         if not SECRET.fullmatch(name) and name != "COACH_GUARD" and value not in secrets
     }
-    place = task.place
+    place = task.paths
     variables |= {"HOME": variables.get("HOME") or str(place.folder), **task.environment()}
     # Their taskrc may have Taskwarrior announce each override, so only a needed one is made.
     if place.is_linked and place.taskrc.exists():

@@ -64,15 +64,15 @@ async def check_notifier(binary: TaskBinary, home: Path) -> str:
     with _scratch_list(binary, home) as task, socket.create_server(("127.0.0.1", 0)) as listener:
 
         async def hear(request: web.BaseRequest) -> web.Response:
-            if request.headers.get("Authorization") == f"Bearer {task.place.secret}":
+            if request.headers.get("Authorization") == f"Bearer {task.paths.secret}":
                 heard.set()
             return web.Response(status=202)
 
         runner = web.ServerRunner(web.Server(hear, access_log=None))
         await runner.setup()
         await web.SockSite(runner, listener).start()
-        write_file(address_file(task.place.home), f"http://127.0.0.1:{listener.getsockname()[1]}\n")
-        shell = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(task.place.folder)}
+        write_file(address_file(task.paths.home), f"http://127.0.0.1:{listener.getsockname()[1]}\n")
+        shell = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(task.paths.folder)}
         try:
             adding = await asyncio.create_subprocess_exec(
                 *(binary.path, "rc.verbose=nothing", "add", "trial"),

@@ -1,4 +1,4 @@
-"""What changed between two readings of a list, and who changed it."""
+"""What changed between two exports of a list, and who changed it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class TasksChanged:
     previous: TaskList
     current: TaskList
     changes: list[Change]
-    is_first_sight: bool
+    is_first_export: bool
     """The list had never been read, so nothing in it is news."""
 
 
@@ -43,7 +43,7 @@ def compare(
         after = current.tasks.get(uuid) or closed.get(uuid)
         if uuid in ours:
             found = (record := ours[uuid]) and previous.wrap(record)
-            # After a crash, the last reading may already hold our write.
+            # After a crash, the last export may already hold our write.
             is_seen = not (_differ(before, after) if before else after and after.is_open)
             if found and not is_seen and (_differ(before, found) if before else found.is_open):
                 changes.append(Change(uuid, before, found, by_coach=False))

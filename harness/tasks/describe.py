@@ -10,7 +10,17 @@ from harness.taskwarrior.records import DATE_FIELDS
 
 MAX_TITLE_CHARS = 200
 LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "description": "Title"}
-UNSPOKEN = {"uuid", "status", "start", "end", "entry", "parent", "imask", "rtype", "annotations"}
+NOT_IN_RECEIPTS = {
+    "uuid",
+    "status",
+    "start",
+    "end",
+    "entry",
+    "parent",
+    "imask",
+    "rtype",
+    "annotations",
+}
 
 
 def title(task: Task) -> str:
@@ -56,7 +66,7 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     old = before.record if before else {"description": after.description}
     details = []
     for name in changed_fields(old, after.record):
-        if name not in UNSPOKEN:
+        if name not in NOT_IN_RECEIPTS:
             was = before and one_line(field_text(before, name, now), 60)
             value = one_line(field_text(after, name, now), 60) or "none"
             details.append(f"{label(name)}: {f'{was} → ' if was else ''}{value}")

@@ -49,39 +49,39 @@ class Preview:
 
 
 def add_step(
-    uuid: TaskId, fields: TaskFields, around: EditContext, like: Record | None = None
+    uuid: TaskId, fields: TaskFields, context: EditContext, like: Record | None = None
 ) -> Step:
     def make(found: Task | None) -> Record:
         if found:
             raise NothingToDo(f"“{title(found)}” was already added.")
         copied = {name: value for name, value in (like or {}).items() if name not in NOT_COPIED}
-        blank = copied | {"uuid": uuid, "status": "pending", "entry": stamp(around.now)}
-        record = apply_fields(around.tasks.wrap(blank), fields, around)
+        blank = copied | {"uuid": uuid, "status": "pending", "entry": stamp(context.now)}
+        record = apply_fields(context.tasks.wrap(blank), fields, context)
         if "description" not in record:
             raise CoachError("A task needs a description.")
-        return as_series(record, fields.recur, around) if fields.recur else record
+        return as_series(record, fields.recur, context) if fields.recur else record
 
     return Step(uuid, "add", make)
 
 
-def steps_for(edit: Edit, around: EditContext, actor: Actor) -> list[Step]:
-    task = around.tasks.tasks.get(edit.uuid)
+def steps_for(edit: Edit, context: EditContext, actor: Actor) -> list[Step]:
+    task = context.tasks.tasks.get(edit.uuid)
     if edit.action:
-        members = _members(edit.uuid, around, actor) if edit.action == "delete" else []
-        return [status_step(uuid, edit.action, around.now) for uuid in [edit.uuid, *members]]
+        members = _members(edit.uuid, context, actor) if edit.action == "delete" else []
+        return [status_step(uuid, edit.action, context.now) for uuid in [edit.uuid, *members]]
 
     change = edit.change
     assert change is not None
-    series = around.tasks.tasks.get(task.parent or task.uuid) if task else None
+    series = context.tasks.tasks.get(task.parent or task.uuid) if task else None
     if series and not (series.is_series and actor.scope.admits(series.project)):
         series = None
     given = change.model_fields_set
     is_new_period = "recur" in given and (change.recur or "") != (task.recur if task else "")
     if series and (change.series or series is task):
         if is_new_period or given & TIMING:
-            return _replace_series(series, change, around, actor)
-        members = _members(series.uuid, around, actor)
-        return [_update_step(uuid, change, around) for uuid in [series.uuid, *members]]
+            return _replace_series(series, change, context, actor)
+        members = _members(series.uuid, context, actor)
+        return [_update_step(uuid, change, context) for uuid in [series.uuid, *members]]
     if is_new_period and (task is None or series):
         raise CoachError(
             "That would change how a whole series repeats." if series else "That task is closed.",
@@ -89,15 +89,15 @@ def steps_for(edit: Edit, around: EditContext, actor: Actor) -> list[Step]:
         )
     if is_new_period and task and change.recur:
         # Taskwarrior cannot turn a task into a series, so a series takes its place.
-        successor = add_step(_successor(task, actor), change, around, task.record)
-        return [successor, status_step(task.uuid, "delete", around.now)]
-    return [_update_step(edit.uuid, change, around)]
+        successor = add_step(_successor(task, actor), change, context, task.record)
+        return [successor, status_step(task.uuid, "delete", context.now)]
+    return [_update_step(edit.uuid, change, context)]
 
 
-def preview(edit: Edit, task: Task, around: EditContext, actor: Actor) -> Preview:
-    known = {**around.tasks.tasks, task.uuid: task} if not task.is_open else around.tasks.tasks
+def preview(edit: Edit, task: Task, context: EditContext, actor: Actor) -> Preview:
+    known = {**context.tasks.tasks, task.uuid: task} if not task.is_open else context.tasks.tasks
     results: dict[Step, Record] = {}
-    for step in steps_for(edit, around, actor):
+    for step in steps_for(edit, context, actor):
         before = known.get(step.uuid)
         with suppress(NothingToDo):
             after = step.make(before)
@@ -108,12 +108,12 @@ def preview(edit: Edit, task: Task, around: EditContext, actor: Actor) -> Previe
     first, *rest = results
     before, after = known.get(first.uuid), results[first]
     others = f" (and {count(len(rest), 'open task')} of it)" if rest else ""
-    changes = describe_change(before, around.tasks.wrap(after), around.now).partition(": ")[2]
+    changes = describe_change(before, context.tasks.wrap(after), context.now).partition(": ")[2]
     if edit.action:
         verb = "End the series" if task.is_series else VERBS[edit.action]
         # Two tasks may have one title.
         state = "finished" if task.status == "completed" else ""
-        about = filter(None, [title(task), chip_of(task, around.tasks, around.now).detail, state])
+        about = filter(None, [title(task), chip_of(task, context.tasks, context.now).detail, state])
         line = f"{verb}: {' · '.join(about)}{others}"
     elif first.verb:
         line = f"Stop repeating: {title(task)}"
@@ -126,31 +126,31 @@ def preview(edit: Edit, task: Task, around: EditContext, actor: Actor) -> Previe
     return Preview(task, line, tuple(step.uuid for step in results), deletes)
 
 
-def _update_step(uuid: TaskId, change: TaskChange, around: EditContext) -> Step:
+def _update_step(uuid: TaskId, change: TaskChange, context: EditContext) -> Step:
     name = digest(change.model_dump_json(exclude_unset=True))
-    return Step(uuid, name, lambda found: apply_fields(existing(found), change, around))
+    return Step(uuid, name, lambda found: apply_fields(existing(found), change, context))
 
 
 def _replace_series(
-    series: Task, change: TaskChange, around: EditContext, actor: Actor
+    series: Task, change: TaskChange, context: EditContext, actor: Actor
 ) -> list[Step]:
     """Changed in place, a series would keep its old mask and skip instances."""
-    ending = status_step(series.uuid, "delete", around.now)
+    ending = status_step(series.uuid, "delete", context.now)
     period = change.recur if "recur" in change.model_fields_set else series.recur
     if not period:
         return [ending]
-    members = _members(series.uuid, around, actor)
-    ahead = [uuid for uuid in members if not around.tasks.tasks[uuid].is_overdue(around.now)]
-    next_due = min((around.tasks.tasks[uuid].record["due"] for uuid in ahead), default=None)
+    members = _members(series.uuid, context, actor)
+    ahead = [uuid for uuid in members if not context.tasks.tasks[uuid].is_overdue(context.now)]
+    next_due = min((context.tasks.tasks[uuid].record["due"] for uuid in ahead), default=None)
     like = {name: value for name, value in series.record.items() if name not in TIMING}
     like |= {"due": next_due} if next_due else {}
     fields = change.model_copy(update={"recur": period})
-    successor = add_step(_successor(series, actor), fields, around, like)
-    return [successor, ending, *(status_step(uuid, "delete", around.now) for uuid in ahead)]
+    successor = add_step(_successor(series, actor), fields, context, like)
+    return [successor, ending, *(status_step(uuid, "delete", context.now) for uuid in ahead)]
 
 
-def _members(series: TaskId, around: EditContext, actor: Actor) -> list[TaskId]:
-    return [task.uuid for task in around.tasks.within(actor.scope).instances_of(series)]
+def _members(series: TaskId, context: EditContext, actor: Actor) -> list[TaskId]:
+    return [task.uuid for task in context.tasks.within(actor.scope).instances_of(series)]
 
 
 def _successor(task: Task, actor: Actor) -> TaskId:

@@ -36,13 +36,13 @@ class Estimates:
     """`DURATION`, a key of `MINUTES_IN`, or "" for a number of no known unit."""
 
     @classmethod
-    def of(cls, settings: Mapping[str, str], chosen: tuple[str, str] | None = None) -> Self:
-        """`chosen` is the name and unit that were settled when the list was linked."""
+    def of(cls, settings: Mapping[str, str], linked: tuple[str, str] | None = None) -> Self:
+        """`linked` is the name and unit that were picked when the list was linked."""
         kinds = _usable_udas(settings)
-        if chosen and chosen[0] in kinds and chosen[1] != NOT_TIME:
-            return cls(chosen[0], chosen[1] if kinds[chosen[0]] == "numeric" else DURATION)
+        if linked and linked[0] in kinds and linked[1] != NOT_TIME:
+            return cls(linked[0], linked[1] if kinds[linked[0]] == "numeric" else DURATION)
         for name in candidates(settings):
-            if says_estimate(name, settings) and (name, NOT_TIME) != chosen:
+            if says_estimate(name, settings) and (name, NOT_TIME) != linked:
                 return cls(name, declared_unit(name, settings))
         free = (name for name in FIELDS if not settings.get(f"uda.{name}.type"))
         return cls(next(free, "coachestimate"))

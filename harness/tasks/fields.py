@@ -59,12 +59,12 @@ StatusAction = Literal["done", "start", "stop", "reopen", "delete"]
 @dataclass(frozen=True)
 class EditContext:
     tasks: TaskList
-    """The whole list, wall or no wall, for finding cycles."""
+    """The whole list, ignoring scope, for finding cycles."""
     settings: Mapping[str, str]
     now: datetime
 
 
-def apply_fields(task: Task, fields: TaskFields, around: EditContext) -> Record:
+def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record:
     """The record with the fields set. `depends` must hold full UUIDs by now."""
     given = fields.model_fields_set
     changed: Record = {}
@@ -73,32 +73,32 @@ def apply_fields(task: Task, fields: TaskFields, around: EditContext) -> Record:
     if "project" in given:
         changed["project"] = _name((fields.project or "").strip(), "project", r"[^\x00-\x1f\\]*")
     if "priority" in given:
-        changed["priority"] = around.tasks.conventions.priorities.stored(fields.priority or "")
+        changed["priority"] = context.tasks.conventions.priorities.stored(fields.priority or "")
     for name in given.intersection(DATE_FIELDS):
         when = (text := getattr(fields, name)) and parse_iso(
-            text, around.now.tzinfo or task.list_zone
+            text, context.now.tzinfo or task.list_zone
         )
         if name == "until":
-            changed[name] = when and write_until(when, task.list_zone, around.now.tzinfo)
+            changed[name] = when and write_until(when, task.list_zone, context.now.tzinfo)
         else:
             changed[name] = when and write_when(when, task.list_zone, task.series_start(name))
     if "estimate" in given:
-        changed |= around.tasks.conventions.estimates.fields(task.record, fields.estimate)
-    changed |= {name: _uda(name, value, around) for name, value in fields.udas.items()}
+        changed |= context.tasks.conventions.estimates.fields(task.record, fields.estimate)
+    changed |= {name: _uda(name, value, context) for name, value in fields.udas.items()}
 
     removed = fields if isinstance(fields, TaskChange) else TaskChange(uuid=task.uuid)
     tags = {_name(tag.strip().lstrip("+#"), "tag", r"[^\s,:\\\"\x00-\x1f]+") for tag in fields.tags}
     changed["tags"] = sorted({*task.tags, *tags} - {t.lstrip("+-#") for t in removed.remove_tags})
     changed["depends"] = sorted({*task.depends, *fields.depends} - set(removed.remove_depends))
-    _refuse_cycles(task.uuid, fields.depends, around.tasks)
+    _refuse_cycles(task.uuid, fields.depends, context.tasks)
     notes = dict.fromkeys(_text(note, "A note") for note in fields.notes if note not in task.notes)
     changed["annotations"] = task.record.get("annotations", []) + [
-        {"entry": stamp(around.now), "description": note} for note in notes
+        {"entry": stamp(context.now), "description": note} for note in notes
     ]
     return {name: value for name, value in (task.record | changed).items() if value or value == 0}
 
 
-def as_series(record: Record, period: str, around: EditContext) -> Record:
+def as_series(record: Record, period: str, context: EditContext) -> Record:
     period = " ".join(period.split()) if period.startswith("P") else "".join(period.lower().split())
     if not PERIOD.fullmatch(period):
         raise CoachError(
@@ -110,7 +110,7 @@ def as_series(record: Record, period: str, around: EditContext) -> Record:
             f"When is “{one_line(record['description'], 80)}” first due? It needs that to repeat.",
             remedy=f"Nothing is saved yet: send it with a date, as in due:fri recur:{period}.",
         )
-    if (around.now - datetime.fromisoformat(record["due"])).days > MAX_MISSED_DAYS:
+    if (context.now - datetime.fromisoformat(record["due"])).days > MAX_MISSED_DAYS:
         raise CoachError(
             "A series that starts so long ago would make every missed task at once.",
             remedy="Give the date of the next one.",
@@ -137,8 +137,8 @@ def declared_udas(settings: Mapping[str, str]) -> dict[str, str]:
     return {name[1]: kind for name, kind in named if name and name[1] not in BUILT_IN}
 
 
-def _uda(name: str, value: str | float | None, around: EditContext) -> Any:
-    declared = declared_udas(around.settings)
+def _uda(name: str, value: str | float | None, context: EditContext) -> Any:
+    declared = declared_udas(context.settings)
     if name not in declared:
         raise CoachError(
             f"Your Taskwarrior has no UDA called “{name[:40]}”.",
@@ -147,14 +147,14 @@ def _uda(name: str, value: str | float | None, around: EditContext) -> Any:
     if value is None or value == "":
         return None
     text = _text(str(value), name)
-    allowed = around.settings.get(f"uda.{name}.values")
+    allowed = context.settings.get(f"uda.{name}.values")
     if allowed and text not in allowed.split(","):
         raise CoachError(f"{name} cannot be “{text[:40]}”.", remedy=f"Use one of {allowed}.")
     forms = {"numeric": r"-?\d+(\.\d+)?", "duration": r"P(?=.*\d)(\d+[YMWD])*(T(\d+[HMS])+)?"}
     if not re.fullmatch(forms.get(declared[name], "(?s).*"), text):
         raise CoachError(f"{name} takes a {declared[name]} value, such as 3 or PT30M.")
     if declared[name] == "date":
-        return stamp(start_of(parse_iso(text, around.tasks.zone), around.tasks.zone))
+        return stamp(start_of(parse_iso(text, context.tasks.zone), context.tasks.zone))
     return float(text) if declared[name] == "numeric" else text
 
 

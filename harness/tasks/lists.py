@@ -73,7 +73,7 @@ class TaskLists:
     def wrapper(self, person: Person) -> Taskwarrior:
         place = ListPaths.of(person, self.home)
         known = self._wrappers.get(person.id)
-        if known is None or known.place != place:
+        if known is None or known.paths != place:
             self._readings.drop(person.id)
             exists = person.list_stamp is not None
             known = Taskwarrior(self.binary, place, self._install_hooks, must_exist=exists)
@@ -140,7 +140,7 @@ class TaskLists:
 
     async def _stamp(self, person: Person) -> str:
         """Outside the person's share, so that an unchanged list is shown while a call hangs."""
-        return await asyncio.wrap_future(self._threads.submit(self.wrapper(person).place.stamp))
+        return await asyncio.wrap_future(self._threads.submit(self.wrapper(person).paths.stamp))
 
     def _reusable(self, person: Person, stamp: str) -> Export | None:
         reading = self._readings.get(person.id)
@@ -165,7 +165,7 @@ def _read(
     wanted = Filter(" or ".join([f"( {NOT_CLOSED} )", *(f"uuid:{uuid}" for uuid in named)]))
     with task.opened():
         # Stamped first: a write that lands during the export then shows as a later change.
-        stamp = task.place.stamp()
+        stamp = task.paths.stamp()
         records = task.export(wanted)
         if task.binary.major >= 3 and needs_collecting(records, person, now, task.settings):
             records = task.export(wanted, collect_garbage=True)

@@ -16,7 +16,7 @@ from harness.dates.stored import parse_iso, start_of
 from harness.tasks.task import Task
 from harness.taskwarrior.records import DATE_FIELDS
 
-Test = Callable[[Task], bool]
+Predicate = Callable[[Task], bool]
 
 MAX_TERMS = 4
 """Each one doubles the number of exports."""
@@ -32,10 +32,10 @@ _DAY_TAGS = {
 }
 
 
-def local_filters(words: list[str], now: datetime, list_zone: tzinfo) -> dict[str, Test]:
+def local_filters(words: list[str], now: datetime, list_zone: tzinfo) -> dict[str, Predicate]:
     """By word. A negated tag is listed under its plus form."""
     is_away = now.utcoffset() != now.astimezone(list_zone).utcoffset()
-    terms: dict[str, Test] = {}
+    terms: dict[str, Predicate] = {}
     for word in words:
         tag = word[1:] if word[0] in "+-" else ""
         if tag == "OVERDUE":

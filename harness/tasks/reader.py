@@ -1,4 +1,4 @@
-"""Export tasks for someone. The wall is applied here, below every tool, command and page."""
+"""Reads tasks for an actor. Scope is enforced here, below every tool, command and page."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -29,7 +29,7 @@ class TaskReader:
         return await self.lists.call(actor.person, Taskwarrior.settings)
 
     async def find(self, actor: Actor, typed: str, *, with_waiting: bool = False) -> "Tasks":
-        """Open tasks as they matter, then any closed ones that were asked for, newest first."""
+        """Open tasks by relevance, then any closed ones that were asked for, newest first."""
         wanted, now = check_filter(typed), actor.now
         tasks = await self.list(actor)
         found = tasks.ranked(now)
@@ -37,12 +37,12 @@ class TaskReader:
             terms = local_filters(wanted.words, now, actor.person.list_zone)
 
             def export(task: Taskwarrior) -> dict[TaskId, Task]:
-                # Taskwarrior is asked under each set of answers; a match counts under its own.
+                # Export once per combination of answers; keep tasks that really give them.
                 return {
                     match.uuid: match
                     for truths in product((True, False), repeat=len(terms))
-                    for supposed in [wanted.supposing(dict(zip(terms, truths, strict=True)))]
-                    for match in map(tasks.wrap, task.export(supposed))
+                    for narrowed in [wanted.with_answers(dict(zip(terms, truths, strict=True)))]
+                    for match in map(tasks.wrap, task.export(narrowed))
                     if truths == tuple(test(match) for test in terms.values())
                     if actor.scope.admits(match.project)
                 }
@@ -58,8 +58,8 @@ class TaskReader:
 
     async def look_up(self, actor: Actor, names: Collection[str]) -> dict[str, Task]:
         """By UUID or a unique prefix, open or not. A name that fits no one task is left out."""
-        reading = await self.lists.current(actor.person)
-        tasks = reading.tasks.within(actor.scope)
+        cached = await self.lists.current(actor.person)
+        tasks = cached.tasks.within(actor.scope)
         spelled = {name: name.strip().lower() for name in names}
         prefixes = {prefix for prefix in spelled.values() if _PREFIX.fullmatch(prefix)}
         found = {prefix: tasks.starting_with(prefix) for prefix in prefixes}
@@ -73,7 +73,7 @@ class TaskReader:
                         found[prefix].append(task)
             return [prefix for prefix in missing if not found[prefix]]
 
-        if missing := search(reading.closed.values()):
+        if missing := search(cached.closed.values()):
 
             def export(task: Taskwarrior) -> Tasks:
                 if all(map(UUID.fullmatch, missing)):
@@ -99,7 +99,7 @@ Tasks = list[Task]
 
 
 class UnknownTask(CoachError):
-    """Also for a task behind the wall, so that the two cannot be told apart."""
+    """Also for a task outside the scope, so that the two cannot be told apart."""
 
     def __init__(self, names: list[str]) -> None:
         super().__init__("I could not find that task here.")

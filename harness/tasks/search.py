@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
-COMMON = frozenset(
+STOP_WORDS = frozenset(
     {
         *("the", "and", "for", "with", "that", "this", "what", "when"),
         *("from", "have", "about", "should", "today", "tomorrow", "task", "tasks"),
@@ -24,7 +24,7 @@ MAX_NAMED = 8
 MAX_WORDS = 200
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
-_spellings: WeakKeyDictionary[TaskList, str] = WeakKeyDictionary()
+_search_texts: WeakKeyDictionary[TaskList, str] = WeakKeyDictionary()
 """A line for each open task. Searching one text is quicker than building an index, and smaller."""
 
 
@@ -34,24 +34,24 @@ def words_of(text: str) -> list[str]:
 
 def named_in(message: str, tasks: TaskList) -> list[Task]:
     """The open tasks that a message seems to be about, likeliest first."""
-    if tasks not in _spellings:
+    if tasks not in _search_texts:
         listed = "\n".join(_searchable(task).replace("\n", " ") for task in tasks.open)
-        _spellings[tasks] = re.sub(r"[^\w\n]+|(?m:^|$)", " ", _folded(listed))
+        _search_texts[tasks] = re.sub(r"[^\w\n]+|(?m:^|$)", " ", _folded(listed))
     starts = sorted(_starts(message))[:MAX_WORDS]
-    sharing = [lines for start in starts if (lines := _lines_with(start, _spellings[tasks]))]
+    sharing = [lines for start in starts if (lines := _lines_with(start, _search_texts[tasks]))]
     weights = [1 / len(lines) for lines in sharing]
-    chosen: list[int] = []
+    picked: list[int] = []
     for _ in range(MAX_NAMED):
         scores: defaultdict[int, float] = defaultdict(float)
         for lines, weight in zip(sharing, weights, strict=True):
-            for line in lines.difference(chosen):
+            for line in lines.difference(picked):
                 scores[line] += weight
         if not scores:
             break
-        chosen.append(max(scores, key=scores.__getitem__))
-        # A word that has found its task gives way, so that each subject of a message gets one.
-        weights = [w / 10 if chosen[-1] in s else w for s, w in zip(sharing, weights, strict=True)]
-    return [tasks.open[line] for line in chosen]
+        picked.append(max(scores, key=scores.__getitem__))
+        # Matched words lose weight, so that each subject of a message finds a task.
+        weights = [w / 10 if picked[-1] in s else w for s, w in zip(sharing, weights, strict=True)]
+    return [tasks.open[line] for line in picked]
 
 
 def _searchable(task: Task) -> str:
@@ -89,8 +89,8 @@ def _folded(text: str) -> str:
 
 
 def _starts(message: str) -> set[str]:
-    """How each telling word would stand in `_spellings`: whole, or by its stem."""
-    words = (word for word in words_of(message) if word not in COMMON)
+    """How each significant word appears in `_search_texts`: whole, or by its stem."""
+    words = (word for word in words_of(message) if word not in STOP_WORDS)
     return {
         f" {word} " if word.isdigit() or len(word) < STEM else f" {word[:STEM]}"
         for word in words

@@ -27,8 +27,8 @@ class TaskService(TaskReader):
 
     async def add(self, actor: Actor, drafts: Sequence[TaskFields]) -> list[Outcome]:
         self._check(len(drafts))
-        around = await self._surroundings(actor)
-        # Chosen from the request, so that carrying it out again adds no second task.
+        context = await self._edit_context(actor)
+        # Derived from the request, so that carrying it out again adds no second task.
         ids = [_new_uuid(actor, position, draft) for position, draft in enumerate(drafts)]
         steps = []
         for position, draft in enumerate(drafts):
@@ -36,7 +36,7 @@ class TaskService(TaskReader):
             depends = await self._full_uuids(actor, draft.depends, earlier)
             home = {"project": actor.scope.projects[0]} if actor.scope.is_scoped else {}
             filled = {"depends": depends} | ({} if draft.project else home)
-            steps.append(add_step(ids[position], draft.model_copy(update=filled), around))
+            steps.append(add_step(ids[position], draft.model_copy(update=filled), context))
         return await self.writer.write(actor, steps)
 
     async def add_steps(
@@ -83,9 +83,9 @@ class TaskService(TaskReader):
 
     async def preview(self, actor: Actor, edits: Sequence[Edit]) -> list[Preview]:
         """Raises for an edit that cannot be made. Nothing is written."""
-        around = await self._surroundings(actor, with_settings=any(edit.change for edit in edits))
+        context = await self._edit_context(actor, with_settings=any(edit.change for edit in edits))
         found = await self.require(actor, [edit.uuid for edit in edits])
-        return [preview(edit, found[edit.uuid], around, actor) for edit in edits]
+        return [preview(edit, found[edit.uuid], context, actor) for edit in edits]
 
     async def press(self, actor: Actor, uuid: TaskId, action: StatusAction) -> Outcome:
         """A button names the whole UUID of one task, so nothing need be looked up first."""
@@ -121,13 +121,13 @@ class TaskService(TaskReader):
         return [each for batch in _batches(steps) for each in await self.writer.write(actor, batch)]
 
     async def _edit(self, actor: Actor, edits: list[Edit]) -> list[Outcome]:
-        around = await self._surroundings(actor, with_settings=any(edit.change for edit in edits))
-        steps = [step for edit in edits for step in steps_for(edit, around, actor)]
+        context = await self._edit_context(actor, with_settings=any(edit.change for edit in edits))
+        steps = [step for edit in edits for step in steps_for(edit, context, actor)]
         if len({step.uuid for step in steps}) < len(steps):
             raise CoachError("The same task is named twice.", remedy="Give each task one change.")
         return await self.writer.write(actor, steps)
 
-    async def _surroundings(self, actor: Actor, *, with_settings: bool = True) -> EditContext:
+    async def _edit_context(self, actor: Actor, *, with_settings: bool = True) -> EditContext:
         whole = (await self.lists.current(actor.person)).tasks
         return EditContext(whole, await self.settings(actor) if with_settings else {}, actor.now)
 

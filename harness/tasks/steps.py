@@ -15,7 +15,7 @@ from harness.taskwarrior.client import Verb
 from harness.taskwarrior.records import DATE_FIELDS, Record
 
 LISTS = ("tags", "depends", "annotations")
-OWN_TO_AN_INSTANCE = {*DATE_FIELDS, "uuid", "status", "entry", "parent", "imask", "rtype"}
+INSTANCE_FIELDS = {*DATE_FIELDS, "uuid", "status", "entry", "parent", "imask", "rtype"}
 
 
 class NothingToDo(CoachError):
@@ -39,7 +39,7 @@ def existing(task: Task | None) -> Task:
     return task
 
 
-def closed_words(task: Task) -> str:
+def describe_closed(task: Task) -> str:
     return f"“{title(task)}” {_objection(task, 'done') or 'is a whole series'}."
 
 
@@ -90,18 +90,18 @@ def undo_step(uuid: TaskId, name: str, before: Record, after: Record, kept: set[
         task = _still_there(found, after, kept)
         record = dict(task.record)
         fields = changed_fields(before, after)
-        in_the_way = [
+        conflicts = [
             field
             for field in fields
             if field not in LISTS and record.get(field) not in (after.get(field), before.get(field))
         ]
-        # A status and its time stamps stand or fall together.
+        # A status and its time stamps are restored together or not at all.
         together = {"status", "start", "end"}
         if together.intersection(fields) and (
-            together.intersection(in_the_way)
+            together.intersection(conflicts)
             or task.status not in (after["status"], before["status"])
         ):
-            in_the_way = [*(set(in_the_way) - together), *together]
+            conflicts = [*(set(conflicts) - together), *together]
         for field in fields:
             if field in LISTS:
                 was, became = before.get(field, []), after.get(field, [])
@@ -109,10 +109,10 @@ def undo_step(uuid: TaskId, name: str, before: Record, after: Record, kept: set[
                     item for item in record.get(field, []) if item in was or item not in became
                 ]
                 record[field] = stays + [i for i in was if i not in became and i not in stays]
-            elif field not in in_the_way:
+            elif field not in conflicts:
                 record[field] = before.get(field)
-        if spoken := sorted(label(f).lower() for f in in_the_way if f not in ("start", "end")):
-            kept.add(f"Kept the {' and '.join(spoken)} of “{title(task)}”: it has changed since.")
+        if labels := sorted(label(f).lower() for f in conflicts if f not in ("start", "end")):
+            kept.add(f"Kept the {' and '.join(labels)} of “{title(task)}”: it has changed since.")
         return {field: value for field, value in record.items() if value or value == 0}
 
     return Step(uuid, name, make)
@@ -128,7 +128,7 @@ def undo_instance_step(uuid: TaskId, series: Record, now: datetime, kept: set[st
     def is_edited(task: Task) -> bool:
         made, modified = task.moment("entry"), task.moment("modified")
         is_later = bool(made and modified and modified - made > timedelta(seconds=1))
-        return is_later or not OWN_TO_AN_INSTANCE.issuperset(changed_fields(series, task.record))
+        return is_later or not INSTANCE_FIELDS.issuperset(changed_fields(series, task.record))
 
     return _removal(uuid, series, is_edited, now, kept)
 

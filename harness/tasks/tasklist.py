@@ -11,7 +11,7 @@ from harness.messages.reply import TaskState
 from harness.people.scope import Scope
 from harness.tasks.relevance import Ranking, rank
 from harness.tasks.task import USUAL, Conventions, Task
-from harness.taskwarrior.records import DAMAGED, Record, damage_words
+from harness.taskwarrior.records import DAMAGED, Record, describe_damage
 
 SHORT = 8
 CLOSED = ("completed", "deleted")
@@ -43,7 +43,7 @@ class TaskList:
         return Task(record, self.zone, self._series.get(record.get("parent")), self.conventions)
 
     def within(self, scope: Scope) -> "TaskList":
-        """A task stays blocked by one behind the wall, which is never named."""
+        """A task stays blocked by one outside the scope, which is never named."""
         if not scope.is_scoped:
             return self
         if scope not in self._within:
@@ -66,7 +66,9 @@ class TaskList:
     @cached_property
     def damaged(self) -> list[str]:
         """A clause for each task that could not be read whole: “X” (uuid) has a damaged…"""
-        return [damage_words(task.record) for task in self.tasks.values() if DAMAGED in task.record]
+        return [
+            describe_damage(task.record) for task in self.tasks.values() if DAMAGED in task.record
+        ]
 
     def instances_of(self, series: TaskId) -> list[Task]:
         return self._instances.get(series, [])

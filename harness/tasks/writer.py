@@ -68,7 +68,7 @@ class Writer:
                     try:
                         return await self._write(actor, steps)
                     finally:
-                        release_shell_lock(self._lists.wrapper(actor.person).place)
+                        release_shell_lock(self._lists.wrapper(actor.person).paths)
             except UserFacingError as fault:
                 return fault
 
@@ -78,7 +78,7 @@ class Writer:
         return result
 
     async def recover(self, actor: Actor) -> list[Entry]:
-        """Waits for any write in progress, concludes those a crash left open, gives the actor's."""
+        """Concludes writes that a crash interrupted, and returns this request's entries."""
         async with self._lists.lock(actor.person):
             return await self._journal(actor)
 
@@ -108,7 +108,7 @@ class Writer:
 
             def intend(db: Connection) -> None:
                 for write in writes:
-                    write.entry = _intend(db, actor, write)
+                    write.entry = _journal_intent(db, actor, write)
 
             await self._database.write(intend)
             await self._carry_out(actor, writes[0], wrap)
@@ -151,21 +151,21 @@ class Writer:
     async def _conclude(self, actor: Actor, writes: list[_Write]) -> dict[TaskId, Outcome]:
         ours = {w.step.uuid: w.before for w in writes}
         try:
-            reading = await self._lists.refresh(actor.person, ours)
+            export = await self._lists.refresh(actor.person, ours)
         except CoachError as fault:
             raise StillWriting(
                 "I could not read your list back, so I cannot say if that change stands.",
                 remedy=str(next((write.fault for write in writes if write.fault), fault)),
             ) from fault
-        release_shell_lock(self._lists.wrapper(actor.person).place)
-        stored = reading.closed | reading.tasks.tasks
+        release_shell_lock(self._lists.wrapper(actor.person).paths)
+        stored = export.closed | export.tasks.tasks
 
         def conclude(db: Connection) -> dict[TaskId, Outcome]:
             outcomes = {}
             for write in writes:
-                uuid, wrap = write.step.uuid, reading.tasks.wrap
+                uuid, wrap = write.step.uuid, export.tasks.wrap
                 before, after = write.task(wrap), stored.get(uuid)
-                if after and _has_landed(write, after):
+                if after and _was_stored(write, after):
                     summary = describe_change(before, after, actor.now)
                     journal.conclude(db, write.entry, "done", summary, after.record)
                     outcomes[uuid] = Outcome(uuid, summary, after, is_changed=True)
@@ -182,7 +182,7 @@ class Writer:
         return await write_with_retry(self._database, conclude)
 
     async def _journal(self, actor: Actor) -> list[Entry]:
-        """This turn's entries, once every interrupted write of the person's is concluded."""
+        """This request's entries, once every interrupted write of the person's is concluded."""
         person = actor.person
 
         def recall(db: Connection) -> tuple[list[Entry], list[Entry]]:
@@ -191,15 +191,15 @@ class Writer:
         interrupted, history = await self._database.read(recall)
         if not interrupted:
             return history
-        reading = await self._lists.refresh(person)
-        stored = reading.closed | reading.tasks.tasks
+        export = await self._lists.refresh(person)
+        stored = export.closed | export.tasks.tasks
 
-        def settle(db: Connection) -> list[Entry]:
+        def recover(db: Connection) -> list[Entry]:
             for entry in interrupted:
-                _settle(db, entry, stored, reading.tasks, actor)
+                _recover_entry(db, entry, stored, export.tasks, actor)
             return journal.entries_of(db, person.id, actor.key)
 
-        return await self._database.write(settle)
+        return await self._database.write(recover)
 
 
 def _visible(
@@ -225,10 +225,10 @@ def _wanted(actor: Actor, step: Step, task: Task | None) -> Record:
 
 def _lock_shell(task: Taskwarrior) -> None:
     with task.opened():
-        acquire_shell_lock(task.place)
+        acquire_shell_lock(task.paths)
 
 
-def _has_landed(write: _Write, after: Task) -> bool:
+def _was_stored(write: _Write, after: Task) -> bool:
     """Taskwarrior can report a failure after it has stored the change: an on-exit hook's, say."""
     if isinstance(write.fault, NothingToDo):
         return False
@@ -239,7 +239,7 @@ def _has_landed(write: _Write, after: Task) -> bool:
     return bool(changed.intersection(intended) if write.fault else changed)
 
 
-def _intend(db: Connection, actor: Actor, write: _Write) -> int:
+def _journal_intent(db: Connection, actor: Actor, write: _Write) -> int:
     return journal.record(
         db,
         actor,
@@ -253,7 +253,7 @@ def _intend(db: Connection, actor: Actor, write: _Write) -> int:
     )
 
 
-def _settle(
+def _recover_entry(
     db: Connection, entry: Entry, stored: Mapping[TaskId, Task], tasks: TaskList, actor: Actor
 ) -> None:
     """Keeps the entry if Taskwarrior holds what it intended, with only its own fields changed."""

@@ -29,8 +29,8 @@ from harness.taskwarrior.records import (
     UUID,
     Record,
     as_stored,
-    damage_words,
-    is_mended,
+    describe_damage,
+    is_repairable,
     lines_of,
     read_record,
 )
@@ -60,7 +60,7 @@ SYNC_SECONDS = 20.0
 BUSY_SECONDS = 15.0
 MAX_UUIDS_PER_CALL = 40
 """Taskwarrior tries each on every task, so past this it is quicker to export them all."""
-GAVE_UP = 2
+FATAL_ERROR = 2
 HOOK_REFUSED = 4
 
 
@@ -88,19 +88,19 @@ class Taskwarrior:
     def __init__(
         self,
         binary: TaskBinary,
-        place: ListPaths,
+        paths: ListPaths,
         install_hooks: Callable[[ListPaths], None],
         *,
         must_exist: bool,
     ) -> None:
         self.binary = binary
-        self.place = place
+        self.paths = paths
         self._install_hooks = install_hooks
-        self._must_exist = must_exist or place.is_linked
-        self._guarded_under: object = None
+        self._must_exist = must_exist or paths.is_linked
+        self._guard_checked_for: object = None
         self._salvage = Salvage(self._ask)
-        self._lock = FileLock(place.folder / "lock", mode=0o600)
-        self._straggler: threading.Thread | None = None
+        self._lock = FileLock(paths.folder / "lock", mode=0o600)
+        self._unfinished_write: threading.Thread | None = None
         self._settings: tuple[object, dict[str, str]] = (None, {})
 
     def export(self, filter_: Filter, *, collect_garbage: bool = False) -> list[Record]:
@@ -124,7 +124,7 @@ class Taskwarrior:
 
     def put(self, record: Record, replacing: FreshRecord | None) -> None:
         """Stores one whole record: the only way in that keeps text exactly as it is."""
-        if replacing and DAMAGED in replacing.record and not is_mended(replacing.record):
+        if replacing and DAMAGED in replacing.record and not is_repairable(replacing.record):
             raise _damaged(replacing.record)
         # Defaults are for new tasks. They would refill a field that was just cleared.
         defaults = re.compile(r"default\.(project|due|scheduled)|uda\..+\.default")
@@ -134,7 +134,7 @@ class Taskwarrior:
         self._write("import", "import", unset, replacing, to_json(as_stored(record)).encode())
 
     def apply(self, verb: Verb, task: FreshRecord) -> None:
-        if is_mended(task.record):
+        if is_repairable(task.record):
             # Taskwarrior rejects its own JSON for such a task once a hook hands it back.
             self.put(task.record, task)
             raise Stale
@@ -158,7 +158,7 @@ class Taskwarrior:
     def settings(self) -> Mapping[str, str]:
         with self.opened():
             # By the minute too, since an edit to an included file leaves the taskrc as it was.
-            stamp = self.place.taskrc.stat().st_mtime_ns, time.monotonic() // 60
+            stamp = self.paths.taskrc.stat().st_mtime_ns, time.monotonic() // 60
             if self._settings[0] != stamp:
                 shown = self._output(self._run("config", "_show", [])).decode(errors="replace")
                 self._settings = stamp, known_settings(shown)
@@ -166,23 +166,23 @@ class Taskwarrior:
 
     def environment(self) -> dict[str, str]:
         """What points `task` at this list."""
-        place = self.place
-        return {"TASKRC": str(place.taskrc), "TASKDATA": str(place.data), "TZ": place.zone}
+        paths = self.paths
+        return {"TASKRC": str(paths.taskrc), "TASKDATA": str(paths.data), "TZ": paths.zone}
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        """Holds the person's lock over a list that exists and whose guard is known to bite."""
-        self.place.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Holds the person's lock once the list exists and the guard hook runs."""
+        self.paths.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             lock = self._lock.acquire(BUSY_SECONDS, poll_interval=0.005)
         except Timeout:
             raise _busy() from None
         with lock:
-            if self._straggler and self._straggler.is_alive():
+            if self._unfinished_write and self._unfinished_write.is_alive():
                 raise _busy()
             self._check_store()
             if self._lock.lock_counter == 1:
-                self._guard()
+                self._ensure_guard()
             yield
 
     def run_unchecked(
@@ -192,39 +192,39 @@ class Taskwarrior:
         stdin: bytes = b"",
         variables: Mapping[str, str] | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
-        """Below every check of ours: only the hook stands between these arguments and the list."""
-        place = self.place
-        own_home = {"HOME": str(place.folder)}
-        if place.is_linked:
-            base = own_home | their_variables(dict(place.variables))
+        """Skips the checks in this class, so only the guard hook can refuse the command."""
+        paths = self.paths
+        own_home = {"HOME": str(paths.folder)}
+        if paths.is_linked:
+            base = own_home | their_variables(dict(paths.variables))
         else:
             base = basic_variables() | own_home
         guard = {"COACH_GUARD": mode, **(variables or {})}
         process = subprocess.Popen(
-            [self.binary.path, *PINNED, f"rc.hooks.location={place.coach_hooks}", *arguments],
+            [self.binary.path, *PINNED, f"rc.hooks.location={paths.coach_hooks}", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            cwd=self.place.folder,
+            cwd=self.paths.folder,
             env=base | self.environment() | guard,
             # A write must outlive us: neither our Ctrl-C nor a broken pipe may cut it short.
             start_new_session=True,
             restore_signals=False,
         )
-        patience = self._time_before_killing(mode)
+        timeout = self._time_before_killing(mode)
         try:
-            stdout, stderr = process.communicate(stdin, patience or WRITE_SECONDS)
+            stdout, stderr = process.communicate(stdin, timeout or WRITE_SECONDS)
         except subprocess.TimeoutExpired:
             suspect = "The sync server" if mode == "sync" else "A hook of yours or a slow disk"
             remedy = f"{suspect} may be holding it up."
-            if patience:
+            if timeout:
                 # Not drained: a hook's child that has left the group may keep the pipes open.
                 with process:
                     os.killpg(process.pid, signal.SIGKILL)
                 raise CoachError("Taskwarrior did not answer in time.", remedy=remedy) from None
             # Drained to its end, or a full pipe would hold it up for good.
-            self._straggler = threading.Thread(target=process.communicate, daemon=True)
-            self._straggler.start()
+            self._unfinished_write = threading.Thread(target=process.communicate, daemon=True)
+            self._unfinished_write.start()
             raise StillWriting(
                 "Taskwarrior has not finished that change, so I cannot say if it stands.",
                 remedy=remedy,
@@ -242,11 +242,11 @@ class Taskwarrior:
     ) -> list[tuple[Record, bytes]]:
         """Each record with its line, which is empty if Taskwarrior cannot print it."""
         done = self._run("read", "export", ["rc.gc=on", *words] if collect_garbage else words)
-        if done.returncode != GAVE_UP:
+        if done.returncode != FATAL_ERROR:
             return _parse(self._output(done))
         if salvaged := self._salvage.export(words):
-            output, outlines = salvaged
-            return _parse(output) + [(record, b"") for record in outlines]
+            output, partial_records = salvaged
+            return _parse(output) + [(record, b"") for record in partial_records]
         # Its complaint is not passed on, since it can quote the configuration.
         if not words or self._ask("export", [f"( {NO_TASK.text} )"]) is None:
             self._output(done)
@@ -259,7 +259,7 @@ class Taskwarrior:
                 done = self.run_unchecked("config", ["rc.alias._get=_get", command, *words])
         else:
             done = self._run("read", command, ["rc.recurrence=off", *words])
-        return None if done.returncode == GAVE_UP else self._output(done)
+        return None if done.returncode == FATAL_ERROR else self._output(done)
 
     def _write(
         self,
@@ -272,7 +272,7 @@ class Taskwarrior:
         with self.opened():
             variables = {}
             if old:
-                expected = self.place.folder / "expected"
+                expected = self.paths.folder / "expected"
                 expected.write_bytes(b"{" + old.line + b"}\n")
                 variables = {"COACH_EXPECTED": str(expected), "COACH_UUID": old.record["uuid"]}
             done = self._run(mode, command, words, stdin, variables)
@@ -319,9 +319,9 @@ class Taskwarrior:
 
     def _check_store(self) -> None:
         """Taskwarrior would take a missing store, or the other version's, for an empty list."""
-        place = self.place
+        paths = self.paths
         try:
-            versions, has_taskrc = stores_in(place.data), place.taskrc.exists()
+            versions, has_taskrc = stores_in(paths.data), paths.taskrc.exists()
         except OSError as error:
             raise CoachError(
                 f"I cannot open your task folder or its taskrc: {error.strerror}.",
@@ -331,7 +331,7 @@ class Taskwarrior:
             raise OtherVersion("Your list", versions[0], self.binary)
         if versions and has_taskrc:
             self._must_exist = True
-        elif place.is_linked and place.data.is_dir() and has_taskrc:
+        elif paths.is_linked and paths.data.is_dir() and has_taskrc:
             return
         elif self._must_exist:
             raise CoachError(
@@ -339,17 +339,17 @@ class Taskwarrior:
                 remedy="The owner can put it back, or run `coach restore`; see `coach doctor`.",
             )
         else:
-            place.data.mkdir(mode=0o700, exist_ok=True)
-            write_file(place.taskrc, OWN_TASKRC)
+            paths.data.mkdir(mode=0o700, exist_ok=True)
+            write_file(paths.taskrc, OWN_TASKRC)
 
-    def _guard(self) -> None:
-        place = self.place
+    def _ensure_guard(self) -> None:
+        paths = self.paths
         try:
-            state = place.taskrc.stat().st_mtime_ns, place.their_hooks()
-            ours = (place.guard, place.hooks / GUARD_HOOK)
-            if state == self._guarded_under and all(os.access(hook, os.X_OK) for hook in ours):
+            state = paths.taskrc.stat().st_mtime_ns, paths.their_hooks()
+            ours = (paths.guard, paths.hooks / GUARD_HOOK)
+            if state == self._guard_checked_for and all(os.access(hook, os.X_OK) for hook in ours):
                 return
-            self._install_hooks(place)
+            self._install_hooks(paths)
         except OSError as error:
             raise CoachError(
                 f"I cannot put my hooks in your Taskwarrior's hooks folder: {error.strerror}.",
@@ -357,13 +357,13 @@ class Taskwarrior:
             ) from None
         probe = self.run_unchecked("read", ["rc.alias._version=_version", "_version"])
         if probe.returncode != HOOK_REFUSED or b"CAS Coach refused" not in probe.stderr:
-            log.warning("guard did not bite", code=probe.returncode)
+            log.warning("guard hook did not block the probe", code=probe.returncode)
             raise CoachError(
                 "Taskwarrior did not run the coach's guard hook, so I will not touch your list.",
                 remedy="COACH_HOME must allow programs to run, and have no $ in its "
                 "path; see `coach doctor`.",
             )
-        self._guarded_under = state
+        self._guard_checked_for = state
 
 
 def known_settings(shown: str) -> dict[str, str]:
@@ -384,7 +384,7 @@ def _checked(uuid: str) -> str:
 
 def _damaged(record: Record) -> CoachError:
     return CoachError(
-        f"{damage_words(record)}, so I cannot change it safely.",
+        f"{describe_damage(record)}, so I cannot change it safely.",
         remedy=f"Mend it first, with `task {record['uuid'][:8]} edit`.",
     )
 

@@ -12,8 +12,8 @@ SECRET = re.compile(
     r"|DATABASE_URL|PGPASSWORD",
     re.IGNORECASE,
 )
-SHORTEST_SECRET = 8
-_OF_THE_MOMENT = re.compile(r"(OLD)?PWD|TMPDIR|XDG_RUNTIME_DIR|TASKDATA")
+MIN_SECRET_CHARS = 8
+_TRANSIENT = re.compile(r"(OLD)?PWD|TMPDIR|XDG_RUNTIME_DIR|TASKDATA")
 
 
 def basic_variables() -> dict[str, str]:
@@ -23,7 +23,7 @@ def basic_variables() -> dict[str, str]:
 def their_variables(at_linking: Mapping[str, str]) -> dict[str, str]:
     """Everything but the coach's settings and secrets, under whatever name a secret appears."""
     secrets = [
-        v for n, v in os.environ.items() if SECRET.fullmatch(n) and len(v) >= SHORTEST_SECRET
+        v for n, v in os.environ.items() if SECRET.fullmatch(n) and len(v) >= MIN_SECRET_CHARS
     ]
     present = {
         name: value
@@ -41,7 +41,7 @@ def folder_variables() -> dict[str, str]:
     return {
         name: value
         for name, value in their_variables({}).items()
-        if not _OF_THE_MOMENT.fullmatch(name) and value.isprintable()
+        if not _TRANSIENT.fullmatch(name) and value.isprintable()
         if any(map(_is_folder, value.split(os.pathsep)))
     }
 

@@ -39,8 +39,8 @@ class Filter:
     def words(self) -> list[str]:
         return _WORD.findall(self.text)
 
-    def supposing(self, truths: Mapping[str, bool]) -> "Filter":
-        """With those words answered in advance. A tag's answer settles its minus form too."""
+    def with_answers(self, truths: Mapping[str, bool]) -> "Filter":
+        """With those words answered in advance. A tag's answer decides its minus form too."""
         negated = {f"-{word[1:]}": not truth for word, truth in truths.items() if word[0] == "+"}
         answers = {
             word: _ALWAYS if truth else _NEVER for word, truth in {**truths, **negated}.items()
@@ -71,10 +71,10 @@ def check_filter(typed: str) -> Filter:
     if depth:
         raise CoachError("That filter's brackets do not pair up.", remedy=HINT)
     text = re.sub(r"(?<![^\s(])(?:not|NOT|!)\s+\+(?=\S)", "-", text)
-    return Filter(_WORD.sub(lambda word: _as_meant(word[0]), text).strip())
+    return Filter(_WORD.sub(lambda word: _normalized(word[0]), text).strip())
 
 
-def _as_meant(word: str) -> str:
+def _normalized(word: str) -> str:
     """Rewrites the spellings that Taskwarrior would silently get wrong."""
     if word in ("OR", "AND", "XOR"):
         return word.lower()

@@ -68,7 +68,7 @@ class ListPaths:
 
     @property
     def folder(self) -> Path:
-        """Ours, even where the list is theirs."""
+        """The coach's folder for this person, even when their list is linked from elsewhere."""
         return person_folder(self.home, self.person)
 
     @property
@@ -82,13 +82,13 @@ class ListPaths:
         return self.coach_hooks / GUARD_HOOK
 
     @property
-    def coach_turn(self) -> Path:
+    def coach_lock(self) -> Path:
         """Exists while the coach writes, and holds its process id."""
         return self.folder / "writing"
 
     @property
-    def shell_turns(self) -> Path:
-        """Has a mark for each `task` of the person's own that is running."""
+    def shell_locks(self) -> Path:
+        """Has a lock file for each `task` of the person's own that is running."""
         return self.folder / "running"
 
     def their_hooks(self) -> dict[Path, str]:
@@ -109,7 +109,7 @@ class ListPaths:
 
     def stamp(self) -> str:
         """Differs after any write to the list or its settings, and after no read."""
-        marks = []
+        parts = []
         stores = (self.data / name for name in CHANGING_FILES)
         # An outdated hook counts as a change, so that the first sweep after an upgrade removes it.
         for path in (self.taskrc, *stores, self.hooks / OUTDATED_HOOKS[0]):
@@ -120,5 +120,5 @@ class ListPaths:
                 continue
             # Taskwarrior 3 touches an empty write-ahead log on every read.
             if status.st_size:
-                marks.append(f"{status.st_mtime_ns}:{status.st_size}")
-        return " ".join(marks)
+                parts.append(f"{status.st_mtime_ns}:{status.st_size}")
+        return " ".join(parts)

@@ -1,4 +1,4 @@
-"""Export an export. Taskwarrior prints what is stored unchecked, so any field may be damaged."""
+"""Parses an export. Taskwarrior prints what is stored unchecked, so any field may be damaged."""
 
 import json
 import re
@@ -97,12 +97,12 @@ def read_record(line: bytes) -> Record:
     return record
 
 
-def is_mended(record: Record) -> bool:
+def is_repairable(record: Record) -> bool:
     """Whether it is damaged, yet was read with nothing lost, so that storing it repairs it."""
     return record.get(DAMAGED) == ["depends"] and "depends" in record
 
 
-def damage_words(record: Record) -> str:
+def describe_damage(record: Record) -> str:
     name = f"“{one_line(record['description'], 80)}”"
     fields = one_line(" and ".join(record[DAMAGED]), 80)
     return f"{name} ({record['uuid'][:8]}) has a damaged {fields} field"

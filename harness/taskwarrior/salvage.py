@@ -1,4 +1,4 @@
-"""Exporting around a task that makes Taskwarrior give up, as one date that it cannot print does."""
+"""Exports the rest of a list when one task, say with an unprintable date, breaks the export."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
@@ -26,7 +26,7 @@ class Salvage:
             output = self._export_others(words)
         if output is None:
             return None
-        return output, [self._outline(uuid) for uuid in self._unprintable if uuid in wanted]
+        return output, [self._partial_record(uuid) for uuid in self._unprintable if uuid in wanted]
 
     def _export_others(self, words: Sequence[str]) -> bytes | None:
         others = [f'( uuid !~ "^{uuid}" )' for uuid in self._unprintable]
@@ -45,7 +45,7 @@ class Salvage:
                 group = list(sharing)
                 yield from group if len(group) == 1 else self._search(group, length + 1)
 
-    def _outline(self, uuid: str) -> Record:
+    def _partial_record(self, uuid: str) -> Record:
         record: Record = {"id": 0, "uuid": uuid, "description": "", "status": "pending"}
         for name in ("description", "status", "project"):
             if value := (self._ask("_get", [f"{uuid}.{name}"]) or b"").strip():

@@ -1,8 +1,8 @@
-"""Taking turns with the person's own `task`, which has no lock that lasts from read to write.
+"""A lock shared with the person's own `task`, which has no lock that lasts from read to write.
 
-Without turns, 2.6 erases a write made while another runs, and 3.x a note made in the same second.
-Each side marks its turn first and looks for the other's second, so they cannot both go ahead.
-The shell's side is in the on-launch and on-exit hooks. It has the right of way.
+Without it, 2.6 erases a write made while another runs, and 3.x a note made in the same second.
+Each side writes its lock file, then checks for the other's, so they cannot both go ahead.
+The shell's side is in the on-launch and on-exit hooks. It goes first when both want the lock.
 """
 
 import os
@@ -16,30 +16,30 @@ MAX_WAIT = 5.0
 """Seconds. A `task` that has run for longer is waiting at a prompt or in an editor."""
 
 
-def acquire_shell_lock(place: ListPaths) -> None:
+def acquire_shell_lock(paths: ListPaths) -> None:
     """Blocks while their `task` runs. Taken again, it lets one that is waiting go first."""
-    place.shell_turns.mkdir(mode=0o700, parents=True, exist_ok=True)
+    paths.shell_locks.mkdir(mode=0o700, parents=True, exist_ok=True)
     give_up = time.monotonic() + MAX_WAIT
     while True:
-        place.coach_turn.write_text(f"{os.getpid()}\n")
-        running = [mark for mark in place.shell_turns.iterdir() if _is_running(mark)]
+        paths.coach_lock.write_text(f"{os.getpid()}\n")
+        running = [lock_file for lock_file in paths.shell_locks.iterdir() if _is_running(lock_file)]
         if not running or time.monotonic() > give_up:
             return
-        release_shell_lock(place)
+        release_shell_lock(paths)
         time.sleep(0.002)
 
 
-def release_shell_lock(place: ListPaths) -> None:
-    place.coach_turn.unlink(missing_ok=True)
+def release_shell_lock(paths: ListPaths) -> None:
+    paths.coach_lock.unlink(missing_ok=True)
 
 
-def _is_running(mark: Path) -> bool:
-    """A mark is named for its process. The on-exit hook empties it, unless the command failed."""
+def _is_running(lock_file: Path) -> bool:
+    """Named for its process id. The on-exit hook empties it, unless the command failed."""
     with suppress(FileNotFoundError):
-        status = mark.stat()
-        if abs(time.time() - status.st_mtime) < MAX_WAIT and _is_alive(mark.name):
+        status = lock_file.stat()
+        if abs(time.time() - status.st_mtime) < MAX_WAIT and _is_alive(lock_file.name):
             return status.st_size > 0
-        mark.unlink()
+        lock_file.unlink()
     return False
 
 

@@ -1,10 +1,10 @@
-"""Export a taskrc without `task`, whose answers would hold the coach's own overrides."""
+"""Reads a taskrc without `task`, whose answers would hold the coach's own overrides."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
-DEEPEST_INCLUDE = 10
+MAX_INCLUDE_DEPTH = 10
 
 
 def read_settings(taskrc: Path, depth: int = 0) -> dict[str, str]:
@@ -14,11 +14,11 @@ def read_settings(taskrc: Path, depth: int = 0) -> dict[str, str]:
         name, is_setting, value = line.partition("=")
         if is_setting:
             settings[name.strip()] = value.strip()
-        elif line.startswith("include") and depth < DEEPEST_INCLUDE:
+        elif line.startswith("include") and depth < MAX_INCLUDE_DEPTH:
             named = expanded(line.removeprefix("include").strip())
-            places = (named, taskrc.resolve().parent / named, taskrc.parent / named)
+            candidates = (named, taskrc.resolve().parent / named, taskrc.parent / named)
             # One that is not found is a colour theme or a holiday list from Taskwarrior's folder.
-            if included := next((path for path in places if path.is_file()), None):
+            if included := next((path for path in candidates if path.is_file()), None):
                 settings |= read_settings(included, depth + 1)
     return settings
 

@@ -38,7 +38,7 @@ async def last_seen(desk, count):
 
 
 def typed(task, *words):
-    environment = task.environment() | {"PATH": os.environ["PATH"], "HOME": str(task.place.home)}
+    environment = task.environment() | {"PATH": os.environ["PATH"], "HOME": str(task.paths.home)}
     command = [task.binary.path, "rc.verbose=nothing", *words]
     return subprocess.run(command, env=environment, capture_output=True, timeout=60)
 
@@ -72,7 +72,7 @@ async def test_a_sync_is_reported_although_it_names_no_task(desk, calls):
     if desk.version == 2:
         pytest.skip("2.6 syncs only with a Taskserver")
     task = await desk.wrapper()
-    await asyncio.to_thread(typed, task, f"rc.sync.local.server_dir={task.place.folder}", "sync")
+    await asyncio.to_thread(typed, task, f"rc.sync.local.server_dir={task.paths.folder}", "sync")
     await eventually(lambda: calls)
 
 
@@ -80,9 +80,9 @@ async def test_reads_and_our_own_writes_report_nothing(desk, calls):
     await desk.press(await desk.add("Ours"), "start")
     await desk.found("+ACTIVE")
     await desk.shell("list")
-    place = (await desk.wrapper()).place
+    place = (await desk.wrapper()).paths
     # Its mark goes last, so by then the hook has made any call that it was going to.
-    await eventually(lambda: not any(place.shell_turns.iterdir()))
+    await eventually(lambda: not any(place.shell_locks.iterdir()))
     assert calls == []
 
 
@@ -111,7 +111,7 @@ async def test_the_command_ends_while_a_hung_coach_still_holds_the_call(desk):
     task = await desk.wrapper()
     await desk.world.stop()
     with socket.create_server(("127.0.0.1", 0)) as hung:
-        address_file(task.place.home).write_text(f"http://127.0.0.1:{hung.getsockname()[1]}\n")
+        address_file(task.paths.home).write_text(f"http://127.0.0.1:{hung.getsockname()[1]}\n")
         done = typed(task, "add", "Anything")
         hung.settimeout(30)
         with hung.accept()[0] as call:
@@ -125,39 +125,39 @@ async def test_their_task_works_with_the_coachs_folder_gone(desk):
     await desk.links()
     task = await desk.wrapper()
     await desk.world.stop()
-    task.place.home.rename(task.place.home.with_name("gone"))
+    task.paths.home.rename(task.paths.home.with_name("gone"))
     for words in (["add", "Bake 🎂"], ["1", "done"]):
         done = typed(task, *words)
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
 async def test_their_command_waits_for_a_write_of_ours_but_not_for_a_dead_coach(desk):
-    place = (await desk.wrapper()).place
+    place = (await desk.wrapper()).paths
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as coach:
-        place.coach_turn.write_text(f"{coach.pid}\n")
+        place.coach_lock.write_text(f"{coach.pid}\n")
         command = asyncio.create_task(desk.shell("add", "Theirs"))
-        await eventually(lambda: any(place.shell_turns.iterdir()))
+        await eventually(lambda: any(place.shell_locks.iterdir()))
         assert await desk.pending() == []
     await command
     assert await desk.pending() == ["Theirs"]
-    assert place.coach_turn.exists(), "It sat out the whole wait."
+    assert place.coach_lock.exists(), "It sat out the whole wait."
 
 
 async def test_a_coach_that_hangs_in_mid_write_holds_up_one_command_only(desk):
-    place = (await desk.wrapper()).place
-    place.coach_turn.write_text(f"{os.getpid()}\n")
+    place = (await desk.wrapper()).paths
+    place.coach_lock.write_text(f"{os.getpid()}\n")
     await desk.shell("add", "Theirs")
-    assert not place.coach_turn.exists()
+    assert not place.coach_lock.exists()
 
 
 async def test_a_command_that_failed_or_sits_at_a_prompt_does_not_hold_our_writes_up(desk):
     task = await desk.wrapper()
-    at_a_prompt = task.place.shell_turns / str(os.getpid())
+    at_a_prompt = task.paths.shell_locks / str(os.getpid())
     at_a_prompt.write_text("\n")
     os.utime(at_a_prompt, (0, 0))
     assert typed(task, "add", "Bad", "due:never-ever").returncode
     await desk.add("Ours")
-    assert list(task.place.shell_turns.iterdir()) == []
+    assert list(task.paths.shell_locks.iterdir()) == []
 
 
 async def test_removing_our_hooks_leaves_theirs(desk):

@@ -1,4 +1,4 @@
-"""A person's meetings, from the last good reading of each of their feeds."""
+"""A person's meetings, from the last good snapshot of each of their feeds."""
 
 import asyncio
 import threading
@@ -18,7 +18,7 @@ from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId
 from harness.common.words import full_date
-from harness.features.calendar.reading import Doubt, Meeting, Reading, read_feed
+from harness.features.calendar.snapshot import Meeting, Snapshot, UncertainEvent, read_feed
 from harness.people import directory
 from harness.people.person import Actor, Person
 from harness.people.preferences import Preference
@@ -32,9 +32,9 @@ log = structlog.get_logger()
 CALENDARS = Preference[tuple[str, ...]]("calendars", tuple[str, ...], ())
 FRESH_FOR = timedelta(minutes=15)
 RETRY_AFTER = timedelta(minutes=1)
-AT_ONCE = 8
-"""Feeds. Each is in memory while it is read."""
-READING: Codec[Reading] = Codec(Reading)
+MAX_CONCURRENT_FETCHES = 8
+"""Limits memory use, since a feed is held whole while it is parsed."""
+SNAPSHOT: Codec[Snapshot] = Codec(Snapshot)
 T = TypeVar("T")
 Span = TypeVar("Span", bound=Meeting)
 
@@ -46,13 +46,13 @@ class Agenda:
     meetings: tuple[Meeting, ...] = ()
     fault: str = ""
     """Which feeds are missing or old, and why, in sentences. It never holds a URL."""
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[UncertainEvent, ...] = ()
 
 
 @dataclass
 class _Feed:
     path: Path
-    reading: Reading | None
+    snapshot: Snapshot | None
     fault: str = ""
     failed_at: datetime | None = None
     work: asyncio.Task[None] | None = None
@@ -62,12 +62,12 @@ class _Feed:
             return False
         if self.failed_at:
             return not timedelta() <= now - self.failed_at < retry_after
-        if self.reading is None or self.reading.zone != str(now.tzinfo):
+        if self.snapshot is None or self.snapshot.zone != str(now.tzinfo):
             return True
-        return not timedelta() <= now - self.reading.at < FRESH_FOR
+        return not timedelta() <= now - self.snapshot.at < FRESH_FOR
 
-    def reading_of(self, day: date) -> Reading | None:
-        known = self.reading
+    def snapshot_for(self, day: date) -> Snapshot | None:
+        known = self.snapshot
         return known if known and known.first <= day <= known.last else None
 
 
@@ -76,25 +76,25 @@ class Calendars:
         self, database: Database, home: Path, background: Background, *, allow_private: bool
     ) -> None:
         self.listeners: list[Callable[[Person], Awaitable[None]]] = []
-        """Told when a reading has changed what is known of today."""
+        """Called when a new snapshot changes today's agenda."""
         self._database = database
         self._home = home
         self._background = background
         self._allow_private = allow_private
-        self._room = asyncio.Semaphore(AT_ONCE)
+        self._fetch_limit = asyncio.Semaphore(MAX_CONCURRENT_FETCHES)
         self._feeds: dict[PersonId, dict[Path, _Feed]] = {}
 
-    async def at_hand(self, actor: Actor, day: date | None = None) -> Agenda | None:
+    async def cached_agenda(self, actor: Actor, day: date | None = None) -> Agenda | None:
         """Never waits for a feed: an old one is read again meanwhile. None with no calendar."""
         feeds = await self._refresh(actor, RETRY_AFTER)
         return _agenda(feeds, day or actor.now.date(), actor.now) if feeds else None
 
     async def wait(self, actor: Actor, seconds: float, *, for_fresh: bool) -> None:
-        """Tries failed feeds again. Without `for_fresh`, waits only for a first reading."""
+        """Tries failed feeds again. Without `for_fresh`, waits only for a first snapshot."""
         awaited = [
             feed.work
             for feed in await self._refresh(actor, timedelta())
-            if feed.work and (for_fresh or not (feed.fault or feed.reading_of(actor.now.date())))
+            if feed.work and (for_fresh or not (feed.fault or feed.snapshot_for(actor.now.date())))
         ]
         if awaited:
             await asyncio.wait(awaited, timeout=seconds)
@@ -107,7 +107,7 @@ class Calendars:
         urls = self._urls(actor.person)
         known = self._feeds.get(actor.person_id)
         if known is None or known.keys() != urls.keys():
-            await self._forget_others(actor.person_id)
+            await self._erase_removed_feeds(actor.person_id)
             stored = await asyncio.to_thread(lambda: [_Feed(path, _load(path)) for path in urls])
             known = self._feeds.setdefault(actor.person_id, {})
             for feed in stored:
@@ -120,26 +120,26 @@ class Calendars:
     async def _read(self, actor: Actor, url: str, feed: _Feed) -> None:
         from harness.features.calendar.feeds import fetch_feed
 
-        def read() -> Reading:
+        def read() -> Snapshot:
             return read_feed(fetch_feed(url, allow_private=self._allow_private), actor.now)
 
         before = replace(feed)
         try:
-            async with self._room:
-                feed.reading = await _in_own_thread(read)
+            async with self._fetch_limit:
+                feed.snapshot = await _in_own_thread(read)
             feed.fault, feed.failed_at = "", None
-            await asyncio.to_thread(_store, feed.path, feed.reading)
+            await asyncio.to_thread(_store, feed.path, feed.snapshot)
         except CoachError as fault:
             feed.fault, feed.failed_at = str(fault), actor.now.astimezone(UTC)
             log.info("calendar not read", person=actor.person_id, reason=feed.fault)
         finally:
             feed.work = None
-        person, now = await self._forget_others(actor.person_id), actor.now
+        person, now = await self._erase_removed_feeds(actor.person_id), actor.now
         if person and _agenda([before], now.date(), now) != _agenda([feed], now.date(), now):
             self._background.start(self.announce(person))
 
-    async def _forget_others(self, person_id: PersonId) -> Person | None:
-        """Erases the readings of feeds, or of a person, that have been removed."""
+    async def _erase_removed_feeds(self, person_id: PersonId) -> Person | None:
+        """Erases the snapshots of feeds, or of a person, that have been removed."""
         person = await self._database.read(partial(directory.load, person=person_id))
         wanted = self._urls(person) if person else {}
         known = self._feeds.get(person_id, {})
@@ -158,7 +158,7 @@ class Calendars:
         return person
 
     def _urls(self, person: Person) -> dict[Path, str]:
-        """By where each one's reading is kept."""
+        """Feed URLs, keyed by the path of their snapshot."""
         folder = person_folder(self._home, person.id)
         urls = CALENDARS.of(person.preferences)
         return {folder / f"calendar-{digest(person.secret, url)}.json": url for url in urls}
@@ -167,41 +167,41 @@ class Calendars:
 def _agenda(feeds: list[_Feed], day: date, now: datetime) -> Agenda:
     first, last = (times.at(each, time(), now) for each in (day, day + times.DAY))
 
-    def that_day(spans: list[Span]) -> tuple[Span, ...]:
+    def on_day(spans: list[Span]) -> tuple[Span, ...]:
         found = {each for each in spans if each.start < last and each.end > first}
         return tuple(
             replace(m, start=m.start.astimezone(now.tzinfo), end=m.end.astimezone(now.tzinfo))
             for m in sorted(found, key=lambda m: (m.start, m.end, m.title))
         )
 
-    readings = [reading for feed in feeds if (reading := feed.reading_of(day))]
+    snapshots = [snapshot for feed in feeds if (snapshot := feed.snapshot_for(day))]
     faults = (
         _fault(feed, f"calendar {number}" if len(feeds) > 1 else "your calendar", day, now)
         for number, feed in enumerate(feeds, 1)
     )
     return Agenda(
-        that_day([meeting for reading in readings for meeting in reading.meetings]),
+        on_day([meeting for snapshot in snapshots for meeting in snapshot.meetings]),
         " ".join(filter(None, faults)),
-        that_day([doubt for reading in readings for doubt in reading.doubts]),
+        on_day([doubt for snapshot in snapshots for doubt in snapshot.doubts]),
     )
 
 
 def _fault(feed: _Feed, name: str, day: date, now: datetime) -> str:
-    reading = feed.reading_of(day)
-    if reading is None and feed.fault:
+    snapshot = feed.snapshot_for(day)
+    if snapshot is None and feed.fault:
         return f"I could not read {name}, so this may ignore meetings. {feed.fault}"
-    if reading is None:
+    if snapshot is None:
         return f"I am still reading {name}, so this may ignore meetings."
     if feed.fault:
-        at = reading.at.astimezone(now.tzinfo)
+        at = snapshot.at.astimezone(now.tzinfo)
         when = f"{full_date(at.date(), now)} {at:%H:%M}"
         return f"I could not read {name} again, so its meetings are as of {when}. {feed.fault}"
     return ""
 
 
-def _load(path: Path) -> Reading | None:
+def _load(path: Path) -> Snapshot | None:
     try:
-        return READING.load(path.read_bytes())
+        return SNAPSHOT.load(path.read_bytes())
     except FileNotFoundError:
         return None
     except (OSError, ValueError) as error:
@@ -209,9 +209,9 @@ def _load(path: Path) -> Reading | None:
         return None
 
 
-def _store(path: Path, reading: Reading) -> None:
+def _store(path: Path, snapshot: Snapshot) -> None:
     try:
-        write_file(path, READING.dump(reading))
+        write_file(path, SNAPSHOT.dump(snapshot))
     except OSError as error:
         log.warning("calendar not stored", reason=error.strerror)
 

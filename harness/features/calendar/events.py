@@ -13,7 +13,7 @@ _TIMING = re.compile(
     rb"\n(?=[DRdr])(?i:(?:DTSTART|DTEND|RECURRENCE-ID(?![^\n]*RANGE))[^\n]*:(\d{8})"
     rb"|DURATION:PT1?\d[HM]|(DTSTART|DTEND|DURATION|RRULE|RDATE|RECURRENCE-ID))"
 )
-"""Gives the day of a line that plainly has one, or the name of a line that needs real reading."""
+"""Captures the date of a simple timing line, or the name of one that needs full parsing."""
 _NESTED = re.compile(r"\n(?is:BEGIN:(?!VCALENDAR)(\w+).*?(?:\nEND:\1|$))")
 _LINE = re.compile(r"\n([A-Za-z-]+)(?=[;:])(.*)")
 _VALUE = re.compile(r'((?:[^:"]++|"[^"]*+"|")*+):(.*)')

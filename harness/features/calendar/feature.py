@@ -15,7 +15,7 @@ MAX_CALENDARS = 5
 
 
 def _calendars(text: str, actor: Actor) -> tuple[str, ...]:
-    """They join the feeds that are there, which are secret and so cannot be typed again easily."""
+    """Adds to the existing feeds, since their secret URLs are hard to type again."""
     from harness.features.calendar.feeds import check_feed_url
 
     known = CALENDARS.of(actor.person.preferences)
@@ -66,13 +66,13 @@ SETTING = Setting(
 
 def calendar_feature(calendars: Calendars) -> Feature:
     async def context(actor: Actor, _: TaskList) -> ContextPart:
-        if (agenda := await calendars.at_hand(actor)) is None:
+        if (agenda := await calendars.cached_agenda(actor)) is None:
             return ContextPart()
         lines = data(_meeting_lines(agenda, actor))
         return ContextPart([element("meetings", lines, when="still to come today")])
 
     async def refresh(actor: Actor) -> None:
         """Reads a new feed, and erases the copy of a removed one."""
-        await calendars.at_hand(actor)
+        await calendars.cached_agenda(actor)
 
     return Feature(settings=[SETTING], context=[context], on_wake=[refresh])

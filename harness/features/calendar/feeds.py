@@ -65,17 +65,17 @@ def fetch_feed(url: str, *, allow_private: bool) -> bytes:
         logging.getLogger(f"urllib3.{name}").addFilter(_is_not_about_a_feed)
     with ExitStack() as cleanup:
         cleanup.callback(_fetching.reset, _fetching.set(True))
-        dialler = _Dialler(cleanup, allow_private=allow_private)
+        connector = _Connector(cleanup, allow_private=allow_private)
         # The libraries' own errors quote the URL, so they are neither shown nor chained.
         try:
-            feed = _download(url, cleanup.enter_context(closing(_adapter(dialler))))
+            feed = _download(url, cleanup.enter_context(closing(_adapter(connector))))
         except requests.exceptions.SSLError:
             fault = "The calendar's server has no secure connection that I can trust."
         except (OSError, ValueError, urllib3.exceptions.HTTPError):
             fault = "I couldn't reach the calendar's server."
         else:
             fault = ""
-        if dialler.seconds_left() <= 0:
+        if connector.seconds_left() <= 0:
             fault = f"The calendar took over {MAX_SECONDS:g} seconds to download."
     if fault:
         raise CoachError(fault, remedy="Try again later, or check the link.")
@@ -118,7 +118,7 @@ def _body(response: "Response") -> bytes:
     return body.getvalue()
 
 
-class _Dialler:
+class _Connector:
     """Opens the sockets of one fetch: only to addresses it has checked, and only for so long."""
 
     def __init__(self, cleanup: ExitStack, *, allow_private: bool) -> None:
@@ -159,17 +159,19 @@ class _Dialler:
         return connection
 
 
-def _adapter(dialler: _Dialler) -> "HTTPAdapter":
+def _adapter(connector: _Connector) -> "HTTPAdapter":
     from requests.adapters import HTTPAdapter
 
-    def dial(connection: Any) -> socket.socket:
-        return dialler.connect(connection.host, connection.port)
+    def connect(connection: Any) -> socket.socket:
+        return connector.connect(connection.host, connection.port)
 
-    def dialling(pool: Any) -> Any:
-        connection = type("Connection", (pool.ConnectionCls,), {"_new_conn": dial})
+    def with_connector(pool: Any) -> Any:
+        connection = type("Connection", (pool.ConnectionCls,), {"_new_conn": connect})
         return type("Pool", (pool,), {"ConnectionCls": connection})
 
     adapter = HTTPAdapter()
     pools = adapter.poolmanager.pool_classes_by_scheme
-    adapter.poolmanager.pool_classes_by_scheme = {name: dialling(pools[name]) for name in pools}
+    adapter.poolmanager.pool_classes_by_scheme = {
+        name: with_connector(pools[name]) for name in pools
+    }
     return adapter

@@ -14,7 +14,7 @@ from sqlalchemy import Connection, delete, or_, select
 
 from harness.common.codec import Codec
 from harness.dispatch.feature import Feature
-from harness.features.nudges import notices
+from harness.features.nudges import triggers
 from harness.features.reminders import reminders
 from harness.features.reminders.recurrence import is_interval, next_ring, started_earlier
 from harness.features.reminders.reminders import Reminder
@@ -26,11 +26,11 @@ from harness.store.flags import claim_flag, drop_flags, read_flag, set_flag
 
 log = structlog.get_logger()
 
-SLIGHT = timedelta(hours=1)
-"""What came no earlier than this has been heard, and would be a nag if it came again."""
+SMALL_STEP = timedelta(hours=1)
+"""After a step back this small, nothing already sent is sent again."""
 STORED_EVERY = timedelta(minutes=1)
 LAST_SEEN = "clock"
-"""The owner's mark of the clock's last reading, since it may be set while the coach is down."""
+"""The owner's flag with the last time seen, since the clock may be set while the coach is down."""
 SET_BACK = "set-back:"
 SENT = ("told:", "pushed:", "nudged:", "digest:")
 
@@ -41,14 +41,15 @@ class SetBack:
 
     left: datetime
     marks: dict[str, datetime] = field(default_factory=dict)
+    """The flags that were removed, by key. This field name is in stored JSON."""
     moved: list[Reminder] = field(default_factory=list)
-    """As they were."""
+    """Rescheduled reminders, with their original times."""
     revived: list[str] = field(default_factory=list)
     pause: tuple[datetime, datetime] | None = None
     """Its end as it was, and as it became."""
 
 
-REWIND: Codec[SetBack] = Codec(SetBack)
+SET_BACK_CODEC: Codec[SetBack] = Codec(SetBack)
 
 
 def clock_feature(database: Database) -> Feature:
@@ -77,7 +78,7 @@ class ClockWatch:
 
 def _follow(db: Connection, seen: datetime | None, now: datetime) -> datetime | None:
     """Returns the earliest time that the clock has left and not yet got back to."""
-    owner, marks = directory.owner(db).id, tables.flags.c
+    owner, columns = directory.owner(db).id, tables.flags.c
     if seen is None and (stored := read_flag(db, owner, LAST_SEEN)):
         seen = datetime.fromisoformat(stored)
     set_flag(db, owner, LAST_SEEN, now, now.isoformat())
@@ -85,8 +86,8 @@ def _follow(db: Connection, seen: datetime | None, now: datetime) -> datetime | 
         log.warning("clock set back", seconds=round((seen - now).total_seconds()))
         for person in directory.find(db):
             _rewind(db, person, seen, now.astimezone(person.zone))
-    rows = db.execute(select(tables.flags).where(marks.key.startswith(SET_BACK))).all()
-    kept = [(REWIND.load(row.value), row) for row in rows]
+    rows = db.execute(select(tables.flags).where(columns.key.startswith(SET_BACK))).all()
+    kept = [(SET_BACK_CODEC.load(row.value), row) for row in rows]
     for rewind, row in sorted(kept, key=lambda each: each[0].left):
         if now < rewind.left:
             return rewind.left
@@ -98,34 +99,34 @@ def _follow(db: Connection, seen: datetime | None, now: datetime) -> datetime | 
 
 def _rewind(db: Connection, person: Person, left: datetime, now: datetime) -> None:
     step, rewind = left - now, SetBack(left)
-    is_slight = step <= SLIGHT
-    entries = [] if is_slight else journal.entries_since(db, person.id, "reminder", now)
+    is_small = step <= SMALL_STEP
+    entries = [] if is_small else journal.entries_since(db, person.id, "reminder", now)
     entries = [entry for entry in entries if entry.at > now]
     set_since = {entry.subject: entry.at for entry in entries if entry.after}
     for reminder in reminders.pending(db, person.id):
-        if is_slight and not (reminder.rule and is_interval(reminder.rule)):
+        if is_small and not (reminder.rule and is_interval(reminder.rule)):
             continue
         earlier = _brought_forward(reminder, set_since.get(reminder.name), step, now)
         if earlier.ring_at < reminder.ring_at:
             rewind.moved.append(reminder)
             reminders.store(db, person.id, earlier)
-    if not is_slight:
+    if not is_small:
         for reminder in reminders.rung(db, person.id).values():
             if reminder.ring_at > now and reminder.name not in set_since:
                 rewind.revived.append(reminder.name)
                 reminders.store(db, person.id, reminder)
-        rewind.marks = _take_later_marks(db, person, now)
-        snoozes = journal.entries_since(db, person.id, notices.SNOOZE_KIND, now)
+        rewind.marks = _pop_future_flags(db, person, now)
+        snoozes = journal.entries_since(db, person.id, triggers.SNOOZE_KIND, now)
         snoozed_since = {e.after["notice"] for e in snoozes if e.after and e.at > now}
-        notices.rewind_snoozes(db, person.id, rewind.marks, snoozed_since, step, now)
-        settings = journal.entries_since(db, person.id, "setting", now + SLIGHT)
+        triggers.rewind_snoozes(db, person.id, rewind.marks, snoozed_since, step, now)
+        settings = journal.entries_since(db, person.id, "setting", now + SMALL_STEP)
         until = person.preferences.paused_until
         if until and any(e.subject == "pause" and until - e.at < step for e in settings):
             rewind.pause = until, until.astimezone(UTC) - step
             _pause_until(db, person, rewind.pause[1], now)
-    notices.hasten_news(db, person.id, now)
-    if not is_slight or rewind.moved:
-        set_flag(db, person.id, f"{SET_BACK}{left.isoformat()}", now, REWIND.dump(rewind))
+    triggers.make_changes_due(db, person.id, now)
+    if not is_small or rewind.moved:
+        set_flag(db, person.id, f"{SET_BACK}{left.isoformat()}", now, SET_BACK_CODEC.dump(rewind))
 
 
 def _brought_forward(
@@ -139,11 +140,11 @@ def _brought_forward(
     return replace(reminder, ring_at=reminder.ring_at - step) if is_moved else reminder
 
 
-def _take_later_marks(db: Connection, person: Person, now: datetime) -> dict[str, datetime]:
-    marks = tables.flags.c
-    is_sent = or_(*(marks.key.startswith(prefix) for prefix in SENT))
-    later = delete(tables.flags).where(marks.person_id == person.id, marks.at > now, is_sent)
-    return {row.key: row.at for row in db.execute(later.returning(marks.key, marks.at))}
+def _pop_future_flags(db: Connection, person: Person, now: datetime) -> dict[str, datetime]:
+    columns = tables.flags.c
+    is_sent = or_(*(columns.key.startswith(prefix) for prefix in SENT))
+    later = delete(tables.flags).where(columns.person_id == person.id, columns.at > now, is_sent)
+    return {row.key: row.at for row in db.execute(later.returning(columns.key, columns.at))}
 
 
 def _pause_until(db: Connection, person: Person, end: datetime, now: datetime) -> None:
@@ -153,7 +154,7 @@ def _pause_until(db: Connection, person: Person, end: datetime, now: datetime) -
 def _restore(db: Connection, person: Person, rewind: SetBack, now: datetime) -> None:
     for key, at in rewind.marks.items():
         claim_flag(db, person.id, key, at)
-    notices.restore_snoozes(db, person.id)
+    triggers.restore_snoozes(db, person.id)
     if rewind.pause and person.preferences.paused_until == rewind.pause[1]:
         _pause_until(db, person, rewind.pause[0], now)
     waiting = {reminder.name for reminder in reminders.pending(db, person.id)}

@@ -64,8 +64,8 @@ async def edit_memory(request: Request, name: str) -> Result:
     return None
 
 
-async def retype_memory(request: Request, name: str, chosen: str = "") -> Result:
-    if type_ := _type(chosen):
+async def retype_memory(request: Request, name: str, new_type: str = "") -> Result:
+    if type_ := _type(new_type):
         await _revise(request, name, lambda memory: replace(memory, type=type_))
         return CardEdit(lambda _: Reply(()))
     memory = await request.read(lambda db, who: memories.find(db, who, name))

@@ -30,14 +30,14 @@ MemoryType = Literal["profile", "vision", "preference", "pattern", "strategy"]
 TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
 
 MEMORIES = ActionType[str, str]("memories")
-"""The view. It takes where it stands, "panel" or nothing, and a page."""
+"""The list view. Its arguments are "panel" or "", and a page."""
 
 MAX_MEMORIES = 60
 MAX_CHARACTERS = 4000
 MAX_MEMORY_CHARS = 400
 NEAR_DUPLICATE = 85
 
-_THEIRS = (
+_BY_PERSON = (
     select(memories).where(memories.c.person_id == bindparam("person")).order_by(memories.c.id)
 )
 
@@ -51,7 +51,7 @@ class Memory:
     surface: SurfaceName | None
     """Where its present words were written."""
     is_shared: bool = False
-    """Also seen on a walled surface other than that one."""
+    """Also seen on scoped surfaces other than `surface`."""
     last_day: date | None = None
 
     def is_seen_on(self, surface: SurfaceName | None, person: Person) -> bool:
@@ -101,7 +101,7 @@ def revise(db: Connection, actor: Actor, changed: Memory) -> Memory:
     if new == old:
         return old
     if new.content != old.content and not actor.is_undoing:
-        # New words stay on their own side of every wall until the person shares them.
+        # Reworded text is hidden from other scoped surfaces until it is shared again.
         new = replace(new, surface=actor.surface, is_shared=False)
     _require_room(db, actor, new)
     db.execute(update(memories).where(*_named(actor, new.name)), asdict(new))
@@ -178,7 +178,7 @@ def _all(db: Connection, actor: Actor) -> list[Memory]:
     today = actor.now.date()
     return [
         Memory(row.name, row.type, row.content, row.surface, row.is_shared, row.last_day)
-        for row in db.execute(_THEIRS, {"person": actor.person_id})
+        for row in db.execute(_BY_PERSON, {"person": actor.person_id})
         if row.last_day is None or row.last_day >= today
     ]
 

@@ -34,8 +34,8 @@ async def save_memory(box: Toolbox, asked: SaveMemory) -> str:
         saved = await box.database.write(
             lambda db: memories.save(db, box.actor, asked.type, asked.content, asked.until)
         )
-    except AlreadyKnown as twin:
-        known = element("memory", data(twin.known.content), id=twin.known.name)
+    except AlreadyKnown as duplicate:
+        known = element("memory", data(duplicate.known.content), id=duplicate.known.name)
         return f"Not saved: it is nearly the same as {known}. Update that one if it has changed."
     return f"Saved as {saved.name}."
 

@@ -6,7 +6,7 @@ from functools import partial
 from harness.common.ids import TaskId
 from harness.common.words import full_date
 from harness.dispatch.request import CardEdit, Request, Result
-from harness.features.nudges import notices
+from harness.features.nudges import triggers
 from harness.features.tasks.buttons import MOVE_MENU, open_task
 from harness.messages.navigation import with_menu
 from harness.messages.reply import ActionType
@@ -45,5 +45,5 @@ async def snooze(request: Request, delay: str, uuid: TaskId) -> Result:
     }.get(delay, in_an_hour)
     until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo))
     summary = f"Snoozed until {full_date(until, now)}: {title(task)}"
-    await request.write(lambda db, who: notices.snooze(db, who, task.uuid, until, summary))
+    await request.write(lambda db, who: triggers.snooze(db, who, task.uuid, until, summary))
     return CardEdit(partial(with_menu, uuid, ""))

@@ -1,11 +1,10 @@
-"""Speaking up about tasks, with manners: quiet hours, one message for many, a daily cap."""
+"""Sends nudges: outside quiet hours, batched into one message, and up to a daily cap."""
 
 import asyncio
 import secrets
 from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from typing import get_args
 
 from sqlalchemy import Connection
@@ -13,11 +12,11 @@ from sqlalchemy import Connection
 from harness.common.ids import Destination, TaskId
 from harness.common.words import count
 from harness.features.calendar.agenda import CALENDARS, Calendars
-from harness.features.nudges import notices
+from harness.features.nudges import triggers
 from harness.features.nudges.buttons import NUDGE_BUTTONS
-from harness.features.nudges.notices import Important, Notice, Routine
 from harness.features.nudges.settings import CAP
 from harness.features.nudges.summary import tell_changes
+from harness.features.nudges.triggers import Important, Routine, Trigger
 from harness.features.tasks.views import LIST
 from harness.messages.navigation import show_button
 from harness.messages.reply import Action, Choices, Part, TaskCard, reply, text
@@ -45,12 +44,12 @@ REASONS = {
     "running": "Started hours ago. Still on it?",
     "snoozed": "You snoozed this",
 }
-"""Where a task has several, the first is told."""
+"""A task with several triggers shows the one listed first here."""
 MAX_CARDS = 8
 TODAYS_PLAN = Action("plan")
-"""By its name, since the plan is built on nudges and not the other way round."""
+"""Named by a string, since the plan feature imports this one."""
 BULK = 5
-"""Past this many tasks added together, the summary speaks for them all."""
+"""Past this many tasks added together, they appear only in the summary."""
 CALENDAR_LEAD = timedelta(minutes=1)
 """The calendar is asked for this long before a nudge, which then need not wait for it."""
 
@@ -65,71 +64,75 @@ class Nudges:
     async def run(self, actor: Actor) -> datetime | None:
         """Tells what is due, from the list as it is now. Returns when there will be more."""
         person, now = actor.person, actor.now
-        chosen = person.preferences
+        preferences = person.preferences
         tasks = await self._reader.list(actor)
         waiting, told = await self._database.read(
-            lambda db: (notices.stored(db, person.id), notices.told(db, person.id))
+            lambda db: (triggers.stored(db, person.id), triggers.told(db, person.id))
         )
-        timely = await asyncio.to_thread(notices.moments, tasks.open, chosen, now)
-        pending = _gathered(waiting, [moment for moment in timely if moment.key not in told])
-        due = [notice for notice in pending if notice.at <= now]
-        later = min((notice.at for notice in pending if notice.at > now), default=None)
-        if due and (opening := times.may_nudge_from(chosen, now)) > now:
+        timed = await asyncio.to_thread(triggers.timed, tasks.open, preferences, now)
+        pending = _batched(waiting, [moment for moment in timed if moment.key not in told])
+        due = [trigger for trigger in pending if trigger.at <= now]
+        later = min((trigger.at for trigger in pending if trigger.at > now), default=None)
+        if due and (opening := times.may_nudge_from(preferences, now)) > now:
             later = min(opening, later or opening)
         elif due:
             await self._tell(actor, tasks, due)
-        if later and CALENDARS.of(chosen):
-            await self._calendars.at_hand(actor)
+        if later and CALENDARS.of(preferences):
+            await self._calendars.cached_agenda(actor)
             return later - CALENDAR_LEAD if later - CALENDAR_LEAD > now else later
         return later
 
     async def _is_in_meeting(self, actor: Actor) -> bool:
-        agenda, now = await self._calendars.at_hand(actor), actor.clock()
+        agenda, now = await self._calendars.cached_agenda(actor), actor.clock()
         return agenda is not None and any(m.start <= now < m.end for m in agenda.meetings)
 
-    async def _tell(self, actor: Actor, tasks: TaskList, due: list[Notice]) -> None:
+    async def _tell(self, actor: Actor, tasks: TaskList, due: list[Trigger]) -> None:
         person = actor.person
-        added = {notice.task for notice in due if notice.kind == "added"}
-        routine: defaultdict[Destination, list[Notice]] = defaultdict(list)
-        nudging: defaultdict[Destination, list[Notice]] = defaultdict(list)
+        added = {trigger.task for trigger in due if trigger.kind == "added"}
+        routine: defaultdict[Destination, list[Trigger]] = defaultdict(list)
+        nudging: defaultdict[Destination, list[Trigger]] = defaultdict(list)
         dropped = []
-        for notice in due:
-            task = tasks.tasks.get(notice.task)
-            place = destination_for(person, self._outbox, task.project if task else notice.detail)
-            if notice.kind == "linked":
-                await self._welcome(actor, tasks, notice)
-            elif place and notice.kind in get_args(Routine):
-                routine[place].append(notice)
-            elif place and task and _holds(notice, task, tasks, actor.now):
-                is_covered = len(added) > BULK and notice.task in added
-                (routine if is_covered else nudging)[place].append(notice)
+        for trigger in due:
+            task = tasks.tasks.get(trigger.task)
+            destination = destination_for(
+                person, self._outbox, task.project if task else trigger.detail
+            )
+            if trigger.kind == "linked":
+                await self._welcome(actor, tasks, trigger)
+            elif destination and trigger.kind in get_args(Routine):
+                routine[destination].append(trigger)
+            elif destination and task and _still_applies(trigger, task, tasks, actor.now):
+                is_covered = len(added) > BULK and trigger.task in added
+                (routine if is_covered else nudging)[destination].append(trigger)
             else:
-                dropped.append(notice)
+                dropped.append(trigger)
         if dropped:
-            await self._database.write(partial(_settle, actor=actor, told=dropped))
-        for place, news in routine.items():
-            there = replace(actor, surface=place.account.surface)
-            await tell_changes(there, place, news, self._reader, self._outbox)
-        for place, news in nudging.items():
-            await self._nudge(actor, tasks, place, news)
+            await self._database.write(
+                lambda db: triggers.mark_told(db, person.id, dropped, actor.now)
+            )
+        for destination, batch in routine.items():
+            there = replace(actor, surface=destination.account.surface)
+            await tell_changes(there, destination, batch, self._reader, self._outbox)
+        for destination, batch in nudging.items():
+            await self._nudge(actor, tasks, destination, batch)
 
     async def _nudge(
-        self, actor: Actor, tasks: TaskList, place: Destination, news: list[Notice]
+        self, actor: Actor, tasks: TaskList, destination: Destination, batch: list[Trigger]
     ) -> None:
         person, now = actor.person, actor.now
         order = list(REASONS)
         reasons: dict[TaskId, str] = {}
-        for notice in sorted(news, key=lambda notice: (order.index(notice.kind), notice.at)):
-            reasons.setdefault(notice.task, _reason(notice, tasks.tasks[notice.task]))
+        for trigger in sorted(batch, key=lambda trigger: (order.index(trigger.kind), trigger.at)):
+            reasons.setdefault(trigger.task, _reason(trigger, tasks.tasks[trigger.task]))
         shown = [
             task_card(tasks.tasks[uuid], tasks, now, NUDGE_BUTTONS, note=reason)
             for uuid, reason in reasons.items()
         ]
-        # The marks commit with the card, so the key need not tell a repeat.
+        # The flags commit with the card and prevent repeats, so the key can be random.
         key = f"nudge:{secrets.token_hex(8)}"
         today = f"nudged:{now.date()}:"
-        digest_key = f"digest:{now.date()}:{place.account.surface}"
-        digest_marks = {f"{digest_key}:{uuid}" for uuid in reasons}
+        digest_key = f"digest:{now.date()}:{destination.account.surface}"
+        digest_flags = {f"{digest_key}:{uuid}" for uuid in reasons}
         sent, collected_before, digest_card = await self._database.read(
             lambda db: (
                 len(read_flags(db, person.id, today)),
@@ -137,34 +140,38 @@ class Nudges:
                 cards.load(db, card_id(person.id, digest_key)),
             )
         )
-        marks = {today + key}
+        flags = {today + key}
 
-        def settle(db: Connection) -> None:
-            _settle(db, actor, news)
-            for mark in marks:
-                claim_flag(db, person.id, mark, now)
+        def record_sent(db: Connection) -> None:
+            triggers.mark_told(db, person.id, batch, now)
+            for flag in flags:
+                claim_flag(db, person.id, flag, now)
 
         # A snooze was asked for, so neither the cap nor a meeting applies to it.
-        is_asked_for = any(notice.kind == "snoozed" for notice in news)
+        is_asked_for = any(trigger.kind == "snoozed" for trigger in batch)
         if is_asked_for or sent < CAP.of(person.preferences):
             # Silent and not held, since the task may be due before the meeting ends.
             silent = not is_asked_for and await self._is_in_meeting(actor)
             listed = reply(*_listed(shown, len(shown)))
-            post = Post(person.id, key, place, listed, "nudge", silent, tell_model=True)
+            post = Post(person.id, key, destination, listed, "nudge", silent, tell_model=True)
         else:
             earlier = digest_card.reply.parts if digest_card else ()
             kept = [p for p in earlier if isinstance(p, TaskCard) and p.chip.uuid not in reasons]
             heading = "That is enough pings for today. Anything more collects here, silently."
-            # The card holds only the newest few, so the marks count the rest.
-            collected = reply(heading, *_listed(shown + kept, len(digest_marks | collected_before)))
-            marks |= digest_marks
-            post = Post(person.id, digest_key, place, collected, "push", True, tell_model=True)
-        await self._outbox.post(post, replace=True, along_with=settle)
+            # The card holds only the newest few, so the flags count the rest.
+            collected = reply(heading, *_listed(shown + kept, len(digest_flags | collected_before)))
+            flags |= digest_flags
+            post = Post(
+                person.id, digest_key, destination, collected, "push", True, tell_model=True
+            )
+        await self._outbox.post(post, replace=True, along_with=record_sent)
 
-    async def _welcome(self, actor: Actor, tasks: TaskList, notice: Notice) -> None:
-        settle = partial(_settle, actor=actor, told=[notice])
-        for place in destinations(actor.person, self._outbox)[:1]:
-            seen = tasks.within(actor.person.scope_on(place.account.surface)).open
+    async def _welcome(self, actor: Actor, tasks: TaskList, trigger: Trigger) -> None:
+        def record_sent(db: Connection) -> None:
+            triggers.mark_told(db, actor.person_id, [trigger], actor.now)
+
+        for destination in destinations(actor.person, self._outbox)[:1]:
+            seen = tasks.within(actor.person.scope_on(destination.account.surface)).open
             overdue = sum(task.is_overdue(actor.now) for task in seen)
             backlog = f", {overdue} overdue. I won't nag about the old ones" if overdue else ""
             message = reply(
@@ -174,39 +181,40 @@ class Nudges:
                 ),
             )
             await self._outbox.post(
-                Post(actor.person_id, notice.key, place, message, "push"), along_with=settle
+                Post(actor.person_id, trigger.key, destination, message, "push"),
+                along_with=record_sent,
             )
-        await self._database.write(settle)
+        await self._database.write(record_sent)
 
 
-def _gathered(waiting: list[Notice], timely: list[Notice]) -> list[Notice]:
-    """Stored news goes out with the first of it. A task's moments wait for its news or snooze."""
-    first = min((notice.at for notice in waiting if notice.kind != "snoozed"), default=None)
-    news = [n if n.kind == "snoozed" or not first else replace(n, at=first) for n in waiting]
-    held = {notice.task: notice.at for notice in sorted(news, key=lambda notice: notice.at)}
+def _batched(waiting: list[Trigger], timed: list[Trigger]) -> list[Trigger]:
+    """Changes go out with the earliest one. Timed triggers wait for a task's change or snooze."""
+    first = min((trigger.at for trigger in waiting if trigger.kind != "snoozed"), default=None)
+    batch = [n if n.kind == "snoozed" or not first else replace(n, at=first) for n in waiting]
+    held = {trigger.task: trigger.at for trigger in sorted(batch, key=lambda trigger: trigger.at)}
     return [
-        replace(notice, at=max(notice.at, held.get(notice.task, notice.at)).astimezone(UTC))
-        if notice.kind not in get_args(Routine)
-        else notice
-        for notice in news + timely
+        replace(trigger, at=max(trigger.at, held.get(trigger.task, trigger.at)).astimezone(UTC))
+        if trigger.kind not in get_args(Routine)
+        else trigger
+        for trigger in batch + timed
     ]
 
 
-def _holds(notice: Notice, task: Task, tasks: TaskList, now: datetime) -> bool:
-    """Stored news may have been overtaken while it waited."""
-    if notice.kind in get_args(Important) and task.is_waiting(now):
+def _still_applies(trigger: Trigger, task: Task, tasks: TaskList, now: datetime) -> bool:
+    """The task may have changed again since the trigger was stored."""
+    if trigger.kind in get_args(Important) and task.is_waiting(now):
         return False
     checks = {
         "urgent": task.is_high_priority,
         "unblocked": task.uuid not in tasks.blocked,
         "near": task.due is not None and not task.is_overdue(now),
     }
-    return task.is_open and checks.get(notice.kind, True)
+    return task.is_open and checks.get(trigger.kind, True)
 
 
-def _reason(notice: Notice, task: Task) -> str:
-    note = f": {task.notes[-1][:200]}" if notice.kind == "back" and task.notes else ""
-    return REASONS[notice.kind] + note
+def _reason(trigger: Trigger, task: Task) -> str:
+    note = f": {task.notes[-1][:200]}" if trigger.kind == "back" and task.notes else ""
+    return REASONS[trigger.kind] + note
 
 
 def _listed(newest: list[TaskCard], total: int) -> list[Part]:
@@ -215,7 +223,3 @@ def _listed(newest: list[TaskCard], total: int) -> list[Part]:
         return list(shown)
     rest = text(f"…and {total - len(shown)} more.", style="aside")
     return [*shown, replace(rest, buttons=(show_button("All tasks", LIST("", "0")),))]
-
-
-def _settle(db: Connection, actor: Actor, told: list[Notice]) -> None:
-    notices.mark_told(db, actor.person_id, told, actor.now)

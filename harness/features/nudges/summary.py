@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from harness.common.codec import Codec
 from harness.common.ids import Destination
-from harness.features.nudges import notices
-from harness.features.nudges.notices import Notice
+from harness.features.nudges import triggers
+from harness.features.nudges.triggers import Trigger
 from harness.messages.reply import Part, Span, reply, text
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
@@ -35,19 +35,19 @@ SUMMARY: Codec[Summary] = Codec(Summary)
 
 
 async def tell_changes(
-    actor: Actor, place: Destination, news: list[Notice], reader: TaskReader, outbox: Outbox
+    actor: Actor, destination: Destination, batch: list[Trigger], reader: TaskReader, outbox: Outbox
 ) -> None:
     now = actor.now
-    mark = f"summary:{actor.surface}:{actor.scope}"
-    stored = await outbox.database.read(partial(read_flag, person=actor.person_id, key=mark))
+    flag = f"summary:{actor.surface}:{actor.scope}"
+    stored = await outbox.database.read(partial(read_flag, person=actor.person_id, key=flag))
     summary = SUMMARY.load(stored) if stored else None
     if not (summary and timedelta() <= actor.clock() - summary.began < OPEN_FOR):
         summary = Summary(actor.clock(), {})
-    for notice in news:
-        if notice.kind in WORDS:
-            was = summary.kinds.pop(notice.task, None)
-            is_still_new = was == "added" and notice.kind == "redated"
-            summary.kinds[notice.task] = "added" if is_still_new else notice.kind
+    for trigger in batch:
+        if trigger.kind in WORDS:
+            was = summary.kinds.pop(trigger.task, None)
+            is_still_new = was == "added" and trigger.kind == "redated"
+            summary.kinds[trigger.task] = "added" if is_still_new else trigger.kind
 
     tally = Counter(summary.kinds.values())
     totals = ", ".join(f"{tally[kind]} {word}" for kind, word in WORDS.items() if tally[kind])
@@ -60,10 +60,10 @@ async def tell_changes(
     if len(summary.kinds) > MAX_LINES:
         parts.append(text(f"…and {len(summary.kinds) - MAX_LINES} earlier.", style="aside"))
 
-    def settle(db: Connection) -> None:
-        notices.mark_told(db, actor.person_id, news, now)
-        set_flag(db, actor.person_id, mark, now, SUMMARY.dump(summary))
+    def record_sent(db: Connection) -> None:
+        triggers.mark_told(db, actor.person_id, batch, now)
+        set_flag(db, actor.person_id, flag, now, SUMMARY.dump(summary))
 
-    key = f"{mark}:{summary.began.timestamp()}"
-    post = Post(actor.person_id, key, place, reply(*parts), "push", silent=True)
-    await outbox.post(post, replace=True, along_with=settle)
+    key = f"{flag}:{summary.began.timestamp()}"
+    post = Post(actor.person_id, key, destination, reply(*parts), "push", silent=True)
+    await outbox.post(post, replace=True, along_with=record_sent)

@@ -1,4 +1,4 @@
-"""The table of notices that wait to be told."""
+"""The table of stored triggers that have not been sent yet."""
 
 from sqlalchemy import Text, UniqueConstraint
 

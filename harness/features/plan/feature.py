@@ -86,15 +86,15 @@ def plan_feature(features: Registry, planner: Planner) -> Feature:
         settings=[MORNING],
         context=[partial(_context, planner)],
         pushes=[DailyPush("morning", _morning_time, planner.push, latest=time(12))],
-        on_tasks_changed=[plans.unstick],
+        on_tasks_changed=[plans.clear_stuck_task],
         erase=[erase_from_plans],
         expired=[lambda now: delete(table).where(table.c.day < (now - PLANS_KEPT).date())],
     )
 
 
 async def redraw_plans(redrawer: Redrawer, lanes: Lanes, person: Person) -> None:
-    """When a calendar's reading arrives."""
-    # A command may have drawn a plan without the reading, and not yet have posted it.
+    """Called when a calendar's new snapshot changes today's agenda."""
+    # A command may have drawn a plan without the snapshot, and not yet have posted it.
     is_answering = bool(lanes.background)
     await redrawer.redraw_views(person, PLAN_VIEW.name)
     if is_answering:
@@ -113,7 +113,7 @@ def _touch(db: Connection, actor: Actor, day: str = "") -> None:
 
 
 async def _context(planner: Planner, actor: Actor, tasks: TaskList) -> ContextPart:
-    plan, agenda = await planner.stored(actor), await planner.calendars.at_hand(actor)
+    plan, agenda = await planner.stored(actor), await planner.calendars.cached_agenda(actor)
     if not (plan or agenda):
         return ContextPart()
     to_do = [uuid for uuid in plan.uuids if uuid in tasks.tasks] if plan else []

@@ -1,4 +1,4 @@
-"""Forgetting reaches the plans too, since the model wrote their words from what it knew."""
+"""Erases the model's text from plans when a memory that it may repeat is forgotten."""
 
 from dataclasses import replace
 from datetime import date

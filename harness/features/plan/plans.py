@@ -31,7 +31,7 @@ class Plan:
     day: date
     items: tuple[Item, ...] = ()
     written_on: SurfaceName | None = None
-    """Behind a wall, the model's words are shown only if they were written there."""
+    """On a scoped surface, the model's words are shown only if they were written there."""
     intro: tuple[Text, ...] = ()
     dropped: tuple[TaskId, ...] = ()
     stuck: TaskId | None = None
@@ -72,14 +72,14 @@ def store(db: Connection, person: PersonId, plan: Plan) -> Plan:
 
 
 def touch(db: Connection, person: PersonId, day: date, *, accept: bool = False) -> None:
-    """The person has acted on the plan, which earns the day its evening review."""
+    """The person has acted on the plan, so the day gets an evening review."""
     if plan := load(db, person, day):
         is_accepted = plan.is_accepted or accept
         store(db, person, replace(plan, is_fixed=True, is_touched=True, is_accepted=is_accepted))
 
 
-def unstick(db: Connection, event: TasksChanged, now: datetime) -> None:
-    """A task that was named for being put off has been given a date, so it is named no more."""
+def clear_stuck_task(db: Connection, event: TasksChanged, now: datetime) -> None:
+    """Stops calling out an often postponed task once the coach has changed its due date."""
     person = event.person.id
     redated = {
         change.uuid
@@ -90,13 +90,13 @@ def unstick(db: Connection, event: TasksChanged, now: datetime) -> None:
     plan = load(db, person, now.date()) if redated else None
     if plan and plan.stuck and plan.stuck in redated:
         store(db, person, replace(plan, stuck=None))
-        work_log.forgive(db, person, plan.stuck)
+        work_log.clear_postponements(db, person, plan.stuck)
 
 
 def change(db: Connection, actor: Actor, old: Plan, new: Plan, summary: str) -> None:
     new = store(db, actor.person_id, replace(new, is_fixed=True, is_touched=True))
     for uuid in new.dropped[len(old.dropped) :]:
-        work_log.note_put_off(db, actor.person_id, uuid, f"after-{new.day}", actor.now)
+        work_log.record_postponement(db, actor.person_id, uuid, f"after-{new.day}", actor.now)
     before, after = ({"plan": PLAN.dump(plan)} for plan in (old, new))
     journal.record(db, actor, "plan", str(new.day), summary, before=before, after=after)
 
@@ -108,5 +108,5 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
         raise CoachError("Kept the plan: it has changed since.")
     store(db, actor.person_id, replace(before, agenda=current.agenda))
     for uuid in after.dropped[len(before.dropped) :]:
-        work_log.forgive(db, actor.person_id, uuid, f"after-{after.day}")
+        work_log.clear_postponements(db, actor.person_id, uuid, f"after-{after.day}")
     journal.record(db, actor, "plan", entry.subject, "The plan is back as it was")

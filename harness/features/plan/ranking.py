@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from harness.common.ids import TaskId
 from harness.common.words import day_of, full_date, relative
 from harness.features.calendar.agenda import Agenda
-from harness.features.calendar.reading import free_time
+from harness.features.calendar.snapshot import free_time
 from harness.people.preferences import Preferences
 from harness.scheduler import times
 from harness.tasks.describe import title
@@ -45,7 +45,7 @@ def candidates(tasks: TaskList, now: datetime, without: Collection[TaskId] = ())
     ]
     overdue = [task for task in possible if task.is_overdue(now) and not is_due_today(task, now)]
 
-    def place(task: Task) -> int:
+    def group(task: Task) -> int:
         relevance = ranking.relevance[task.uuid]
         is_live = relevance.is_live and not task.is_overdue(now)
         groups = (
@@ -58,19 +58,19 @@ def candidates(tasks: TaskList, now: datetime, without: Collection[TaskId] = ())
         )
         return groups.index(True)
 
-    return sorted(possible, key=place)
+    return sorted(possible, key=group)
 
 
 def choose(best_first: list[Task], free: timedelta | None, now: datetime) -> list[Task]:
     """What must happen today is taken even if it overfills the day, which the plan then says."""
-    chosen: list[Task] = []
+    picked: list[Task] = []
     for task in best_first:
         must = task.is_active or is_due_today(task, now)
-        if len(chosen) >= (USUAL_LENGTH + 2 if must else USUAL_LENGTH):
+        if len(picked) >= (USUAL_LENGTH + 2 if must else USUAL_LENGTH):
             break
-        if must or not chosen or free is None or work_in([*chosen, task]) <= free:
-            chosen.append(task)
-    return chosen
+        if must or not picked or free is None or work_in([*picked, task]) <= free:
+            picked.append(task)
+    return picked
 
 
 def work_in(tasks: Iterable[Task]) -> timedelta:
@@ -83,11 +83,11 @@ def overflow(planned: list[Task], free: timedelta) -> list[Task]:
     return planned[fitting:]
 
 
-def time_left(agenda: Agenda | None, chosen: Preferences, now: datetime) -> timedelta | None:
+def time_left(agenda: Agenda | None, preferences: Preferences, now: datetime) -> timedelta | None:
     """Working hours still to come, less meetings. None outside working days and hours."""
-    start = max(now, times.at(now.date(), chosen.hours.start, now))
-    end = times.at(now.date(), chosen.hours.end, now)
-    if now.weekday() not in chosen.days or start >= end:
+    start = max(now, times.at(now.date(), preferences.hours.start, now))
+    end = times.at(now.date(), preferences.hours.end, now)
+    if now.weekday() not in preferences.days or start >= end:
         return None
     free = free_time(agenda.meetings if agenda else (), start, end)
     return free - free % timedelta(minutes=5)

@@ -8,7 +8,7 @@ from harness.common.ids import TaskId
 from harness.common.words import count, day_of, duration, full_date
 from harness.dates.stored import end_of
 from harness.features.calendar.agenda import Agenda
-from harness.features.calendar.reading import free_time
+from harness.features.calendar.snapshot import free_time
 from harness.features.plan import ranking
 from harness.features.plan.plans import Plan
 from harness.features.tasks.buttons import STUCK_BUTTONS
@@ -74,8 +74,8 @@ def draw_plan(plan: Plan, found: Mapping[str, Task], tasks: TaskList, actor: Act
     if is_today:
         to_do = [task for task in planned if task.is_open and not is_moved_on(task, plan, now)]
         parts += _calendar_notes(plan.agenda or Agenda(), actor)
-        parts += _fit(plan, to_do, tasks, actor)
-        parts += _beyond(plan, tasks, now)
+        parts += _workload(plan, to_do, tasks, actor)
+        parts += _other_tasks(plan, tasks, now)
         parts += stuck_card((plan.stuck and tasks.tasks.get(plan.stuck)) or None, tasks, now)
         if not plan.is_accepted and any(task.is_open for task in planned):
             accept = ACCEPT.button("Accept the plan", str(plan.day), style="primary")
@@ -107,7 +107,7 @@ def _calendar_notes(agenda: Agenda, actor: Actor) -> Iterator[Part]:
         yield text(" ".join([*list(notes)[:MAX_DOUBTS], *more]), style="aside")
 
 
-def _fit(plan: Plan, to_do: list[Task], tasks: TaskList, actor: Actor) -> Iterator[Part]:
+def _workload(plan: Plan, to_do: list[Task], tasks: TaskList, actor: Actor) -> Iterator[Part]:
     agenda, now = plan.agenda, actor.now
     free = ranking.time_left(agenda, actor.person.preferences, actor.now)
     # With no estimate and no calendar, any figure would be made up.
@@ -131,7 +131,7 @@ def _fit(plan: Plan, to_do: list[Task], tasks: TaskList, actor: Actor) -> Iterat
 
 
 def _is_pressing(task: Task, now: datetime) -> bool:
-    """Due today or only just missed, so that moving it is no way out."""
+    """Due today or only just missed, so the plan never suggests moving it."""
     if task.due is None or day_of(task.due, now) > now.date():
         return False
     return end_of(task.due, now.tzinfo) > now - JUST_MISSED
@@ -160,7 +160,7 @@ def _shortfall(
 
 
 def also_today(plan: Plan, tasks: TaskList, now: datetime) -> dict[str, list[Task]]:
-    """What today brings that is not in the plan, by heading. The plan speaks for these too."""
+    """What today brings that is not in the plan, by heading. These get no separate nudge."""
     headings = {"due": "Also due today", "scheduled": "Also scheduled today", "wait": "Back today"}
     found: dict[str, list[Task]] = {heading: [] for heading in headings.values()}
     for task in tasks.ranked(now):
@@ -173,7 +173,7 @@ def also_today(plan: Plan, tasks: TaskList, now: datetime) -> dict[str, list[Tas
     return found
 
 
-def _beyond(plan: Plan, tasks: TaskList, now: datetime) -> Iterator[Part]:
+def _other_tasks(plan: Plan, tasks: TaskList, now: datetime) -> Iterator[Part]:
     named = set(plan.uuids)
     for heading, listed in also_today(plan, tasks, now).items():
         named |= {task.uuid for task in listed}

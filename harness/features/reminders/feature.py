@@ -36,7 +36,7 @@ def reminders_feature(tasks: TaskReader, outbox: Outbox, redrawer: Redrawer) -> 
     database, served = outbox.database, outbox.surfaces.keys()
 
     async def ring(actor: Actor, name: str) -> bool:
-        # Read again, since it may have rung or been cancelled since the tick's reading.
+        # Read again, since it may have rung or been cancelled since the scheduler's query.
         for reminder in await database.read(partial(reminders.pending, person=actor.person_id)):
             is_due = reminder.name == name and reminder.ring_at <= actor.clock()
             if is_due and not await reminders.ring(actor, reminder, tasks, outbox):
@@ -87,7 +87,7 @@ async def _remind(served: Collection[SurfaceName], request: Request, words: str)
     try:
         asked = await asyncio.to_thread(parse_reminder, words, request.said_at)
     except CoachError as fault:
-        # "cancel the gym at 5pm" is a reminder; "cancel gym" is a wish to be rid of one.
+        # "cancel the gym at 5pm" is a reminder; "cancel gym" asks to cancel one.
         if may_mean_the_list and not isinstance(fault, AmbiguousDate):
             return await _listed(request.database, request.actor)
         raise

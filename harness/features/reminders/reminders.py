@@ -35,9 +35,9 @@ MAX_REMINDERS = 200
 MAX_TEXT_CHARS = 500
 LATE = timedelta(minutes=2)
 RANG = "reminder-rang"
-"""A mark that the lists of reminders in the chat are out of date."""
+"""A flag that says the lists of reminders in the chat are out of date."""
 RUNG = "rung:"
-"""Marks that keep a single reminder after its ring, in case the clock was ahead."""
+"""Flags that keep a one-off reminder after it rings, in case the clock was ahead."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def remove(db: Connection, person: PersonId, name: str) -> None:
 
 
 def visible(db: Connection, actor: Actor) -> list[Reminder]:
-    """A walled surface sees only those set there."""
+    """A scoped surface sees only those set there."""
     theirs = pending(db, actor.person_id)
     return [each for each in theirs if not actor.scope.is_scoped or each.surface == actor.surface]
 
@@ -101,12 +101,12 @@ def add(
         raise CoachError(f"You have {MAX_REMINDERS} reminders.", remedy="Cancel some in /remind.")
     name = digest(actor.key, words, at.timestamp(), length=8)
     reminder = Reminder(name, words, at.astimezone(UTC), rule, task, actor.surface)
-    # The journal, not the table, tells a rerun: the reminder may have rung and gone since.
+    # A rerun is detected in the journal: the reminder may have rung and gone since.
     if all(entry.subject != name for entry in journal.entries_of(db, actor.person_id, actor.key)):
         insert_new(db, reminders, person_id=actor.person_id, **asdict(reminder))
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
-        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{_where(actor, served)}"
+        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{_where_it_rings(actor, served)}"
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
 
@@ -151,8 +151,8 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
     False if it has nowhere to ring, and so stays due.
     """
     now = actor.now
-    places = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
-    if not places:
+    candidates = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
+    if not candidates:
         return False
     parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
     if now - (meant_for := _newest_time(reminder, now)) > LATE:
@@ -170,13 +170,13 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
         parts.append(Choices(tuple(REMIND_AGAIN.button(s, m, reminder.text) for m, s in delays)))
     if not is_wanted:
         await outbox.database.write(
-            partial(_move_on, actor=actor, reminder=replace(reminder, rule=None))
+            partial(_advance, actor=actor, reminder=replace(reminder, rule=None))
         )
-    elif place := _place(actor.person, reminder.surface, project, places):
-        # Moving on commits with the card, so the key need not tell a repeat.
+    elif destination := _pick_destination(actor.person, reminder.surface, project, candidates):
+        # `_advance` commits with the card and prevents repeats, so the key can be random.
         key = f"reminder:{secrets.token_hex(8)}"
-        post = Post(actor.person_id, key, place, reply(*parts), "push", tell_model=True)
-        await outbox.post(post, along_with=partial(_move_on, actor=actor, reminder=reminder))
+        post = Post(actor.person_id, key, destination, reply(*parts), "push", tell_model=True)
+        await outbox.post(post, along_with=partial(_advance, actor=actor, reminder=reminder))
     else:
         return False
     return True
@@ -195,22 +195,25 @@ def _newest_time(reminder: Reminder, now: datetime) -> datetime:
     return newest
 
 
-def _place(
-    person: Person, set_on: SurfaceName | None, project: str | None, places: Iterable[Destination]
+def _pick_destination(
+    person: Person,
+    set_on: SurfaceName | None,
+    project: str | None,
+    candidates: Iterable[Destination],
 ) -> Destination | None:
-    """The best place on its side of the wall."""
-    for place in places:
-        scope = person.scope_on(place.account.surface)
-        is_its_own = place.account.surface == set_on
+    """The first destination whose scope allows the reminder."""
+    for destination in candidates:
+        scope = person.scope_on(destination.account.surface)
+        is_its_own = destination.account.surface == set_on
         if not scope.is_scoped or (is_its_own and (project is None or scope.admits(project))):
-            return place
+            return destination
     return None
 
 
-def _where(actor: Actor, served: Collection[SurfaceName] | None) -> str:
+def _where_it_rings(actor: Actor, served: Collection[SurfaceName] | None) -> str:
     """For a receipt. Nothing if it rings in the chat where it is set."""
     person, here = actor.person, actor.surface
-    places = (
+    candidates = (
         Destination(m.account)
         for m in preferred(person, here)
         if (surface := m.account.surface) == here
@@ -218,7 +221,11 @@ def _where(actor: Actor, served: Collection[SurfaceName] | None) -> str:
         or surface == person.preferences.push
         if served is None or surface in served
     )
-    there = place.account.surface if (place := _place(person, here, None, places)) else here
+    there = (
+        destination.account.surface
+        if (destination := _pick_destination(person, here, None, candidates))
+        else here
+    )
     if there is None or there in CHAT_SURFACES:
         return f" · rings in {there.title()}" if there and there != here else ""
     if there == here:
@@ -226,7 +233,7 @@ def _where(actor: Actor, served: Collection[SurfaceName] | None) -> str:
     return f" · rings {'on the web page' if there == 'web' else 'in the terminal'} while it is open"
 
 
-def _move_on(db: Connection, actor: Actor, reminder: Reminder) -> None:
+def _advance(db: Connection, actor: Actor, reminder: Reminder) -> None:
     person, now = actor.person_id, actor.now
     set_flag(db, person, RANG, now)
     if reminder.rule:

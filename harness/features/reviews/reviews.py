@@ -43,9 +43,9 @@ REVIEW_BUTTONS = ButtonSet(
         delete_button(chip),
     ),
 )
-PUSHED_FOR = timedelta(days=14)
+PUSH_IF_ACTIVE_WITHIN = timedelta(days=14)
 """After a person's last message or tap."""
-AT_A_TIME = 3
+PAGE_SIZE = 3
 MAX_NAMED = 6
 COMMENT_BRIEF = (
     "Comment on this person's week in two or three sentences: what went well and the one thing to "
@@ -66,7 +66,7 @@ class Reviews:
         plan, often = await self._database.read(
             lambda db: (
                 plans.load(db, actor.person_id, day),
-                work_log.often_put_off(db, actor.person_id),
+                work_log.often_postponed(db, actor.person_id),
             )
         )
         found = await self._reader.look_up(actor, plan.uuids) if plan and plan.is_touched else {}
@@ -79,9 +79,9 @@ class Reviews:
         now, tasks = actor.now, await self._reader.list(actor)
         span = f"{full_date(week.days[0], now)} to {full_date(week.days[-1], now)}"
         parts: list[Part] = [text(f"Your week, {span}", style="heading"), _figures(week)]
-        parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:AT_A_TIME]]
+        parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:PAGE_SIZE]]
         if week.visions:
-            parts.append(_lines([("Your aim", vision) for vision in week.visions[:AT_A_TIME]]))
+            parts.append(_lines([("Your aim", vision) for vision in week.visions[:PAGE_SIZE]]))
         if with_comment:
             parts += (
                 await self._writer.write(actor, COMMENT_BRIEF + plain_text(reply(*parts))) or ()
@@ -97,28 +97,30 @@ class Reviews:
     async def open_ends(self, actor: Actor, skipped: int) -> Reply:
         """A few slipped or stale tasks. One that is dealt with gives its place to the next."""
         now, tasks = actor.now, await self._reader.list(actor)
-        often = await self._database.read(lambda db: work_log.often_put_off(db, actor.person_id))
+        often = await self._database.read(lambda db: work_log.often_postponed(db, actor.person_id))
         slipped, stale = slipped_and_stale(tasks, now)
         queue = [*slipped, *stale][skipped:]
         view = OPEN_ENDS(str(skipped))
         if not queue:
             return reply("That is all of them. Have a good week.", view=view)
         parts: list[Part] = [text(f"Slipped or stale: {len(queue)} to go", style="heading")]
-        for number, task in enumerate(queue[:AT_A_TIME], 1):
+        for number, task in enumerate(queue[:PAGE_SIZE], 1):
             note = "Untouched for over a month" if task.due is None else ""
             if task.uuid in often:
                 note = f"Put off {often[task.uuid]} times"
             buttons = STUCK_BUTTONS if task.uuid in often else REVIEW_BUTTONS
             parts.append(task_card(task, tasks, now, buttons, number=number, note=note))
-        onward = page_button("Keep these, next ›", OPEN_ENDS(str(skipped + AT_A_TIME)))
+        onward = page_button("Keep these, next ›", OPEN_ENDS(str(skipped + PAGE_SIZE)))
         return reply(*parts, Choices((onward,)), view=view)
 
     async def push_evening(self, actor: Actor, on_sent: OnSent) -> bool:
         day = actor.now.date()
-        for place in destinations(actor.person, self._outbox):
-            if review := await self.evening(replace(actor, surface=place.account.surface), day):
+        for destination in destinations(actor.person, self._outbox):
+            if review := await self.evening(
+                replace(actor, surface=destination.account.surface), day
+            ):
                 post = Post(
-                    actor.person_id, f"evening:{day}", place, review, "push", tell_model=True
+                    actor.person_id, f"evening:{day}", destination, review, "push", tell_model=True
                 )
                 await self._outbox.post(post, along_with=on_sent)
                 return True
@@ -126,14 +128,14 @@ class Reviews:
 
     async def push_weekly(self, actor: Actor, on_sent: OnSent) -> bool:
         """Only after a week in which something was finished."""
-        if not actor.person.was_active_within(PUSHED_FOR, actor.now):
+        if not actor.person.was_active_within(PUSH_IF_ACTIVE_WITHIN, actor.now):
             return False
-        for place in destinations(actor.person, self._outbox):
-            there = replace(actor, surface=place.account.surface)
+        for destination in destinations(actor.person, self._outbox):
+            there = replace(actor, surface=destination.account.surface)
             if (await measure_week(there, self._reader, self._database)).by_project:
                 review = await self.weekly(there, with_comment=True)
                 key = f"weekly:{actor.now.date()}"
-                post = Post(actor.person_id, key, place, review, "push", tell_model=True)
+                post = Post(actor.person_id, key, destination, review, "push", tell_model=True)
                 await self._outbox.post(post, along_with=on_sent)
                 return True
         return False

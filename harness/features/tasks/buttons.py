@@ -22,7 +22,7 @@ from harness.scheduler import times
 from harness.tasks.cards import ButtonSet, delete_button, menu_button
 from harness.tasks.describe import title
 from harness.tasks.fields import StatusAction, TaskChange
-from harness.tasks.steps import NothingToDo, closed_words
+from harness.tasks.steps import NothingToDo, describe_closed
 from harness.tasks.task import Task
 from harness.tasks.writer import Outcome
 
@@ -83,7 +83,7 @@ async def put_off(request: Request, day: str, uuid: TaskId) -> Result:
     if outcome.is_changed and "scheduled" not in task.record and "due" not in change:
         # There was no date to move, so the change alone does not show that it was put off.
         await request.write(
-            lambda db, who: work_log.note_put_off(db, who.person_id, task.uuid, str(to), now)
+            lambda db, who: work_log.record_postponement(db, who.person_id, task.uuid, str(to), now)
         )
     return toast_if_unchanged(outcome)
 
@@ -123,7 +123,7 @@ async def break_down(lanes: Lanes | None, request: Request, uuid: TaskId) -> Res
 async def open_task(request: Request, uuid: TaskId) -> Task:
     task = (await request.tasks.require(request.actor, [uuid]))[uuid]
     if not task.is_open:
-        raise NothingToDo(closed_words(task))
+        raise NothingToDo(describe_closed(task))
     return task
 
 
@@ -138,7 +138,9 @@ async def _move(request: Request, uuid: TaskId, to: When) -> Result:
         parts = request.card.reply.parts if request.card else ()
         sets = [p.button_set for p in parts if isinstance(p, TaskCard) and p.chip.uuid == uuid]
         if STUCK_BUTTONS.name in sets:
-            await request.write(lambda db, who: work_log.forgive(db, who.person_id, uuid))
+            await request.write(
+                lambda db, who: work_log.clear_postponements(db, who.person_id, uuid)
+            )
     return toast_if_unchanged(outcome) or CardEdit(partial(with_menu, uuid, ""))
 
 

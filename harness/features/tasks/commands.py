@@ -43,7 +43,7 @@ async def done(request: Request, words: str) -> Reply:
     found, is_exact = await asyncio.to_thread(matching, words, tasks.ranked(actor.now))
     if not found:
         raise CoachError(f"No open task matches “{clip(words, 80)}”.", remedy="/tasks lists them.")
-    # A bare number may be meant as a place in a list or a Taskwarrior id, so it is never enough.
+    # A bare number may be meant as a list position or a Taskwarrior id, so it is never enough.
     if len(found) == 1 and is_exact and (not words.isdigit() or found[0].description == words):
         outcome = await request.tasks.press(actor, found[0].uuid, "done")
         return reply() if outcome.is_changed or outcome.is_failed else reply(outcome.summary)

@@ -11,21 +11,21 @@ from harness.scheduler import times
 from harness.scheduler.destinations import destinations
 from harness.store.flags import drop_flags, read_flag, set_flag
 
-MARK = "sync-failing"
+FLAG = "sync-failing"
 
 
 async def report_sync(outbox: Outbox, person: Person, fault: CoachError | None) -> None:
-    """A sync that works again makes the next failure news."""
+    """Reports a failure once, and again only after a sync has worked in between."""
     now = outbox.clock().astimezone(person.zone)
     is_known = (
-        await outbox.database.read(partial(read_flag, person=person.id, key=MARK)) is not None
+        await outbox.database.read(partial(read_flag, person=person.id, key=FLAG)) is not None
     )
     if is_known and fault is None:
-        await outbox.database.write(partial(drop_flags, person=person.id, prefix=MARK))
+        await outbox.database.write(partial(drop_flags, person=person.id, prefix=FLAG))
     if fault and not is_known and times.may_nudge_from(person.preferences, now) <= outbox.clock():
-        for place in destinations(person, outbox, is_timely=True)[:1]:
+        for destination in destinations(person, outbox, is_timely=True)[:1]:
             words = f"Your list is not syncing. {fault} I'll keep trying, and won't say this again."
-            post = Post(person.id, f"{MARK}:{now.timestamp()}", place, reply(words), "push")
+            post = Post(person.id, f"{FLAG}:{now.timestamp()}", destination, reply(words), "push")
             await outbox.post(
-                post, along_with=partial(set_flag, person=person.id, key=MARK, now=now)
+                post, along_with=partial(set_flag, person=person.id, key=FLAG, now=now)
             )

@@ -31,11 +31,11 @@ def observe(db: Connection, person: PersonId, change: Change, now: datetime) -> 
     for field in ("due", "scheduled"):
         was, became = ((when := t.when(field)) and day_of(when, now) for t in (before, after))
         if was and became and became > was:
-            note_put_off(db, person, after.uuid, str(became), now)
+            record_postponement(db, person, after.uuid, str(became), now)
             break
         if was and was != became:
             # An undo, or a change of mind: that postponement no longer counts.
-            forgive(db, person, after.uuid, str(was))
+            clear_postponements(db, person, after.uuid, str(was))
     start, end = before.moment("start"), after.moment("end") or after.moment("modified")
     if start and end and before.is_active and not after.is_active:
         key = {"person_id": person, "task": after.uuid, "start": start}
@@ -43,18 +43,20 @@ def observe(db: Connection, person: PersonId, change: Change, now: datetime) -> 
         upsert(db, work_stretches, key | length)
 
 
-def note_put_off(db: Connection, person: PersonId, task: TaskId, to: str, now: datetime) -> None:
+def record_postponement(
+    db: Connection, person: PersonId, task: TaskId, to: str, now: datetime
+) -> None:
     insert_new(db, postponements, person_id=person, task=task, moved_to=to, at=now)
 
 
-def forgive(db: Connection, person: PersonId, task: TaskId, to: str = "") -> None:
-    """Without `to`, starts the count again, so that a task is named once and not every day."""
+def clear_postponements(db: Connection, person: PersonId, task: TaskId, to: str = "") -> None:
+    """Deletes the postponement to that day or, without `to`, all of the task's."""
     column = postponements.c
     which = [column.moved_to == to] if to else []
     db.execute(delete(postponements).where(column.person_id == person, column.task == task, *which))
 
 
-def often_put_off(db: Connection, person: PersonId) -> dict[TaskId, int]:
+def often_postponed(db: Connection, person: PersonId) -> dict[TaskId, int]:
     theirs = select(postponements.c.task).where(postponements.c.person_id == person)
     return {task: n for task, n in Counter(db.scalars(theirs)).items() if n >= TOO_OFTEN}
 

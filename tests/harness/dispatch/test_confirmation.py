@@ -202,7 +202,7 @@ async def test_a_task_that_changed_since_the_preview_is_left_alone(desk):
 
 async def test_an_unreadable_list_does_not_use_the_confirmation_up(desk):
     preview = await desk.asks(status("delete", await desk.has("Old idea")))
-    data = (await desk.wrapper()).place.data
+    data = (await desk.wrapper()).paths.data
     aside = data.rename(data.with_name("aside"))
     await desk.presses("Confirm", on=preview)
     aside.rename(data)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from harness.features.nudges import notices
+from harness.features.nudges import triggers
 from harness.features.reminders import reminders
 from harness.people.preferences import Hours, Preferences
 from harness.scheduler import times
@@ -70,7 +70,7 @@ def test_a_day_has_one_window_for_the_plan_whenever_it_is_looked_at(now, morning
 def test_a_whole_day_is_announced_on_its_own_morning_wherever_the_list_lives(now, field, ahead):
     day = now.date() + timedelta(ahead)
     task = Task(record_of("Bins", **{field: day.isoformat()}), ZoneInfo("Europe/Berlin"))
-    (moment,) = notices.moments([task], Preferences(now.tzinfo.key), now)
+    (moment,) = triggers.timed([task], Preferences(now.tzinfo.key), now)
     assert moment.at.astimezone(now.tzinfo).replace(tzinfo=None) == datetime.combine(day, time(8))
 
 

@@ -39,7 +39,7 @@ async def test_a_repeat_with_no_date_asks_for_one(desk):
     assert await desk.tasks() == []
 
 
-async def test_f20_a_whole_day_is_overdue_only_once_it_has_ended(desk):
+async def test_a_whole_day_is_overdue_only_once_it_has_ended(desk):
     zone = ZoneInfo("America/Los_Angeles")
     await desk.says(f"/set timezone {zone}")
     draft = {"description": "Send it", "due": "2027-03-05"}

@@ -29,7 +29,7 @@ TIMEWARRIOR = Path("/usr/share/doc/timewarrior/ext/on-modify.timewarrior")
 SECRET = "hunter2-of-the-sync-server"
 
 
-async def test_f17_every_other_field_survives_each_write_and_its_undo(desk):
+async def test_every_other_field_survives_each_write_and_its_undo(desk):
     link = await desk.links(LIVED_IN)
     notes = [{"entry": "20261201T080000Z", "description": 'see "C:\\docs" / 🎂\tאמא'}]
     extras = {"githuburl": "https://example.com/1", "points": 2.5, "undeclared": "a [b]"}
@@ -50,7 +50,7 @@ async def test_f17_every_other_field_survives_each_write_and_its_undo(desk):
     assert link.taskrc.read_text() == taskrc
 
 
-async def test_f14_their_context_aliases_and_defaults_do_not_get_in_the_way(desk):
+async def test_their_context_aliases_and_defaults_do_not_get_in_the_way(desk):
     link = await desk.links()
     chore, _ = await desk.has(
         {"description": "PeriodicJob", "tags": ["home"]}, "Urgent", project="x"
@@ -81,7 +81,7 @@ async def test_the_model_reads_and_sets_their_udas(desk, model):
     assert "Use one of S,L" in await desk.asks(("update_tasks", {"changes": [change]}))
 
 
-async def test_f13_nothing_that_we_do_renumbers_their_ids(desk):
+async def test_nothing_that_we_do_renumbers_their_ids(desk):
     await desk.links()
     await desk.has(*"ABCDEFGH")
     await desk.shell("list")

@@ -30,10 +30,10 @@ async def test_a_list_that_is_out_of_reach_does_not_stop_the_watch_on_the_others
     for someone in two:
         await someone.says("/add Something")
     world, stamp = other.world, (await other.person()).list_stamp
-    data = world.app.home.lists.wrapper(await broken.person()).place.data
+    data = world.app.home.lists.wrapper(await broken.person()).paths.data
     shutil.rmtree(data)
     data.touch()
-    with world.app.home.lists.wrapper(await other.person()).place.taskrc.open("a") as taskrc:
+    with world.app.home.lists.wrapper(await other.person()).paths.taskrc.open("a") as taskrc:
         taskrc.write("# An edit that fires no hook.\n")
 
     await world.passes(minutes=1)

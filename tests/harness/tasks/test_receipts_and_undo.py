@@ -13,7 +13,7 @@ case "$new" in *rent*) echo "No rent today"; exit 1 ;; esac; printf '%s\\n' "$ne
 """
 
 
-async def test_f01_a_claim_with_no_write_has_no_receipt(desk):
+async def test_a_claim_with_no_write_has_no_receipt(desk):
     uuid = await desk.has("Send the invoice")
     answer = await desk.asks(answer=f'Done! <task-ref uuid="{uuid}"/>')
     assert not any("Undo" in label for label in answer.labels)
@@ -21,7 +21,7 @@ async def test_f01_a_claim_with_no_write_has_no_receipt(desk):
     assert answer.struck == []
 
 
-async def test_f01_what_their_hook_refuses_is_shown_as_failed_beside_what_worked(desk, model):
+async def test_what_their_hook_refuses_is_shown_as_failed_beside_what_worked(desk, model):
     uuids = await desk.has("Pay rent", "Buy milk")
     await desk.hook("on-modify.picky", REFUSE_RENT)
     answer = await desk.asks(("set_task_status", {"uuids": uuids, "action": "done"}))
@@ -61,7 +61,7 @@ async def test_one_bad_field_refuses_the_whole_call(desk):
     assert await desk.records() == before
 
 
-async def test_f12_a_tag_with_a_hyphen_is_stored_and_found(desk):
+async def test_a_tag_with_a_hyphen_is_stored_and_found(desk):
     uuid, _ = await desk.has("Rotate keys", "Another")
     await desk.asks(("update_tasks", {"changes": [{"uuid": uuid, "tags": ["on-call"]}]}))
     task, found = await desk.task(uuid), await desk.says("/tasks +on-call")

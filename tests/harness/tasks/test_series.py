@@ -47,7 +47,7 @@ async def test_an_instance_is_changed_alone_unless_the_series_is_named(desk, tod
     assert moved == {series, second.uuid, third.uuid}
 
 
-async def test_f15_old_instances_go_alone_and_then_the_series_ends_for_good(desk, today):
+async def test_old_instances_go_alone_and_then_the_series_ends_for_good(desk, today):
     await desk.add("Stretch", due=str(today - timedelta(5)), recur="daily")
     old = [task.uuid for task in await instances(desk) if task.due < today]
     assert len(old) == 5
@@ -93,7 +93,7 @@ async def test_instances_appear_on_a_linked_list_without_renumbering_by_day(desk
     assert await desk.pending() == ["Bins", "Open"]
 
 
-async def test_f16_with_recurrence_off_our_reads_make_no_instances(desk, today):
+async def test_with_recurrence_off_our_reads_make_no_instances(desk, today):
     await desk.links("recurrence=off")
     series = await desk.has("Bins", status="recurring", recur="daily", due=str(today))
     for hour in (3, 9):
@@ -103,7 +103,7 @@ async def test_f16_with_recurrence_off_our_reads_make_no_instances(desk, today):
     assert await desk.found("") == ["Bins"]
 
 
-async def test_f19_a_weekly_whole_day_stays_on_its_day_after_the_clocks_change(desk):
+async def test_a_weekly_whole_day_stays_on_its_day_after_the_clocks_change(desk):
     await desk.links("recurrence=off")
     series = await desk.has("Bins", status="recurring", recur="weekly", due="2027-10-26")
     await desk.has("Bins", parent=series, imask=1, recur="weekly", due="2027-11-01T23:00")

@@ -49,7 +49,7 @@ async def test_no_filter_changes_leaks_or_leaves_its_scope(desk, scope):
     await desk.has("Inside buy milk", project="work.api", tags=["next"])
     await desk.has("Outside buy milk", project="home", tags=["next", "@home"])
     await desk.has("Outside too", project="workout")
-    before, place = await desk.records(), (await desk.wrapper()).place
+    before, place = await desk.records(), (await desk.wrapper()).paths
     taskrc = place.taskrc.read_text()
 
     seen = [title for typed in cases["allow"] for title in await desk.found(typed, within=scope)]
@@ -96,13 +96,13 @@ async def test_taskwarrior_itself_refuses_what_gets_past_the_wrapper(desk):
         done = task.run_unchecked(mode, words, b'{"description":"slipped in"}')
         assert (done.returncode, b"CAS Coach refused" in done.stderr) == (4, True), (mode, words)
     assert await desk.records() == before
-    assert not (task.place.folder / "passed").exists()
+    assert not (task.paths.folder / "passed").exists()
 
 
-async def test_a_guard_that_does_not_bite_stops_all_work(desk, monkeypatch):
+async def test_a_guard_hook_that_blocks_nothing_stops_all_work(desk, monkeypatch):
     uuid = await desk.has("Keep me")
     monkeypatch.setattr("hooks.install.COACH_HOOKS", {})
-    (await desk.wrapper()).place.guard.unlink()
+    (await desk.wrapper()).paths.guard.unlink()
 
     with pytest.raises(CoachError, match="guard hook"):
         await desk.press(uuid, "done")
@@ -124,7 +124,7 @@ async def test_a_moved_hooks_folder_stops_all_work(desk):
 
 async def test_a_guard_that_lost_its_x_bit_is_put_back(desk):
     task = await desk.wrapper()
-    task.place.guard.chmod(0o600)
+    task.paths.guard.chmod(0o600)
     await desk.add("Anything")
     assert task.run_unchecked("read", ["undo"]).returncode == 4
 
@@ -157,7 +157,7 @@ async def test_their_hooks_see_none_of_the_coachs_secrets(desk, monkeypatch):
 
 async def test_a_missing_folder_is_an_error_and_never_an_empty_list(desk):
     await desk.add("Keep me")
-    data = (await desk.wrapper()).place.data
+    data = (await desk.wrapper()).paths.data
     aside = data.rename(data.with_name("aside"))
     assert "missing" in await desk.says("/tasks")
     await desk.world.restart()
@@ -201,13 +201,13 @@ async def test_a_write_that_hangs_is_never_killed_and_is_counted_when_it_ends(de
     assert "cannot say" in answer
     assert "Done:" not in answer
 
-    await eventually(lambda: not task._straggler.is_alive())
+    await eventually(lambda: not task._unfinished_write.is_alive())
     assert await desk.pending() == []
     await desk.says("/undo")
     assert (await desk.task(uuid))["status"] == "pending"
 
 
-async def test_f31_a_locked_database_is_retried_and_the_task_is_done_once(desk, monkeypatch):
+async def test_a_locked_database_is_retried_and_the_task_is_done_once(desk, monkeypatch):
     if desk.version == 2:
         pytest.skip("2.6 has no database")
     link = await desk.links()

@@ -160,7 +160,7 @@ async def test_a_stored_copy_has_no_address_and_goes_with_its_feed(me, world, fe
     assert not copy.exists()
 
 
-async def test_a_reading_that_outlasts_its_person_leaves_nothing(world, server, feeds):
+async def test_a_snapshot_that_outlasts_its_person_leaves_nothing(world, server, feeds):
     await world.restart(coach_allowed_users="telegram:7,telegram:8")
     guest = await world.someone("telegram:8").arrives()
     server.answering.clear()
@@ -177,7 +177,9 @@ async def test_a_reading_that_outlasts_its_person_leaves_nothing(world, server, 
     assert not folder.exists()
 
 
-async def test_an_odd_event_is_named_on_its_day_but_not_behind_a_wall(me, world, server, feeds):
+async def test_an_odd_event_is_named_on_its_day_but_not_on_a_scoped_surface(
+    me, world, server, feeds
+):
     server.known["work"] = feed("Therapy", "2500", "2600")
     slack = await world.slack.arrives()
     await me.has("Report", project="work")

@@ -65,7 +65,7 @@ async def test_what_a_person_types_is_kept_as_typed(me):
     assert "Profile: Stand-up at 9:15" in listed and "4 of 60" in listed
 
 
-async def test_f25_a_fact_that_changes_stays_one_memory(me, world, model):
+async def test_a_fact_that_changes_stays_one_memory(me, world, model):
     _, saved = await model_saves(me, "Works from home")
     model.will_call("update_memory", id=id_in(saved), content="In the office daily")
     receipt = await me.says("I am in the office daily now")
@@ -119,7 +119,7 @@ async def test_the_dashboard_adds_edits_retypes_and_deletes(user):
 
 
 @pytest.mark.parametrize("deleter", ["person", "model"])
-async def test_f26_a_deleted_memory_is_left_nowhere_and_not_saved_again(me, world, model, deleter):
+async def test_a_deleted_memory_is_left_nowhere_and_not_saved_again(me, world, model, deleter):
     uuid = await me.has("Cook")
     _, saved = await model_saves(me, "Mentioned the diagnosis")
     await me.says("/memory add Likes lists")

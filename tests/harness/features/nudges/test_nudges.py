@@ -89,7 +89,7 @@ async def series_with_instance(user, name, recur, first, due):
     return series, await user.has(name, parent=series, recur=recur, imask=1, due=due)
 
 
-async def test_f24_a_snooze_brings_one_more_nudge_and_moves_nothing(me):
+async def test_a_snooze_brings_one_more_nudge_and_moves_nothing(me):
     await series_with_instance(me, "Rent", "monthly", "2027-02-02T15:00", "2027-03-02T15:00")
     (nudge,) = await pushes_at(me, "2027-03-02T14:30")
     dates = sorted(task["due"] for task in await me.tasks())
@@ -110,7 +110,7 @@ async def test_f24_a_snooze_brings_one_more_nudge_and_moves_nothing(me):
     assert await pushes_at(me, "2027-03-03T08:00") == []
 
 
-async def test_f19_an_instance_that_drifts_with_the_clocks_keeps_its_day(me, world):
+async def test_an_instance_that_drifts_with_the_clocks_keeps_its_day(me, world):
     await world.reaches("2027-11-01T13:00")
     await sets(me, "quiet off", "morning 08:30")
     await series_with_instance(me, "Bins", "weekly", "2027-10-26", "2027-11-01T23:00")
@@ -194,7 +194,7 @@ async def test_an_import_of_urgent_tickets_is_one_summary(me):
     assert "35 added" in summary and summary.silent
 
 
-async def test_f22_a_day_of_downtime_ends_in_one_nudge_and_a_late_reminder(me, world):
+async def test_a_day_of_downtime_ends_in_one_nudge_and_a_late_reminder(me, world):
     await sets(me, "morning 08:30")
     await me.has(*({"description": f"At {h}", "due": f"2027-03-03T{h}:00"} for h in range(10, 14)))
     await me.says("/remind tomorrow 13:45 stretch")
@@ -270,7 +270,7 @@ async def test_a_tick_runs_no_task_for_a_thousand_idle_people(me, world, monkeyp
 async def test_a_list_that_cannot_be_read_is_tried_again_after_a_rest(me, world):
     await me.has("Backup", due="2027-03-02T15:00")
     await world.tick()
-    data = world.app.home.lists.wrapper(await me.person()).place.data
+    data = world.app.home.lists.wrapper(await me.person()).paths.data
     away = data.rename(data.with_name("unplugged"))
     assert await pushes_at(me, "2027-03-02T14:30") == []
     away.rename(data)

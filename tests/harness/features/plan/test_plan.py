@@ -79,7 +79,7 @@ async def test_nothing_to_do_means_no_push(me, model):
     assert model.requests == []
 
 
-async def test_f23_the_plan_comes_once_across_restarts_and_a_clock_set_back(me, world):
+async def test_the_plan_comes_once_across_restarts_and_a_clock_set_back(me, world):
     await stock(me)
     assert len(await pushes_at(me, WEDNESDAY)) == 1
     await world.restart()
@@ -128,7 +128,7 @@ async def test_the_plan_speaks_for_what_it_leaves_for_later(me, model):
     assert order(nudge, *NAMES) == ["Read paper"]
 
 
-async def test_f21_a_new_zone_brings_no_second_plan_and_keeps_the_dates(me):
+async def test_a_new_zone_brings_no_second_plan_and_keeps_the_dates(me):
     await sets(me, "morning 08:30")
     await me.has(
         {"description": "Timed", "due": "2027-03-05T15:00"},
@@ -144,7 +144,7 @@ async def test_f21_a_new_zone_brings_no_second_plan_and_keeps_the_dates(me):
     assert "Whole · due tomorrow, Fri 5 Mar\n" in plan
 
 
-async def test_f32_three_silent_weeks_cost_nothing_after_the_third_day(me, world, model):
+async def test_three_silent_weeks_cost_nothing_after_the_third_day(me, world, model):
     await me.has(*(f"Task {n}" for n in range(299)))
     await me.has("Dentist", due="2027-03-23T15:00")
     await me.says("/remind 23 March 16:00 stretch")

@@ -53,7 +53,7 @@ async def test_a_reminder_rings_in_quiet_hours_and_in_a_pause(me):
     assert "taxi" in rung and not rung.silent
 
 
-async def test_f18_a_time_without_an_offset_is_the_persons_own(me, model):
+async def test_a_time_without_an_offset_is_the_persons_own(me, model):
     await sets(me, "timezone Pacific/Auckland")
     assert "Wed 3 Mar 13:00" in await me.says("/remind 13:00 stretch")
     model.will_call("set_reminder", at="2027-03-03T13:00", text="drink")

@@ -9,7 +9,7 @@ def finished(name, day, project=""):
     return task | ({"project": project} if project else {})
 
 
-async def test_the_evening_review_settles_each_leftover_with_one_tap(user):
+async def test_the_evening_review_handles_each_leftover_with_one_tap(user):
     _, tomorrow, next_week, dropped = await user.has(
         {"description": "Finish", "due": "2027-03-03", "priority": "H"},
         {"description": "Slides", "due": "2027-03-03"},

@@ -1,4 +1,4 @@
-"""The program behind `read_feed`: two days and a zone as arguments, a feed in, JSON out."""
+"""`read_feed`'s subprocess. Arguments: first day, last day, zone. Reads a feed, writes JSON."""
 
 import json
 import re
@@ -23,7 +23,7 @@ MAX_PER_DAY = 24
 RULE_SECONDS = 0.3
 HURRY_AFTER_SECONDS = 4
 HURRIED_RULE_SECONDS = 0.01
-ODD = (ValueError, LookupError, TypeError, ArithmeticError, TimeoutError)
+PARSE_ERRORS = (ValueError, LookupError, TypeError, ArithmeticError, TimeoutError)
 UNKNOWN_ZONE = "is in a time zone that I don't know, so its time may be off"
 BAD_RULE = "repeats in a way that I can't follow, so I left its repeats out"
 BAD_EXCEPTION = "has exceptions that I can't follow, so I kept all its repeats"
@@ -33,7 +33,7 @@ BAD_TIME = "has a time that I can't read, so I left it out"
 
 @dataclass(frozen=True)
 class Time:
-    wall: datetime
+    naive: datetime
     zone: tzinfo
     is_day: bool = False
     is_guess: bool = False
@@ -41,7 +41,7 @@ class Time:
     """Of an RDATE that is a period."""
 
 
-class Reader:
+class Parser:
     def __init__(self, feed: bytes, first: date, last: date, zone: ZoneInfo) -> None:
         self.meetings: set[tuple[float, float, str]] = set()
         self.doubts: set[tuple[float, float, str, str]] = set()
@@ -49,7 +49,7 @@ class Reader:
         self._horizon = self._last + 400 * DAY
         self._zone = zone
         self._zones = Zones(feed, self._horizon)
-        self._window = [self._instant(Time(wall, zone)) for wall in (self._first, self._last)]
+        self._window = [self._instant(Time(naive, zone)) for naive in (self._first, self._last)]
         heading = heading_of(feed)
         owner = heading.value("X-WR-CALNAME").lower()
         self._is_busy = cache(lambda event: event.is_busy(owner))
@@ -78,8 +78,8 @@ class Reader:
             own_changes = [] if "RECURRENCE-ID" in event else changes
             try:
                 self._read(event, own_changes)
-            except ODD:
-                self._doubt(event, *self._rough_span(event), BAD_TIME)
+            except PARSE_ERRORS:
+                self._add_doubt(event, *self._rough_span(event), BAD_TIME)
 
     def _read(self, event: Event, changes: list[Event]) -> None:
         if "DTSTART" not in event:
@@ -90,24 +90,24 @@ class Reader:
         for change in changes:
             for was in self._readable(change, "RECURRENCE-ID", start.zone):
                 # Exchange may name an occurrence by its day's midnight.
-                is_day = was.zone == start.zone and was.wall.time() == time() != start.wall.time()
+                is_day = was.zone == start.zone and was.naive.time() == time() != start.naive.time()
                 skipped.append(replace(was, is_day=True) if is_day else was)
                 if "THISANDFUTURE" in change.lines["RECURRENCE-ID"][0].upper():
                     onwards.append((was, change, *self._timing(change)))
         onwards.sort(key=lambda each: self._instant(each[0]))
         days = {self._midnight(each).date() for each in skipped if each.is_day or start.is_day}
         instants = {self._instant(each) for each in skipped if not each.is_day}
-        moves = [abs(moved.wall - was.wall) + lasts for was, _, moved, lasts in onwards]
+        moves = [abs(moved.naive - was.naive) + lasts for was, _, moved, lasts in onwards]
         for at in self._occurrences(event, start, max([length, *moves])):
-            if at.wall.date() in days or self._instant(at) in instants:
+            if at.naive.date() in days or self._instant(at) in instants:
                 continue
             source, begins, lasts = event, at, at.length or length
             for was, change, moved, new_length in onwards:
                 if self._instant(was) < self._instant(at):
-                    since = at.wall - self._wall_in(was, at.zone)
+                    since = at.naive - self._naive_in(was, at.zone)
                     source, lasts = change, new_length
-                    begins = replace(moved, wall=moved.wall + since)
-            self._meet(source, begins, lasts)
+                    begins = replace(moved, naive=moved.naive + since)
+            self._add_meeting(source, begins, lasts)
 
     def _occurrences(self, event: Event, start: Time, reach: timedelta) -> list[Time]:
         """Those that may touch the days asked for, given that one can lie `reach` away."""
@@ -116,11 +116,11 @@ class Reader:
         found = [start]
         extras = list(self._readable(event, "RDATE", start.zone))
         if len(extras) < len(list(_written_times(event, "RDATE"))):
-            self._doubt(event, self._instant(start), self._window[1], BAD_DATE)
+            self._add_doubt(event, self._instant(start), self._window[1], BAD_DATE)
         for extra in extras:
             is_bare = extra.is_day and not start.is_day
-            on_day = datetime.combine(extra.wall, start.wall.time())
-            found.append(replace(start, wall=on_day) if is_bare else extra)
+            on_day = datetime.combine(extra.naive, start.naive.time())
+            found.append(replace(start, naive=on_day) if is_bare else extra)
         reach = min(reach, 366 * DAY) + 2 * DAY
         first, last = self._first - reach, self._last + reach
         found += self._repeats(event, "RRULE", start, first, last)
@@ -131,22 +131,22 @@ class Reader:
         self, event: Event, name: str, start: Time, first: datetime, last: datetime
     ) -> list[Time]:
         found: list[Time] = []
-        most = MAX_PER_DAY * (last - first).days
+        limit = MAX_PER_DAY * (last - first).days
         for _, rule in event.all(name):
             until = last
             try:
                 until = min(last, self._until(rule, start))
-                if not rule or until < first or start.wall > last:
+                if not rule or until < first or start.naive > last:
                     continue
                 is_late = process_time() > HURRY_AFTER_SECONDS
                 with cpu_limit(HURRIED_RULE_SECONDS if is_late else RULE_SECONDS):
-                    walls = list(islice(repeats(rule, start.wall, first, until), most + 1))
-                if len(walls) > most:
+                    starts = list(islice(repeats(rule, start.naive, first, until), limit + 1))
+                if len(starts) > limit:
                     raise ValueError("too dense")
-                found += [Time(wall, start.zone, start.is_day, start.is_guess) for wall in walls]
-            except ODD:
-                ends = self._instant(replace(start, wall=until))
-                self._doubt(
+                found += [Time(naive, start.zone, start.is_day, start.is_guess) for naive in starts]
+            except PARSE_ERRORS:
+                ends = self._instant(replace(start, naive=until))
+                self._add_doubt(
                     event,
                     self._instant(start),
                     ends,
@@ -159,11 +159,11 @@ class Reader:
             return self._horizon
         # An end that is long past need not be a real day.
         if written.replace("-", "")[:6] < f"{self._first - 366 * DAY:%Y%m}":
-            return start.wall
+            return start.naive
         end = self._time(written, "", start.zone)
         if end.is_day or start.is_day:
             return datetime.combine(self._local(end), time.max)
-        return self._wall_in(end, start.zone)
+        return self._naive_in(end, start.zone)
 
     def _timing(self, event: Event) -> tuple[Time, timedelta]:
         start, *_ = self._times(event, "DTSTART", self._feed_zone or self._zone)
@@ -171,11 +171,11 @@ class Reader:
         if event.is_whole_day:
             start = Time(self._midnight(start), self._zone, is_day=True)
             if end:
-                return start, max(DAY, self._midnight(end) - start.wall)
+                return start, max(DAY, self._midnight(end) - start.naive)
         elif start.zone is UTC and self._feed_zone:
-            wall = self._wall_in(start, self._feed_zone)
-            if not any(is_tied_to(rule, start.wall, wall) for _, rule in event.all("RRULE")):
-                start = Time(wall, self._feed_zone)
+            naive = self._naive_in(start, self._feed_zone)
+            if not any(is_tied_to(rule, start.naive, naive) for _, rule in event.all("RRULE")):
+                start = Time(naive, self._feed_zone)
         if end:
             return start, timedelta(seconds=self._instant(end) - self._instant(start))
         written = event.value("DURATION")
@@ -188,7 +188,7 @@ class Reader:
     def _readable(self, event: Event, name: str, zone: tzinfo) -> Iterator[Time]:
         """An exception that cannot be read leaves its occurrence standing."""
         for written, zone_name in _written_times(event, name):
-            with suppress(*ODD):
+            with suppress(*PARSE_ERRORS):
                 yield self._time(written, zone_name, zone)
 
     def _time(self, written: str, zone_name: str, usual: tzinfo) -> Time:
@@ -203,32 +203,32 @@ class Reader:
         return Time(when.replace(tzinfo=None), zone or usual, False, zone is None, length)
 
     def _instant(self, at: Time) -> float:
-        return min(at.wall, self._horizon).replace(tzinfo=at.zone).timestamp()
+        return min(at.naive, self._horizon).replace(tzinfo=at.zone).timestamp()
 
-    def _wall_in(self, at: Time, zone: tzinfo) -> datetime:
+    def _naive_in(self, at: Time, zone: tzinfo) -> datetime:
         return datetime.fromtimestamp(self._instant(at), zone).replace(tzinfo=None)
 
     def _local(self, at: Time) -> datetime:
         """Outlook and Google may give the edge of a whole day in UTC."""
-        is_converted = at.zone is UTC and at.wall.time() != time()
-        return self._wall_in(at, self._zone) if is_converted else min(at.wall, self._horizon)
+        is_converted = at.zone is UTC and at.naive.time() != time()
+        return self._naive_in(at, self._zone) if is_converted else min(at.naive, self._horizon)
 
     def _midnight(self, at: Time) -> datetime:
-        """The nearest."""
+        """The nearest midnight."""
         return datetime.combine(self._local(at) + timedelta(hours=11, minutes=59), time())
 
-    def _meet(self, event: Event, start: Time, length: timedelta) -> None:
+    def _add_meeting(self, event: Event, start: Time, length: timedelta) -> None:
         begins = self._instant(start)
         ends = min(begins + length.total_seconds(), self._instant(Time(self._horizon, UTC)))
         if start.is_day:
-            ends = self._instant(replace(start, wall=start.wall + length))
+            ends = self._instant(replace(start, naive=start.naive + length))
         begins, ends = sorted((begins, ends))  # Some programs swap them.
         if start.is_guess:
-            self._doubt(event, begins, ends, UNKNOWN_ZONE)
+            self._add_doubt(event, begins, ends, UNKNOWN_ZONE)
         if max(begins, self._window[0]) < min(ends, self._window[1]) and self._is_busy(event):
             self.meetings.add((max(begins, 0), ends, event.title))
 
-    def _doubt(self, event: Event, begins: float, ends: float, why: str) -> None:
+    def _add_doubt(self, event: Event, begins: float, ends: float, why: str) -> None:
         begins, ends = max(begins, self._window[0]), min(ends, self._window[1])
         if begins < ends and self._is_busy(event):
             self.doubts.add((begins, ends, event.title, why))
@@ -272,8 +272,8 @@ def main() -> None:
     feed = sys.stdin.buffer.read()
     if feed.find(b"\n", 0, 1000) < 0:
         feed = feed.replace(b"\r", b"\n")
-    reader = Reader(feed, first, last, ZoneInfo(sys.argv[3]))
-    json.dump({"meetings": sorted(reader.meetings), "doubts": sorted(reader.doubts)}, sys.stdout)
+    parser = Parser(feed, first, last, ZoneInfo(sys.argv[3]))
+    json.dump({"meetings": sorted(parser.meetings), "doubts": sorted(parser.doubts)}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -27,14 +27,14 @@ class Meeting:
 
 
 @dataclass(frozen=True)
-class Doubt(Meeting):
-    """An odd event, and the time in which it may matter."""
+class UncertainEvent(Meeting):
+    """An event that could not be parsed fully, and the time span that it may take."""
 
     why: str
 
 
 @dataclass(frozen=True)
-class Reading:
+class Snapshot:
     """What takes up time from `first` to `last`, in order. Times are in UTC."""
 
     at: datetime
@@ -43,13 +43,13 @@ class Reading:
     first: date
     last: date
     meetings: tuple[Meeting, ...]
-    doubts: tuple[Doubt, ...]
+    doubts: tuple[UncertainEvent, ...]
 
 
-def read_feed(feed: bytes, now: datetime) -> Reading:
-    """It begins with yesterday, which a move to another zone can make today again.
+def read_feed(feed: bytes, now: datetime) -> Snapshot:
+    """The snapshot starts yesterday, which a move to another zone can make today again.
 
-    The feed is read in a process of its own, where a repeat rule that runs on can be stopped.
+    The feed is read in a process of its own, where an endless repeat rule can be stopped.
     """
     if b"BEGIN:VCALENDAR" not in feed[:1000].upper():
         raise CoachError(
@@ -61,9 +61,9 @@ def read_feed(feed: bytes, now: datetime) -> Reading:
     first, last = (now.date() + timedelta(days) for days in (-1, DAYS_AHEAD))
     zone = str(now.tzinfo)
     try:
-        reader = subprocess.run(
-            [sys.executable, "-m", "harness.features.calendar.reader", str(first), str(last), zone],
-            cwd=Path(__file__).parents[2],
+        parser = subprocess.run(
+            [sys.executable, "-m", "harness.features.calendar.parser", str(first), str(last), zone],
+            cwd=Path(__file__).parents[3],
             input=feed,
             capture_output=True,
             timeout=MAX_SECONDS,
@@ -75,18 +75,18 @@ def read_feed(feed: bytes, now: datetime) -> Reading:
             remedy="Publish a shorter range of dates.",
         ) from None
     except (subprocess.CalledProcessError, OSError) as error:
-        # The reader's own words would quote the calendar.
-        structlog.get_logger().warning("calendar reader failed", reason=str(error))
+        # The parser's error output would quote the calendar.
+        structlog.get_logger().warning("calendar parser failed", reason=str(error))
         raise CoachError("Reading the calendar failed.", remedy="Try again later.") from None
-    found = json.loads(reader.stdout)
+    found = json.loads(parser.stdout)
     if len(found["meetings"]) > MAX_MEETINGS:
         raise CoachError(
             f"The calendar has over {MAX_MEETINGS:,} events in {DAYS_AHEAD} days.",
             remedy="Use a calendar that holds only your own.",
         )
     meetings = tuple(Meeting(*_span(*row)) for row in found["meetings"])
-    doubts = tuple(Doubt(*_span(*row), why) for *row, why in found["doubts"])
-    return Reading(now.astimezone(UTC), zone, first, last, meetings, doubts)
+    doubts = tuple(UncertainEvent(*_span(*row), why) for *row, why in found["doubts"])
+    return Snapshot(now.astimezone(UTC), zone, first, last, meetings, doubts)
 
 
 def _span(start: float, end: float, title: str) -> tuple[str, datetime, datetime]:

@@ -1,4 +1,4 @@
-"""Turning changes of tasks into notices, and into the figures that reviews need."""
+"""Stores a trigger for each change to a task that the person should hear about."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -7,53 +7,53 @@ from sqlalchemy import Connection
 
 from harness.common.codec import digest
 from harness.common.ids import TaskId
-from harness.features.nudges import notices
-from harness.features.nudges.notices import Kind, Notice
+from harness.features.nudges import triggers
 from harness.features.nudges.settings import CHANGES
+from harness.features.nudges.triggers import Kind, Trigger
 from harness.tasks.changes import Change, TasksChanged
 from harness.tasks.task import Task
 from harness.taskwarrior.records import DATE_FIELDS
 
-GATHERING = timedelta(seconds=5)
+BATCH_WINDOW = timedelta(seconds=5)
 """Changes this close together are told together."""
 NEAR = timedelta(days=1)
 
 
-def take_note(db: Connection, event: TasksChanged, now: datetime) -> None:
-    person, chosen = event.person, event.person.preferences
-    tell_at = now.astimezone(UTC) + GATHERING
-    if event.is_first_sight and person.link:
-        past = (m for m in notices.moments(event.current.open, chosen, now) if m.at <= now)
-        notices.mark_told(db, person.id, past, now)
-        welcome = Notice(f"linked:{now.timestamp()}", "linked", TaskId(""), now)
-        notices.keep(db, person.id, [welcome], now)
+def store_triggers(db: Connection, event: TasksChanged, now: datetime) -> None:
+    person, preferences = event.person, event.person.preferences
+    tell_at = now.astimezone(UTC) + BATCH_WINDOW
+    if event.is_first_export and person.link:
+        past = (m for m in triggers.timed(event.current.open, preferences, now) if m.at <= now)
+        triggers.mark_told(db, person.id, past, now)
+        welcome = Trigger(f"linked:{now.timestamp()}", "linked", TaskId(""), now)
+        triggers.store(db, person.id, [welcome], now)
         return
-    news = []
+    batch = []
     for change in event.changes:
-        notices.mark_told(db, person.id, _known_already(change, event, now), now)
+        triggers.mark_told(db, person.id, _known_already(change, event, now), now)
         before, after = change.before, change.after
         if before and after and before.due != after.due:
-            notices.end_snooze(db, person.id, change.uuid)
+            triggers.end_snooze(db, person.id, change.uuid)
         task = after or before
         if task and not (
-            change.by_coach or CHANGES.of(chosen) == "off" or _is_old(task, event, now)
+            change.by_coach or CHANGES.of(preferences) == "off" or _is_old(task, event, now)
         ):
-            news += [
-                Notice(_key(kind, task), kind, task.uuid, tell_at, task.project)
-                for kind in _kinds(change, now, with_routine=CHANGES.of(chosen) == "all")
+            batch += [
+                Trigger(_key(kind, task), kind, task.uuid, tell_at, task.project)
+                for kind in _kinds(change, now, with_routine=CHANGES.of(preferences) == "all")
             ]
-    if CHANGES.of(chosen) != "off":
-        news += [
-            Notice(_key("unblocked", task, now), "unblocked", task.uuid, tell_at, task.project)
+    if CHANGES.of(preferences) != "off":
+        batch += [
+            Trigger(_key("unblocked", task, now), "unblocked", task.uuid, tell_at, task.project)
             for task in _unblocked(event)
         ]
-    told = notices.told(db, person.id) if news else set()
-    notices.keep(db, person.id, [notice for notice in news if notice.key not in told], now)
+    told = triggers.told(db, person.id) if batch else set()
+    triggers.store(db, person.id, [trigger for trigger in batch if trigger.key not in told], now)
 
 
 def _is_old(task: Task, event: TasksChanged, now: datetime) -> bool:
     """Going back to the coach's own list does not make its tasks new."""
-    return event.is_first_sight and (task.moment("entry") or now) < now.astimezone(UTC) - NEAR
+    return event.is_first_export and (task.moment("entry") or now) < now.astimezone(UTC) - NEAR
 
 
 def _key(kind: Kind, task: Task, *salt: object) -> str:
@@ -62,16 +62,16 @@ def _key(kind: Kind, task: Task, *salt: object) -> str:
     return f"{kind}:{task.uuid}:{digest(state, salt, length=8)}"
 
 
-def _known_already(change: Change, event: TasksChanged, now: datetime) -> list[Notice]:
+def _known_already(change: Change, event: TasksChanged, now: datetime) -> list[Trigger]:
     """Whoever sets a date that has come needs no nudge to say that it has."""
-    after, chosen = change.after, event.person.preferences
+    after, preferences = change.after, event.person.preferences
     if after is None or not after.is_open or (after.parent and change.before is None):
         return []
     was = [change.before] if change.before and change.before.is_open else []
-    earlier = {moment.key for moment in notices.moments(was, chosen, now)}
+    earlier = {moment.key for moment in triggers.timed(was, preferences, now)}
     return [
         moment
-        for moment in notices.moments([after], chosen, now)
+        for moment in triggers.timed([after], preferences, now)
         if moment.at <= now and moment.key not in earlier
         if change.by_coach or moment.kind not in ("soon", "today")
     ]

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from harness.common.errors import CoachError
-from harness.features.calendar.reading import Meeting, free_time, read_feed
+from harness.features.calendar.snapshot import Meeting, free_time, read_feed
 
 BERLIN = ZoneInfo("Europe/Berlin")
 DAY = date(2027, 4, 7)
@@ -239,7 +239,7 @@ def test_changes_to_a_series_are_followed():
     )
 
 
-def test_a_reading_holds_the_next_35_days():
+def test_a_snapshot_holds_the_next_35_days():
     daily = read_feed(feed(f"{OLD} RRULE:FREQ=DAILY"), at(8)).meetings
     assert [m.start for m in daily] == [at(15 + 24 * days) for days in range(-1, 36)]
 
