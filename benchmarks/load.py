@@ -56,11 +56,11 @@ class Line:
 def sending_rate(platform: str) -> Rate:
     """What the platform lets a bot send to all its people together."""
     surface = (
-        TelegramSurface("1:unused", "http://127.0.0.1", system_clock)
+        TelegramSurface("1:unused", "http://127.0.0.1", system_clock, {})
         if platform == "telegram"
-        else SlackSurface("unused", "unused", "http://127.0.0.1", system_clock)
+        else SlackSurface("unused", "unused", "http://127.0.0.1", system_clock, {})
     )
-    return surface.rates("send", Account(surface.name, "1"))[-1]
+    return surface.rates("send", Account(surface.platform.name, "1"))[-1]
 
 
 async def turn(user: User) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from benchmarks.rig import Rig
 from benchmarks.timing import Wanted, lag, turn
-from harness.common.ids import CHAT_SURFACES
+from bot.platforms import CHATS
 from tests.standins import Message, Sent, State, User
 
 SETTLED_SECONDS = 0.03
@@ -32,7 +32,7 @@ class Tour:
 
     async def _commands(self) -> None:
         await self._types("/help", "Today's plan")
-        if self.user.platform in CHAT_SURFACES:
+        if self.user.platform in (chat.name for chat in CHATS):
             await self._types("/start", "coach")
         await self._types("/settings", "Time zone")
         await self._types("/set lead 45m", "45 min")

@@ -11,14 +11,16 @@ import structlog
 
 from adapters.web.access import Access, sign_in_url
 from adapters.web.backend import Backend
+from adapters.web.platform import TERMINAL, WEB
 from adapters.web.site import Site
-from adapters.web.surface import LOCAL_SURFACES, SocketSurface
+from adapters.web.surface import SocketSurface
 from bot import server
 from bot.backup import daily_backup
 from bot.home import Home, open_home
 from bot.instance import borrow_home, hold_home
+from bot.platforms import chat_surfaces
 from bot.settings import Settings
-from bot.wiring import build_coach, chat_surfaces
+from bot.wiring import build_coach, declared_features
 from harness.common.background import Background
 from harness.common.clock import Clock
 from harness.common.ids import SurfaceName
@@ -32,7 +34,7 @@ log = structlog.get_logger()
 TURN_GRACE_SECONDS = 5
 SEND_GRACE_SECONDS = 2
 CHECK_SECONDS = 10
-DEAF = "It has stopped receiving. The log has the cause; restart the coach."
+NOT_RECEIVING = "It has stopped receiving. The log has the cause; restart the coach."
 DATABASE_FAILING = "It cannot be read or written. The log has the cause."
 HEAD_START_SECONDS = 0.1
 """For the platforms' first poll, before the model's slow import competes for the interpreter."""
@@ -45,12 +47,15 @@ class App:
         self.home = home
         self.url = server.local_url(listener)
         settings = home.settings
-        self._chats = chat_surfaces(settings, home.clock) if with_chats else {}
-        local = {name: SocketSurface(name, home.database, home.clock) for name in LOCAL_SURFACES}
+        commands = declared_features().command_help
+        self._chats = chat_surfaces(settings, home.clock, commands) if with_chats else {}
+        local = {
+            each.name: SocketSurface(each, home.database, home.clock) for each in (WEB, TERMINAL)
+        }
         self.surfaces: dict[SurfaceName, Surface] = {**self._chats, **local}
         public_url = settings.coach_public_url if with_chats else None
-        link = partial(sign_in_url, public_url or self.url)
-        self.coach = coach = build_coach(home, self.surfaces, link)
+        self.sign_in_url = partial(sign_in_url, public_url or self.url)
+        self.coach = coach = build_coach(home, self.surfaces, self.sign_in_url)
         own_url = server.url_of(settings.coach_host, settings.port)
         self._access = Access(home.database, home.clock, own_url, public_url)
         backend = Backend(
@@ -64,10 +69,10 @@ class App:
         )
         self._site = Site(backend, local, self._access)
         self._clock_job = PeriodicJob("clock", timedelta(), coach.timers.tick)
-        # It takes one a day. Asking hourly tries a failed one again.
-        hourly, once_settled = timedelta(hours=1), timedelta(minutes=1)
+        # One backup is made a day. The job runs hourly so that a failed one is retried.
+        hourly, after_startup = timedelta(hours=1), timedelta(minutes=1)
         backup = PeriodicJob(
-            "backup", hourly, partial(daily_backup, home), first_after=once_settled
+            "backup", hourly, partial(daily_backup, home), first_after=after_startup
         )
         self.scheduler = Scheduler(
             home.clock,
@@ -86,10 +91,10 @@ class App:
 
     def faults(self) -> dict[str, str | None]:
         surfaces = {
-            str(name): surface.fault or self.coach.outbox.fault_on(name)
+            name: surface.fault or self.coach.outbox.fault_on(name)
             for name, surface in self.surfaces.items()
         }
-        dead = {str(name): DEAF for name, task in self._listeners.items() if task.done()}
+        dead = {name: NOT_RECEIVING for name, task in self._listeners.items() if task.done()}
         # Anyone may ask, and the cause can name the database's host, so that stays in the log.
         return surfaces | dead | {"database": self._clock_job.fault and DATABASE_FAILING}
 
@@ -170,6 +175,8 @@ async def _check(surface: Surface) -> None:
     """A wrong token stops the start. An unreachable platform must not keep the others down."""
     try:
         name = await asyncio.wait_for(surface.check(), CHECK_SECONDS)
-        log.info("surface ready", surface=surface.name, bot=name)
+        log.info("surface ready", surface=surface.platform.name, bot=name)
     except (TryLater, TimeoutError) as fault:
-        log.warning("surface unreachable; still trying", surface=surface.name, reason=str(fault))
+        log.warning(
+            "surface unreachable; still trying", surface=surface.platform.name, reason=str(fault)
+        )

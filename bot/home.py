@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from bot import ownership
 from bot.backup import backups_folder
+from bot.platforms import CHATS
 from bot.settings import Settings, sqlite_url
 from harness.common.clock import Clock
 from harness.common.errors import CoachError
@@ -50,7 +51,7 @@ class Home:
         """The person of a `--user` option: the owner unless it names an account."""
         if account is None:
             return await self.database.read(directory.owner)
-        find = partial(directory.with_account, account=parse_account(account))
+        find = partial(directory.with_account, account=parse_account(account, CHATS))
         if person := await self.database.read(find):
             return person
         raise CoachError(f"Nobody has the account {account}.", remedy="`coach people` lists them.")

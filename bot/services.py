@@ -3,6 +3,7 @@
 import asyncio
 
 from bot.clock import system_clock
+from bot.platforms import CHATS, chat_surfaces
 from bot.settings import Settings
 from harness.agent.runtimes import faults
 from harness.agent.runtimes.runtime import ModelError, Refused, StartAfresh
@@ -21,10 +22,10 @@ class Unconfirmed(CoachError):
 
 async def check_chat(settings: Settings, name: SurfaceName) -> str:
     """The bot's name."""
-    from bot.wiring import chat_surfaces
-
-    others = {"telegram_bot_token", "slack_bot_token"} - {f"{name}_bot_token"}
-    surface = chat_surfaces(settings.model_copy(update=dict.fromkeys(others)), system_clock)[name]
+    others = {f"{chat.name}_bot_token" for chat in CHATS if chat.name != name}
+    surface = chat_surfaces(settings.model_copy(update=dict.fromkeys(others)), system_clock, {})[
+        name
+    ]
     try:
         return await asyncio.wait_for(surface.check(), CHECK_SECONDS)
     except SurfaceError as fault:

@@ -14,6 +14,7 @@ from sqlalchemy.exc import ArgumentError
 
 from bot.env_file import ENCODING as ENCODING
 from bot.env_file import read_variables
+from bot.platforms import CHATS
 from harness.common.errors import CoachError
 from harness.common.extras import require_extra
 from harness.common.ids import Account
@@ -134,7 +135,7 @@ class Settings(BaseSettings):
 
     def allowed(self) -> tuple[tuple[Account, ...], ...]:
         try:
-            return parse_allowed(self.coach_allowed_users)
+            return parse_allowed(self.coach_allowed_users, CHATS)
         except CoachError as fault:
             raise CoachError(f"COACH_ALLOWED_USERS: {fault}") from None
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from bot.clock import system_clock
 from bot.env_file import ENCODING
 from bot.home import Home
+from bot.platforms import CHATS
 from bot.settings import Settings
 from harness.agent.agent import Agent
 from harness.agent.push_writer import PushWriter
@@ -18,7 +19,6 @@ from harness.agent.turn import Turns
 from harness.agent.turn_input import InputReader
 from harness.agent.voice import Transcriber
 from harness.common.background import Background
-from harness.common.clock import Clock
 from harness.common.errors import CoachError
 from harness.common.ids import Account, SurfaceName
 from harness.dispatch.answers import Answers
@@ -60,21 +60,6 @@ from harness.tasks.lists import TaskLists
 from harness.tasks.service import TaskService
 from harness.tasks.watcher import Watcher
 from harness.taskwarrior.binary import TaskBinary
-
-
-def chat_surfaces(settings: Settings, clock: Clock) -> dict[SurfaceName, Surface]:
-    surfaces: dict[SurfaceName, Surface] = {}
-    if token := settings.telegram_bot_token:
-        from adapters.telegram.surface import TelegramSurface
-
-        url = settings.telegram_api_url
-        surfaces["telegram"] = TelegramSurface(token.get_secret_value(), url, clock)
-    if (token := settings.slack_bot_token) and (app_token := settings.slack_app_token):
-        from adapters.slack.surface import SlackSurface
-
-        tokens = token.get_secret_value(), app_token.get_secret_value()
-        surfaces["slack"] = SlackSurface(*tokens, settings.slack_api_url, clock)
-    return surfaces
 
 
 def model_settings(settings: Settings) -> ModelSettings | None:
@@ -143,7 +128,7 @@ def build_coach(
         confirm_feature(features),
     )
     features.add(
-        settings_feature(features, lanes, redrawer),
+        settings_feature(features, lanes, redrawer, [chat.name for chat in CHATS]),
         conversation_feature(features, outbox, lanes, agent),
         Feature(on_wake=[redrawer.on_wake]),
     )

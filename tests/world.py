@@ -15,6 +15,7 @@ from sqlalchemy import create_engine, make_url, text
 
 from bot.app import run_app
 from bot.logs import configure_logs
+from bot.platforms import CHATS
 from bot.settings import Settings
 from harness.people import directory
 from harness.people.admission import parse_account
@@ -207,7 +208,7 @@ class Someone:
         return await self.after(self.user.taps(label, on=on, index=index))
 
     async def person(self):
-        account = parse_account(self.user.account)
+        account = parse_account(self.user.account, CHATS)
         return await self.world.app.home.database.read(
             lambda db: directory.with_account(db, account)
         )

@@ -54,7 +54,7 @@ APP_TOKEN_REFUSED = (
 )
 
 
-class TokenRefused(TryLater):
+class SlackTokenRefused(TryLater):
     pass
 
 
@@ -77,7 +77,7 @@ def unreachable(reason: str) -> TryLater:
     return TryLater(f"Slack cannot be reached ({reason}). Check the network and SLACK_API_URL.")
 
 
-class Api:
+class SlackApi:
     def __init__(self, bot_token: str, app_token: str, url: str, report: Report) -> None:
         self.url = url
         self._bot_token = bot_token.strip()
@@ -103,7 +103,7 @@ class Api:
         """Awaits a call of `client`, raising a `SurfaceError` in place of the library's."""
         try:
             answer = await _answer(request)
-        except TokenRefused as error:
+        except SlackTokenRefused as error:
             self._report("token", str(error))
             raise
         self._report("token", None)
@@ -112,8 +112,8 @@ class Api:
     async def socket_url(self) -> str:
         try:
             answer = await _answer(self.client.apps_connections_open(app_token=self._app_token))
-        except (TokenRefused, SetupFault):
-            raise TokenRefused(APP_TOKEN_REFUSED) from None
+        except (SlackTokenRefused, SetupFault):
+            raise SlackTokenRefused(APP_TOKEN_REFUSED) from None
         return str(answer["url"])
 
     async def direct_channel(self, user: str) -> str:
@@ -146,7 +146,7 @@ def _translated(answer: object) -> SurfaceError:
     if answer.status_code >= 500 or not code or code in PASSING:
         return unreachable(code or f"HTTP {answer.status_code}")
     if code in DEAD_TOKEN:
-        return TokenRefused(BOT_TOKEN_REFUSED)
+        return SlackTokenRefused(BOT_TOKEN_REFUSED)
     if code == "missing_scope":
         return missing_scopes(data.get("needed", "see the manifest"))
     if code in ("messages_tab_disabled", "not_enabled"):

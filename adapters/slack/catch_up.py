@@ -8,7 +8,7 @@ from datetime import datetime
 import structlog
 from aiolimiter import AsyncLimiter
 
-from adapters.slack.api import Api, Json, Report
+from adapters.slack.api import Json, Report, SlackApi
 from adapters.slack.ids import time_of
 from adapters.slack.payloads import said
 from harness.common.background import Background
@@ -28,7 +28,7 @@ class CatchUp:
 
     def __init__(
         self,
-        api: Api,
+        api: SlackApi,
         store: Callable[..., Awaitable[bool]],
         report: Report,
         background: Background,

@@ -3,7 +3,7 @@
 import aiohttp
 from yarl import URL
 
-from adapters.slack.api import Api, missing_scopes, unreachable
+from adapters.slack.api import SlackApi, missing_scopes, unreachable
 from harness.messages.incoming import Attachment
 from harness.messages.surface import Undeliverable
 
@@ -18,7 +18,7 @@ def may_see_token(url: URL, api_url: URL) -> bool:
     return (url.scheme, url.host, url.port) == (api_url.scheme, api_url.host, api_url.port)
 
 
-async def download(api: Api, attachment: Attachment) -> bytes:
+async def download(api: SlackApi, attachment: Attachment) -> bytes:
     refusal = f"I can't fetch {attachment.name}"
     too_large = Undeliverable(f"{refusal}: it is over 20 MB.")
     if attachment.size > LARGEST_FILE:

@@ -15,7 +15,7 @@ import aiohttp
 import structlog
 from slack_bolt.request.async_request import AsyncBoltRequest
 
-from adapters.slack.api import Api, Json, Report, unreachable
+from adapters.slack.api import Json, Report, SlackApi, unreachable
 from adapters.slack.catch_up import FIRST_PAUSE, MAX_PAUSE, CatchUp
 from adapters.slack.routes import NOT_STORED, build_app
 from harness.common.background import Background
@@ -33,7 +33,7 @@ STORE_FAULT = "Slack's messages cannot be stored. Check the disk and the databas
 
 
 class Listener:
-    def __init__(self, api: Api, clock: Clock, report: Report, intake: Receiver) -> None:
+    def __init__(self, api: SlackApi, clock: Clock, report: Report, intake: Receiver) -> None:
         self._api = api
         self._report = report
         self._intake = intake

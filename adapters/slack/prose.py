@@ -1,43 +1,46 @@
-"""Two things that other chat apps do unasked: they take `/today`, and they link a bare URL."""
+"""Rewriting text for Slack, where `/today` is `/coach today` and a bare URL is no link."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 from harness.messages.pages import Page
 from harness.messages.reply import Chip, Span, Text
-from harness.messages.surface import COMMANDS
 
 # Words in curly quotes are the person's own, so they are matched only to be passed over.
-COMMAND = re.compile(rf"“[^“”]*”|(?<![^\s(])/({'|'.join(COMMANDS)})(?![\w/-]|\.\w)")
+COMMAND = re.compile(r"“[^“”]*”|(?<![^\s(])/(\w+)(?![\w/-]|\.\w)")
 BARE_URL = re.compile(r"(https?://\w[^\s<>“”\"]*)")
 SENTENCE_MARKS = ".,;:!?'"
 
 
-def for_slack(page: Page) -> Page:
+def for_slack(page: Page, commands: Collection[str]) -> Page:
     """Task titles and receipts stay exactly as they are."""
-    parts = (_adapted(part) if isinstance(part, Text) else part for part in page.reply.parts)
+    parts = (
+        _adapted(part, commands) if isinstance(part, Text) else part for part in page.reply.parts
+    )
     return replace(page, reply=replace(page.reply, parts=tuple(parts)))
 
 
-def _adapted(part: Text) -> Text:
+def _adapted(part: Text, commands: Collection[str]) -> Text:
     if part.style == "code":
         return part
     # A row with a subject is a memory or a reminder, and a quote is a note.
     is_ours = not part.subject and part.style != "quote"
+    respell = partial(_respelled, commands)
     spans: list[Span | Chip] = []
     for span in part.spans:
         if isinstance(span, Chip) or span.url:
             spans.append(span)
         else:
-            worded = replace(span, text=COMMAND.sub(_respelled, span.text)) if is_ours else span
+            worded = replace(span, text=COMMAND.sub(respell, span.text)) if is_ours else span
             spans += [worded] if span.code else _linked(worded)
     return replace(part, spans=tuple(spans))
 
 
-def _respelled(found: re.Match[str]) -> str:
+def _respelled(commands: Collection[str], found: re.Match[str]) -> str:
     """Slack refuses `/today`, and `/remind` is a command of its own."""
-    return f"/coach {found[1]}" if found[1] else found[0]
+    return f"/coach {found[1]}" if found[1] in commands else found[0]
 
 
 def _linked(span: Span) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from adapters.slack import payloads
-from adapters.slack.api import Api, Json
+from adapters.slack.api import Json, SlackApi
 from harness.common.clock import Clock
 from harness.messages.incoming import Incoming
 from harness.messages.surface import SurfaceError
@@ -28,7 +28,7 @@ ANSWERED_IN_DM = "I'll answer in our direct messages, where only you can read it
 NOT_STORED = 503
 
 
-def build_app(api: Api, clock: Clock, take: Callable[[Incoming], Awaitable[bool]]) -> AsyncApp:
+def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[bool]]) -> AsyncApp:
     async def authorize() -> AuthorizeResult:
         # Bolt's own asks Slack first, and drops the event if that call fails.
         return AuthorizeResult(enterprise_id=None, team_id=None)
@@ -94,7 +94,7 @@ def build_app(api: Api, clock: Clock, take: Callable[[Incoming], Awaitable[bool]
     return app
 
 
-async def _permalink(api: Api, body: Json) -> str:
+async def _permalink(api: SlackApi, body: Json) -> str:
     channel, ts = body["channel"]["id"], body["message"]["ts"]
     if found := await _if_quick(
         api.call(api.client.chat_getPermalink(channel=channel, message_ts=ts))

@@ -1,12 +1,12 @@
 """Everything that the coach writes to Slack."""
 
 import base64
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 
 import structlog
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from adapters.slack.api import Api, BlocksRefused, Json
+from adapters.slack.api import BlocksRefused, Json, SlackApi
 from adapters.slack.forms import fits_modal, modal_of
 from adapters.slack.ids import HOME, locate, message_id
 from adapters.slack.prose import for_slack
@@ -24,8 +24,9 @@ UPLOADED = message_id("upload", "0")
 """Stands for a picture's message, whose id Slack does not give."""
 
 
-class Sender:
-    def __init__(self, api: Api) -> None:
+class SlackSender:
+    def __init__(self, api: SlackApi, commands: Collection[str]) -> None:
+        self._commands = commands
         self._api = api
         self._uploaded: set[tuple[CardId, int]] = set()
         """Pictures whose caption is still to be posted, so that a retry does not repeat them."""
@@ -33,7 +34,7 @@ class Sender:
     async def send(self, to: Destination, page: Page) -> MessageId:
         if page.panel:
             return await self._publish(to.account.user, page)
-        user, page = to.account.user, for_slack(page)
+        user, page = to.account.user, for_slack(page, self._commands)
         # An upload tells of no message, so the caption and the buttons follow in one of our own.
         upload = (page.card, hash(page.reply))
         for part in page.reply.parts:
@@ -74,7 +75,7 @@ class Sender:
             await self._publish(to.account.user, page)
             return
         channel, ts = _editable(message)
-        page = for_slack(page)
+        page = for_slack(page, self._commands)
         await self._styled_or_plain(
             lambda blocks: self._api.client.chat_update(
                 channel=channel, ts=ts, text=summary_of(page), blocks=blocks, parse="none"
@@ -111,9 +112,11 @@ class Sender:
             case OpenedPanel():
                 await self._publish(user, page)
             case Mentioned():
-                await self._whisper(user, *locate(to.token), notice)
+                await self._post_ephemeral(user, *locate(to.token), notice)
             case ButtonPress():
-                await self._whisper(user, await self._api.direct_channel(user), to.thread, notice)
+                await self._post_ephemeral(
+                    user, await self._api.direct_channel(user), to.thread, notice
+                )
 
     async def open_form(self, tap: ButtonPress, form: Form) -> bool:
         if not fits_modal(form):
@@ -122,8 +125,10 @@ class Sender:
         await self._api.call(self._api.client.views_open(trigger_id=tap.token, view=view))
         return True
 
-    async def _whisper(self, user: str, channel: str, thread: str | None, notice: str) -> None:
-        page = for_slack(Page(CardId(""), reply(notice)))
+    async def _post_ephemeral(
+        self, user: str, channel: str, thread: str | None, notice: str
+    ) -> None:
+        page = for_slack(Page(CardId(""), reply(notice)), self._commands)
         await self._api.call(
             self._api.client.chat_postEphemeral(
                 channel=channel,
@@ -147,7 +152,9 @@ class Sender:
         )
 
     async def _publish(self, user: str, page: Page) -> MessageId:
-        await self._styled_or_plain(lambda blocks: self._show_home(user, blocks), for_slack(page))
+        await self._styled_or_plain(
+            lambda blocks: self._show_home(user, blocks), for_slack(page, self._commands)
+        )
         return message_id(HOME, user)
 
     def _show_home(self, user: str, blocks: list[Json]) -> Awaitable[AsyncSlackResponse]:

@@ -1,14 +1,17 @@
 """Slack: DMs, `/coach`, the message shortcut and the App Home, over Socket Mode."""
 
-from adapters.slack.api import Api, SetupFault, TokenRefused, missing_scopes
+from collections.abc import Collection
+
+from adapters.slack.api import SetupFault, SlackApi, SlackTokenRefused, missing_scopes
 from adapters.slack.files import download
 from adapters.slack.listen import Listener
 from adapters.slack.manifest import bot_scopes
+from adapters.slack.platform import SLACK
 from adapters.slack.render import PAGE_LIMIT
-from adapters.slack.send import Sender
+from adapters.slack.send import SlackSender
 from harness.common.clock import Clock
 from harness.common.errors import CoachError
-from harness.common.ids import Account, SurfaceName
+from harness.common.ids import Account
 from harness.messages.incoming import Attachment
 from harness.messages.pages import Size
 from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
@@ -24,13 +27,15 @@ NOT_FULL_MEMBER = (
 )
 
 
-class SlackSurface(Sender):
-    name: SurfaceName = "slack"
+class SlackSurface(SlackSender):
+    platform = SLACK
     page_limit: Size | None = PAGE_LIMIT
     frame_seconds = 3.0
 
-    def __init__(self, bot_token: str, app_token: str, api_url: str, clock: Clock) -> None:
-        super().__init__(Api(bot_token, app_token, api_url, self._report))
+    def __init__(
+        self, bot_token: str, app_token: str, api_url: str, clock: Clock, commands: Collection[str]
+    ) -> None:
+        super().__init__(SlackApi(bot_token, app_token, api_url, self._report), commands)
         self._clock = clock
         self._team: str | None = None
         self._faults: dict[str, str | None] = {}
@@ -60,7 +65,7 @@ class SlackSurface(Sender):
                 if missing := [scope for scope in bot_scopes() if scope not in granted]:
                     raise missing_scopes(", ".join(missing))
             await self._api.socket_url()
-        except (TokenRefused, SetupFault, Undeliverable) as error:
+        except (SlackTokenRefused, SetupFault, Undeliverable) as error:
             raise CoachError(str(error)) from None
         return f"@{identity['user']}"
 

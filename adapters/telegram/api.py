@@ -37,11 +37,11 @@ GONE = (
 HARMLESS = ("message is not modified", "query is too old")
 
 
-class TokenRefused(TryLater):
+class TelegramTokenRefused(TryLater):
     pass
 
 
-class NotFound(TokenRefused):
+class NotFound(TelegramTokenRefused):
     """Telegram answers 404 both to a malformed token and to a method that it lacks."""
 
 
@@ -96,7 +96,7 @@ class Transport(BaseRequest):
         return answer.status, body
 
 
-class Api:
+class TelegramApi:
     def __init__(self, token: str, url: str) -> None:
         # Advice that does not apply: we read updates raw, and take either type of `retry_after`.
         warnings.filterwarnings("ignore", message="Please use 'Bot.getUpdates'|.*`retry_after`")
@@ -138,7 +138,7 @@ class Api:
             case RetryAfter():
                 return TryLater("Telegram asked for a pause.", _pause(error))
             case InvalidToken():
-                return (NotFound if words.startswith("not found") else TokenRefused)(
+                return (NotFound if words.startswith("not found") else TelegramTokenRefused)(
                     "Telegram refused the bot token. "
                     "Get it from @BotFather, set TELEGRAM_BOT_TOKEN and start the coach again."
                 )

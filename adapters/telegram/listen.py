@@ -1,16 +1,16 @@
 """Long polling that confirms an update only once it is stored."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import structlog
 
-from adapters.telegram.api import Api
+from adapters.telegram.api import TelegramApi
 from adapters.telegram.updates import UPDATE_KINDS, Json, arrival_of, content_of, name_of
 from harness.common.background import Background
 from harness.common.clock import Clock
 from harness.messages.incoming import Incoming
-from harness.messages.surface import COMMANDS, Receiver, SurfaceError, TryLater
+from harness.messages.surface import Receiver, SurfaceError, TryLater
 
 log = structlog.get_logger()
 
@@ -23,7 +23,14 @@ NOT_STORED = "Telegram's messages cannot be stored. Check the disk and the datab
 
 
 class Poller:
-    def __init__(self, api: Api, clock: Clock, report: Callable[[str | None], None]) -> None:
+    def __init__(
+        self,
+        api: TelegramApi,
+        clock: Clock,
+        report: Callable[[str | None], None],
+        commands: Mapping[str, str],
+    ) -> None:
+        self._commands = commands
         self._api = api
         self._clock = clock
         self._report = report
@@ -71,7 +78,7 @@ class Poller:
         while True:
             try:
                 with self._api.refusals():
-                    await self._api.bot.set_my_commands(list(COMMANDS.items()))
+                    await self._api.bot.set_my_commands(list(self._commands.items()))
                 return
             except TryLater as error:
                 log.warning("telegram command menu not set", reason=str(error))
@@ -92,7 +99,7 @@ class Poller:
 
     def _read(self, update: Json, username: str) -> Incoming | None:
         try:
-            arrival = arrival_of(update, self._api.bot_id, username, self._clock())
+            arrival = arrival_of(update, self._api.bot_id, username, self._clock(), self._commands)
         except (LookupError, TypeError, ValueError, AttributeError):
             log.exception("telegram update not understood", update=update["update_id"])
             return None

@@ -7,7 +7,7 @@ from typing import TypeVar
 import structlog
 from telegram import InputMediaPhoto, LinkPreviewOptions, Message, ReplyParameters
 
-from adapters.telegram.api import Api, NotFound, StylesRefused
+from adapters.telegram.api import NotFound, StylesRefused, TelegramApi
 from adapters.telegram.ids import locate, message_id
 from adapters.telegram.render import Body, body_of, keyboard_of
 from harness.common.codec import digest
@@ -27,8 +27,8 @@ CAPTION_UNITS = 1024
 TOAST_UNITS = 200
 
 
-class Sender:
-    def __init__(self, api: Api) -> None:
+class TelegramSender:
+    def __init__(self, api: TelegramApi) -> None:
         self._api = api
         self._bot = api.bot
         self._unpinned: set[MessageId] = set()

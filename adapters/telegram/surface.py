@@ -1,28 +1,31 @@
 """Telegram: a private chat with the bot, by long polling."""
 
-from adapters.telegram.api import Api, TokenRefused
+from collections.abc import Mapping
+
+from adapters.telegram.api import TelegramApi, TelegramTokenRefused
 from adapters.telegram.listen import Poller
+from adapters.telegram.platform import TELEGRAM
 from adapters.telegram.render import PAGE_LIMIT
-from adapters.telegram.send import Sender
+from adapters.telegram.send import TelegramSender
 from harness.common.clock import Clock
 from harness.common.errors import CoachError
-from harness.common.ids import Account, SurfaceName
+from harness.common.ids import Account
 from harness.messages.incoming import Attachment, ButtonPress
 from harness.messages.pages import Size
 from harness.messages.reply import Form
 from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
 
-LARGEST_FILE = 20 * 1024 * 1024
+MAX_FILE_BYTES = 20 * 1024 * 1024
 
 
-class TelegramSurface(Sender):
-    name: SurfaceName = "telegram"
+class TelegramSurface(TelegramSender):
+    platform = TELEGRAM
     page_limit: Size | None = PAGE_LIMIT
     frame_seconds = 1.0
 
-    def __init__(self, token: str, api_url: str, clock: Clock) -> None:
-        super().__init__(Api(token, api_url))
-        self._poller = Poller(self._api, clock, self._report)
+    def __init__(self, token: str, api_url: str, clock: Clock, commands: Mapping[str, str]) -> None:
+        super().__init__(TelegramApi(token, api_url))
+        self._poller = Poller(self._api, clock, self._report, commands)
         self.fault: str | None = None
 
     def rates(self, call: Call, account: Account) -> tuple[Rate, ...]:
@@ -35,7 +38,7 @@ class TelegramSurface(Sender):
     async def check(self) -> str:
         try:
             return f"@{await self._api.username(afresh=True)}"
-        except TokenRefused as error:
+        except TelegramTokenRefused as error:
             raise CoachError(str(error)) from None
 
     async def listen(self, intake: Receiver) -> None:
@@ -67,5 +70,5 @@ class TelegramSurface(Sender):
 
 
 def _check_size(attachment: Attachment, size: int) -> None:
-    if size > LARGEST_FILE:
+    if size > MAX_FILE_BYTES:
         raise Undeliverable(f"I can't fetch {attachment.name}: it is over 20 MB.")

@@ -1,6 +1,7 @@
 """Telegram's updates as neutral arrivals."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Literal
@@ -17,7 +18,6 @@ from harness.messages.incoming import (
     IncomingMessage,
     Mentioned,
 )
-from harness.messages.surface import COMMANDS
 
 Json = dict[str, Any]
 
@@ -42,7 +42,9 @@ UNREADABLE = {
 }
 
 
-def arrival_of(update: Json, bot_id: str, username: str, now: datetime) -> Incoming | None:
+def arrival_of(
+    update: Json, bot_id: str, username: str, now: datetime, commands: Collection[str]
+) -> Incoming | None:
     """None for an update that asks nothing of the coach."""
     content = content_of(update)
     sender = content.get("from")
@@ -70,7 +72,7 @@ def arrival_of(update: Json, bot_id: str, username: str, now: datetime) -> Incom
         return _said(
             content, IncomingMessage(key=key, account=account, at=at, edited=edited), username
         )
-    if edited or not _addresses_bot(content, bot_id, username):
+    if edited or not _addresses_bot(content, bot_id, username, commands):
         return None
     token = message_id(content["chat"]["id"], content["message_id"])
     return Mentioned(key=key, account=account, at=at, token=token)
@@ -152,12 +154,12 @@ def _attachments(message: Json) -> tuple[Attachment, ...]:
     )
 
 
-def _addresses_bot(message: Json, bot_id: str, username: str) -> bool:
+def _addresses_bot(message: Json, bot_id: str, username: str, commands: Collection[str]) -> bool:
     if "forward_origin" in message or not (words := _words(message)):
         return False
     answered = message.get("reply_to_message", {}).get("from", {})
     named = re.search(rf"@{re.escape(username)}\b", words, re.IGNORECASE)
     # In a group, a command that names no bot may be meant for any of them.
     command = re.match(r"/(\w+)(\s|$)", words)
-    is_ours = command and command[1].lower() in ("start", *COMMANDS)
+    is_ours = command and command[1].lower() in ("start", *commands)
     return bool(named or is_ours) or str(answered.get("id")) == bot_id

@@ -1,27 +1,28 @@
 """The chat at a keyboard. An answer streams just above the prompt, which stays free for typing."""
 
+from collections.abc import Callable, Mapping
+
 from prompt_toolkit import ANSI, PromptSession
-from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.completion import DynamicCompleter, ThreadedCompleter, WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 
-from adapters.terminal.link import Finder, Json, Link
+from adapters.terminal.client import Finder, Json, ServerClient
 from adapters.terminal.screen import Screen
-from harness.messages.surface import COMMANDS
 
 WELCOME = "Tell me what is on your plate, or try /help. A number presses its button; Ctrl-D leaves."
 LEAVE = ("/quit", "/exit")
 
 
 class InteractiveChat:
-    def __init__(self, find: Finder) -> None:
+    def __init__(self, find: Finder, commands: Callable[[], Mapping[str, str]]) -> None:
+        """`commands` gives each one's help. It is slow, so it waits for the first Tab."""
         self._screen = Screen(Console(force_terminal=True, soft_wrap=True))
         self._canvas = Console(force_terminal=True, color_system="standard")
-        self.link = Link(find, self._take, is_piped=False)
-        purposes = {f"/{name}": purpose for name, purpose in COMMANDS.items()}
+        self.client = ServerClient(find, self._take, is_piped=False)
         self._session: PromptSession[str] = PromptSession(
             self._prompt,
-            completer=WordCompleter(list(purposes), meta_dict=purposes, sentence=True),
+            completer=ThreadedCompleter(DynamicCompleter(lambda: _completer(commands()))),
             complete_while_typing=False,
             reserve_space_for_menu=4,
             erase_when_done=True,
@@ -30,13 +31,13 @@ class InteractiveChat:
 
     async def run(self) -> None:
         self._screen.say(WELCOME)
-        await self.link.connected.wait()
+        await self.client.connected.wait()
         with patch_stdout(raw=True):
             while (typed := await self._next_line()).strip().lower() not in LEAVE:
                 if typed.strip():
                     self._screen.say(f"> {typed}", "bold")
                 if message := self._screen.message_for(typed):
-                    self.link.send(message)
+                    self.client.send(message)
 
     async def _next_line(self) -> str:
         try:
@@ -45,8 +46,8 @@ class InteractiveChat:
             return LEAVE[0]
         except _Interrupted:
             # Ctrl-C ends the nearest thing: the answer, the question, the typed line, the chat.
-            if self.link.is_busy or self._screen.frame or self._screen.prompt_card:
-                return "/cancel" if self.link.connected.is_set() else LEAVE[0]
+            if self.client.is_busy or self._screen.frame or self._screen.prompt_card:
+                return "/cancel" if self.client.connected.is_set() else LEAVE[0]
             return "" if self._session.default_buffer.text else LEAVE[0]
 
     def _take(self, event: Json) -> None:
@@ -60,6 +61,11 @@ class InteractiveChat:
         room = max(self._canvas.height - 8, 1)
         lead = "answer> " if self._screen.prompt_card else "> "
         return ANSI("\n".join([*drawn.get().splitlines()[-room:], lead]))
+
+
+def _completer(commands: Mapping[str, str]) -> WordCompleter:
+    purposes = {f"/{name}": purpose for name, purpose in commands.items()}
+    return WordCompleter(list(purposes), meta_dict=purposes, sentence=True)
 
 
 class _Interrupted(Exception):

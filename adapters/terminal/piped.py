@@ -10,20 +10,20 @@ from collections.abc import AsyncIterator
 
 from rich.console import Console
 
-from adapters.terminal.link import Finder, Link
+from adapters.terminal.client import Finder, ServerClient
 from adapters.terminal.screen import Screen
 
 
 class PipedChat:
     def __init__(self, find: Finder) -> None:
         self._screen = Screen(Console(soft_wrap=True))
-        self.link = Link(find, self._screen.take, is_piped=True)
+        self.client = ServerClient(find, self._screen.take, is_piped=True)
 
     async def run(self) -> None:
-        await self.link.connected.wait()
+        await self.client.connected.wait()
         async for typed in _lines():
             if message := self._screen.message_for(typed):
-                await self.link.send(message)
+                await self.client.send(message)
 
 
 async def _lines() -> AsyncIterator[str]:

@@ -6,7 +6,7 @@ from functools import partial
 from rich.console import Console
 from rich.text import Text
 
-from adapters.terminal.link import MAX_SENT, Json
+from adapters.terminal.client import MAX_SENT, Json
 from adapters.terminal.render import draw_row, line
 from harness.common.codec import to_json
 from harness.messages.reply import REPLY, Button, Reply

@@ -13,12 +13,14 @@ from sqlalchemy import Connection as Db
 
 from adapters.web import controls, history
 from adapters.web.backend import Backend
+from adapters.web.platform import WEB
 from adapters.web.surface import SocketSurface
 from adapters.web.wire import SENT, Act, Json, Press, Say, Sent, arrival_key, client_id, id_in
 from harness.common.background import Background
 from harness.common.codec import to_json
 from harness.common.errors import explain
 from harness.common.ids import Account, Destination, MessageId, PersonId
+from harness.dispatch import local_history
 from harness.messages.events import Erased, Handled, LiveEvent, TaskwarriorUpdated, TurnEvent
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage
 from harness.outbox.cards import card_id
@@ -44,7 +46,7 @@ class Connection:
         self._backend = backend
         self._surface = surface
         self._person = person
-        self._account = Account(surface.name, str(person))
+        self._account = Account(surface.platform.name, str(person))
         self._is_still_allowed = is_still_allowed
         self._socket = web.WebSocketResponse(
             timeout=1, heartbeat=20, max_msg_size=LARGEST_FRAME, compress=False
@@ -82,7 +84,11 @@ class Connection:
     def _enter(self, db: Db, *, takes: bool) -> list[str]:
         if directory.admitted(db, self._account) is None:
             directory.attach(db, self._person, self._account, "local", self._backend.clock())
-        return history.take_unseen(db, self._person, self._surface.name) if takes else []
+        return (
+            local_history.take_unseen(db, self._person, self._surface.platform.name)
+            if takes
+            else []
+        )
 
     def _put(self, event: Json) -> None:
         if event["type"] == "form" and event["id"] in self._taps:
@@ -96,7 +102,7 @@ class Connection:
     def _follow(self, live: LiveEvent) -> None:
         match live:
             case TurnEvent(surface, card, event):
-                if surface == self._surface.name:
+                if surface == self._surface.platform.name:
                     self._put(asdict(event) | {"card": card})
             case Handled(keys):
                 ours = arrival_key(self._account, "")
@@ -105,7 +111,7 @@ class Connection:
             case TaskwarriorUpdated():
                 self._put({"type": "taskwarrior_updated"})
             case Erased():
-                if self._surface.name == "web":
+                if self._surface.platform == WEB:
                     self._put({"type": "erased"})
             case _:
                 assert_never(live)
@@ -113,7 +119,7 @@ class Connection:
     async def _write(self, unseen: list[str]) -> None:
         """Events wait from before the history is read, so none can fall between the two."""
         clock, code = asyncio.get_running_loop().time, int(WSCloseCode.INTERNAL_ERROR)
-        read = partial(history.read, person=self._person, surface=self._surface.name)
+        read = partial(history.read, person=self._person, surface=self._surface.platform.name)
         try:
             so_far = await self._backend.database.read(read)
             event: Json = {"type": "history", "events": so_far, "unseen": unseen}
@@ -149,7 +155,7 @@ class Connection:
 
     async def _hand_in(self, sent: Sent) -> None:
         key = arrival_key(self._account, sent.id)
-        if await self._backend.database.read(partial(history.is_handled, key=key)):
+        if await self._backend.database.read(partial(local_history.is_handled, key=key)):
             await self._backend.outbox.answered(self._account)
             return self._put({"type": "handled", "ids": [sent.id]})
         await self._surface.receive(await self._arrival(key, sent))

@@ -7,25 +7,26 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 
-from adapters.web import history
+from adapters.web.platform import WEB
 from adapters.web.wire import Json, client_id, drawn
 from harness.common.clock import Clock
-from harness.common.ids import Account, CardId, Destination, MessageId, PersonId, SurfaceName
+from harness.common.ids import Account, CardId, Destination, MessageId, PersonId
+from harness.dispatch import local_history
 from harness.messages.incoming import Attachment, ButtonPress, Incoming
 from harness.messages.pages import Page, Size
+from harness.messages.platform import Platform
 from harness.messages.reply import Form
 from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
 from harness.store.database import Database
 
 Client = Callable[[Json], None]
-LOCAL_SURFACES: tuple[SurfaceName, ...] = ("web", "terminal")
 
 
 class SocketSurface:
     """A message's id is its card's. The card is stored, so an absent client misses nothing."""
 
-    def __init__(self, name: SurfaceName, database: Database, clock: Clock) -> None:
-        self.name = name
+    def __init__(self, platform: Platform, database: Database, clock: Clock) -> None:
+        self.platform = platform
         self.page_limit: Size | None = None
         self.frame_seconds = 0.06
         self.fault: str | None = None
@@ -64,7 +65,7 @@ class SocketSurface:
         return len(self._clients.get(account, ())) > self._piped[account]
 
     async def check(self) -> str:
-        return self.name
+        return self.platform.name
 
     async def listen(self, intake: Receiver) -> None:
         self._intake.set_result(intake)
@@ -76,7 +77,9 @@ class SocketSurface:
     async def send(self, to: Destination, page: Page) -> MessageId:
         if not self._clients.get(to.account):
             person = PersonId(int(to.account.user))
-            note = partial(history.note_unseen, person=person, surface=self.name, card=page.card)
+            note = partial(
+                local_history.note_unseen, person=person, surface=self.platform.name, card=page.card
+            )
             await self._database.write(partial(note, now=self._clock()))
         self._show(to, "reply", page)
         return MessageId(page.card)
@@ -101,7 +104,7 @@ class SocketSurface:
             self.tell(to.account, {"type": "notice", "id": client_id(to.key), "text": notice})
 
     async def open_form(self, tap: ButtonPress, form: Form) -> bool:
-        if self.name != "web":
+        if self.platform != WEB:
             return False
         opened = {"type": "form", "id": client_id(tap.key), "button": tap.button}
         self.tell(tap.account, opened | asdict(form))

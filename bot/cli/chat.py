@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from adapters.terminal.link import Address, Finder
+from adapters.terminal.client import Address, Finder
 from bot import instance
 from bot.home import make_folder
 from bot.logs import configure_logs
@@ -36,7 +36,7 @@ async def talk(settings: Settings) -> None:
         chat = _chat(partial(_address, settings), is_piped=is_piped)
         # A script that passes through must not be handed the morning plan or a reminder.
         server = _serve_when_needed(settings, ticks=not is_piped)
-        tasks = [asyncio.create_task(work) for work in (chat.run(), chat.link.run(), server)]
+        tasks = [asyncio.create_task(work) for work in (chat.run(), chat.client.run(), server)]
         for number in (signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, tasks[0].cancel)
         try:
@@ -58,7 +58,13 @@ def _chat(find: Finder, *, is_piped: bool) -> "PipedChat | InteractiveChat":
         return PipedChat(find)
     from adapters.terminal.interactive import InteractiveChat
 
-    return InteractiveChat(find)
+    return InteractiveChat(find, _command_help)
+
+
+def _command_help() -> dict[str, str]:
+    from bot.wiring import declared_features
+
+    return declared_features().command_help
 
 
 def _address(settings: Settings) -> Address | None:

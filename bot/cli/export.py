@@ -11,7 +11,6 @@ from bot.clock import system_clock
 from bot.home import open_home
 from bot.settings import Settings
 from bot.wiring import declared_features
-from harness.common.ids import CHAT_SURFACES
 from harness.dates.stored import stamp
 from harness.people.person import Actor
 from harness.taskwarrior.filters import EVERY_TASK
@@ -41,9 +40,7 @@ def _about(db: Connection, actor: Actor) -> Record:
         "status": "deleted",
         "entry": stamp(now),
         "end": stamp(now),
-        "accounts": [
-            str(m.account) for m in person.memberships if m.account.surface in CHAT_SURFACES
-        ],
+        "accounts": [str(m.account) for m in person.chats],
         **features.exported(db, actor),
         # As /settings shows them, which leaves out a calendar's secret address.
         "settings": {each.name: each.shown(chosen, actor) for each in features.settings}

@@ -8,9 +8,10 @@ import click
 from bot.cli.prompts import confirm
 from bot.clock import system_clock
 from bot.home import Home, open_home
+from bot.platforms import CHATS
 from bot.settings import Settings
 from harness.common.errors import CoachError
-from harness.common.ids import CHAT_SURFACES, PersonId
+from harness.common.ids import PersonId
 from harness.people import directory
 from harness.people.admission import parse_account
 from harness.people.person import Membership, Person
@@ -72,7 +73,7 @@ async def _find(home: Home, who: str) -> Person:
     if who.isdecimal():
         number = PersonId(int(who)) if len(who) < 10 else None
     else:
-        holder = partial(directory.former_holder, account=parse_account(who))
+        holder = partial(directory.former_holder, account=parse_account(who, CHATS))
         number = await home.database.read(holder)
     if number and (person := await home.database.read(partial(directory.load, person=number))):
         return person
@@ -80,7 +81,7 @@ async def _find(home: Home, who: str) -> Person:
 
 
 def _chats(person: Person) -> list[Membership]:
-    return [each for each in person.memberships if each.account.surface in CHAT_SURFACES]
+    return person.chats
 
 
 def _row(person: Person) -> tuple[str, ...]:

@@ -1,16 +1,15 @@
 """Names for people, places and things."""
 
 from dataclasses import dataclass
-from typing import Literal, NewType
+from typing import NewType
 
 PersonId = NewType("PersonId", int)
 TaskId = NewType("TaskId", str)
 CardId = NewType("CardId", str)
 MessageId = NewType("MessageId", str)
 
-SurfaceName = Literal["slack", "telegram", "web", "terminal"]
-
-CHAT_SURFACES: tuple[SurfaceName, ...] = ("slack", "telegram")
+SurfaceName = str
+"""The name of a `Platform`."""
 
 
 @dataclass(frozen=True)

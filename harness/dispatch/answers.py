@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from harness.common.ids import CHAT_SURFACES, Account
+from harness.common.ids import Account
 from harness.dispatch.feature import OnSent, Registry
 from harness.dispatch.redraw import Redrawer
 from harness.messages.reply import Reply
@@ -18,7 +18,7 @@ from harness.store import journal
 
 def is_newcomer(actor: Actor, account: Account) -> bool:
     membership = actor.person.membership_on(account.surface)
-    return account.surface in CHAT_SURFACES and not (membership is None or membership.is_greeted)
+    return membership is not None and membership.is_chat and not membership.is_greeted
 
 
 class Answers:

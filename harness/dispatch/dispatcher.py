@@ -229,7 +229,7 @@ async def respond(surface: Surface, to: Incoming, notice: str) -> None:
     try:
         await surface.respond(to, notice)
     except SurfaceError as fault:
-        log.info("notice not shown", surface=surface.name, reason=str(fault))
+        log.info("notice not shown", surface=surface.platform.name, reason=str(fault))
 
 
 def _unchanged(shown: Reply) -> Reply:

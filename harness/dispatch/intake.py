@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from harness.common.background import Background
 from harness.common.errors import CoachError, explain
-from harness.common.ids import CHAT_SURFACES, Account, Destination, PersonId, SurfaceName
+from harness.common.ids import Account, Destination, PersonId, SurfaceName
 from harness.dispatch.commands import COMMAND
 from harness.dispatch.dispatcher import respond
 from harness.dispatch.profiles import Profiles
@@ -157,7 +157,7 @@ class Intake:
             length = len(arrival.text) + sum(len(forward.text) for forward in arrival.forwards)
             if length > MAX_MESSAGE_CHARS:
                 return TOO_LONG
-        if self._limits_floods and arrival.account.surface in CHAT_SURFACES:
+        if self._limits_floods and self._outbox.surfaces[arrival.account.surface].platform.is_chat:
             recent = self._recent[arrival.account]
             # While the database is down, one message is delivered again and again.
             if any(key == arrival.key for _, key in recent):

@@ -1,4 +1,4 @@
-"""What Slack knows of a person: their zone, and whether they are a full member."""
+"""What a platform knows of a person: their zone, and whether they are a full member."""
 
 import asyncio
 from dataclasses import replace
@@ -31,27 +31,27 @@ class Profiles:
         self._asked_at: dict[Account, datetime] = {}
 
     async def is_admitted_member(self, account: Account) -> bool:
-        """If Slack cannot say, this raises, so that the message is delivered again."""
-        if not (self._policy.admits_workspace and account.surface == "slack"):
+        """If the platform cannot say, this raises, so that the message is delivered again."""
+        surface = self._outbox.surfaces[account.surface]
+        if not (self._policy.admits_workspace and surface.platform.has_profiles):
             return False
-        return (await self._outbox.surfaces["slack"].profile(account)).is_full_member
+        return (await surface.profile(account)).is_full_member
 
     async def follow(self, actor: Actor, account: Account) -> Actor:
         """Takes up a changed zone, and shuts out a member who has become a guest."""
         now = actor.clock()
         last = self._asked_at.get(account)
-        if account.surface != "slack" or (last and last <= now < last + ASK_EVERY):
+        surface = self._outbox.surfaces[account.surface]
+        if not surface.platform.has_profiles or (last and last <= now < last + ASK_EVERY):
             return actor
         try:
-            profile = await asyncio.wait_for(
-                self._outbox.surfaces["slack"].profile(account), WAIT_SECONDS
-            )
+            profile = await asyncio.wait_for(surface.profile(account), WAIT_SECONDS)
             self._asked_at[account] = now
             zone = profile.zone and (await asyncio.to_thread(find_zone, profile.zone)).key
         except (SurfaceError, TimeoutError, CoachError) as fault:
             log.info("profile not followed", person=actor.person_id, reason=str(fault))
             return actor
-        membership = actor.person.membership_on("slack")
+        membership = actor.person.membership_on(account.surface)
         has_lapsed = (
             membership and membership.admitted_by == "workspace" and not profile.is_full_member
         )

@@ -18,7 +18,7 @@ from harness.store.retry import write_with_retry
 log = structlog.get_logger()
 
 TURN_STARTS = (3, 0.03)
-"""So many in so many seconds: three times what Telegram lets a bot answer. Begun all at once, a
+"""So many in so many seconds: three times what a chat app lets a bot answer. Begun all at once, a
 crowd's turns would advance in step, and the first would reach the model little before the last."""
 RESTART_WINDOW_SECONDS = 1.0
 PAUSE_WHILE_DATABASE_IS_DOWN = 1.0

@@ -49,7 +49,7 @@ class Page:
     reply: Reply
     silent: bool = False
     panel: bool = False
-    """Slack's App Home, or Telegram's pinned message."""
+    """Whether it goes in the platform's tab or pinned message."""
 
     def button_id(self, button: Button) -> str:
         return f"{self.card}.{button.action.id}"

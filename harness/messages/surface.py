@@ -7,30 +7,10 @@ from typing import Literal, Protocol
 from harness.common.ids import Account, Destination, MessageId, SurfaceName
 from harness.messages.incoming import Attachment, ButtonPress, Incoming
 from harness.messages.pages import Page, Size
+from harness.messages.platform import Platform
 from harness.messages.reply import Form
 
 Call = Literal["send", "edit", "panel", "draft"]
-
-COMMANDS = {
-    "today": "Today's plan",
-    "tasks": "Your tasks, or those that match a filter",
-    "add": "Add a task",
-    "done": "Finish a task",
-    "undo": "Take back the last change",
-    "remind": "Set a reminder, or list them",
-    "panel": "Open the task panel",
-    "review": "Review the week",
-    "memory": "What I remember about you",
-    "forget": "Erase memories and conversations",
-    "new": "Start a new conversation",
-    "cancel": "Stop the answer in progress",
-    "link": "Join another chat account",
-    "web": "Sign in to the web page",
-    "usage": "What the model has cost",
-    "settings": "Your settings",
-    "set": "Change a setting",
-    "help": "What I can do",
-}
 
 
 class SurfaceError(Exception):
@@ -91,7 +71,7 @@ class Surface(Protocol):
     `SurfaceError`. A dead bot token is `TryLater`: the message waits for a new one.
     """
 
-    name: SurfaceName
+    platform: Platform
     page_limit: Size | None
     frame_seconds: float
     """The least time between two frames of a streamed answer."""

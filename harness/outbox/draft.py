@@ -95,7 +95,7 @@ class Draft:
                     keep_place = partial(self._keep_place, message=message)
                     await write_with_retry(self._outbox.database, keep_place)
         except SurfaceError as fault:
-            log.info("frame skipped", surface=self._surface.name, reason=str(fault))
+            log.info("frame skipped", surface=self._surface.platform.name, reason=str(fault))
             if isinstance(fault, TryLater):
                 self._outbox.pacer.pause(rates, fault.seconds or 0)
         finally:

@@ -215,7 +215,7 @@ class Outbox:
                     pause = FIRST_RETRY_SECONDS
                     self._stuck.pop((account, queue), None)
                 except (TryLater, DatabaseDown) as fault:
-                    log.warning("send postponed", surface=surface.name, reason=str(fault))
+                    log.warning("send postponed", surface=surface.platform.name, reason=str(fault))
                     is_refused = isinstance(fault, TryLater) and not fault.seconds
                     if is_refused and pause >= STUCK_AFTER_SECONDS:
                         self._stuck[account, queue] = str(fault)
@@ -231,7 +231,7 @@ class Outbox:
     async def _deliver(self, card_id: CardId, surface: Surface, queue: Queue) -> None:
         async with self.lock(card_id):
             card = await self.database.read(partial(cards.load, card=card_id))
-            if card is None or card.is_current or card.to.account.surface != surface.name:
+            if card is None or card.is_current or card.to.account.surface != surface.platform.name:
                 return
             delivery = Delivery(card, surface, self.database, self.pacer, self.clock)
             try:
@@ -249,7 +249,7 @@ class Outbox:
                         lambda db: db.execute(wake, {"wake_at": self.clock()})
                     )
             except Exception:
-                log.exception("message given up", surface=surface.name, card=card_id)
+                log.exception("message given up", surface=surface.platform.name, card=card_id)
                 if queue != "redraws" and card.kind != "panel":
                     await self._stand_in_for(card)
                 await delivery.conclude()

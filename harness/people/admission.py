@@ -1,13 +1,15 @@
 """Who gets in. Nobody does by default."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, update
 
 from harness.common.errors import CoachError
-from harness.common.ids import CHAT_SURFACES, Account, PersonId
+from harness.common.ids import Account, PersonId
+from harness.messages.platform import Platform
 from harness.people import codes, directory
 from harness.people.person import Admission, Person
 from harness.store.tables import accounts, exchanges, people, spend
@@ -26,24 +28,29 @@ class Policy:
     admits_workspace: bool = False
 
 
-def parse_account(text: str) -> Account:
-    if found := re.fullmatch(r"\s*(?:telegram\s*:\s*(\d+)|slack\s*:\s*([UW]\w+))\s*", text, re.I):
-        return Account("telegram", found[1]) if found[1] else Account("slack", found[2].upper())
+def parse_account(text: str, platforms: Sequence[Platform]) -> Account:
+    name, _, user = (part.strip() for part in text.partition(":"))
+    known = {each.name: each.user_ids for each in platforms if each.user_ids}
+    if (ids := known.get(name.lower())) and re.fullmatch(ids.pattern, user, re.I):
+        return Account(name.lower(), user.upper())
+    forms = " or ".join(f"{name}:<{ids.called}>" for name, ids in known.items())
+    examples = " or ".join(f"{name}:{ids.example}" for name, ids in known.items())
     raise CoachError(
-        f"“{text.strip()}” is not an account.",
-        remedy="Write telegram:<user id> or slack:<member id>, such as telegram:7 or slack:U7.",
+        f"“{text.strip()}” is not an account.", remedy=f"Write {forms}, such as {examples}."
     )
 
 
-def parse_allowed(text: str) -> tuple[tuple[Account, ...], ...]:
+def parse_allowed(text: str, platforms: Sequence[Platform]) -> tuple[tuple[Account, ...], ...]:
     groups = (group for group in text.split(",") if group.strip())
-    allowed = tuple(tuple(map(parse_account, group.split("+"))) for group in groups)
+    allowed = tuple(
+        tuple(parse_account(each, platforms) for each in group.split("+")) for group in groups
+    )
     named = [account for group in allowed for account in group]
     is_doubled = any(len({account.surface for account in group}) < len(group) for group in allowed)
     if is_doubled or len(set(named)) < len(named):
         raise CoachError(
             "An account is named twice, or one person has two on the same platform.",
-            remedy="Part people with commas, and join one person's Slack and Telegram with +.",
+            remedy="Separate people with commas, and join one person's accounts with +.",
         )
     return allowed
 
@@ -76,7 +83,7 @@ def _is_unclaimed(db: Connection, owner: Person, group: tuple[Account, ...]) -> 
     """Once the owner has a chat account, a new name at the head of the list is somebody else."""
     held = accounts.select().where(
         accounts.c.person_id == owner.id,
-        accounts.c.surface.in_(CHAT_SURFACES),
+        accounts.c.admitted_by != "local",
         accounts.c.is_greeted,
     )
     return db.execute(held).first() is None and not any(
@@ -108,10 +115,9 @@ def admit_by_code(
 
 def merge(db: Connection, keep: Person, empty: Person, now: datetime) -> PersonId:
     """Moves the chat accounts, spend and exchanges of a person with no list, and removes them."""
-    for membership in empty.memberships:
-        if membership.account.surface in CHAT_SURFACES:
-            _require_room(keep, membership.account)
-            directory.attach(db, keep.id, membership.account, membership.admitted_by, now)
+    for membership in empty.chats:
+        _require_room(keep, membership.account)
+        directory.attach(db, keep.id, membership.account, membership.admitted_by, now)
     for table in (spend, exchanges):
         db.execute(update(table).where(table.c.person_id == empty.id).values(person_id=keep.id))
     if empty.is_owner:

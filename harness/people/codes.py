@@ -8,7 +8,7 @@ from typing import Literal
 from sqlalchemy import Connection, delete, insert, select
 
 from harness.common.codec import digest
-from harness.common.ids import CHAT_SURFACES, PersonId
+from harness.common.ids import PersonId
 from harness.people import directory
 from harness.people.person import Person
 from harness.store.database import value_of
@@ -71,7 +71,7 @@ def open_session(db: Connection, sign_in_code: str, now: datetime) -> str | None
     if person is None or not (person.is_owner or _chat_accounts(person)):
         return None
     session = issue(db, person.id, "session", now)
-    set_flag(db, person.id, _vouchers(session), now, " ".join(_chat_accounts(person)))
+    set_flag(db, person.id, _accounts_flag(session), now, " ".join(_chat_accounts(person)))
     return session
 
 
@@ -79,17 +79,18 @@ def signed_in(db: Connection, session: str, now: datetime) -> Person | None:
     """Any of their chat accounts may have asked for the link, so none may since be shut out."""
     holder_id = holder(db, session, "session", now)
     person = directory.load(db, holder_id) if holder_id else None
-    vouchers = read_flag(db, person.id, _vouchers(session)) if person else None
-    if person is None or vouchers is None:
+    accounts_then = read_flag(db, person.id, _accounts_flag(session)) if person else None
+    if person is None or accounts_then is None:
         return None
-    return person if set(vouchers.split()) <= set(_chat_accounts(person)) else None
+    return person if set(accounts_then.split()) <= set(_chat_accounts(person)) else None
 
 
 def _chat_accounts(person: Person) -> list[str]:
-    return [str(m.account) for m in person.memberships if m.account.surface in CHAT_SURFACES]
+    return [str(chat.account) for chat in person.chats]
 
 
-def _vouchers(session: str) -> str:
+def _accounts_flag(session: str) -> str:
+    """The key of the flag that lists the chat accounts which the person had at sign-in."""
     return f"session:{_hash(session)}"
 
 

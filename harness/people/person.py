@@ -40,6 +40,11 @@ class Membership:
     is_blocked: bool
     is_greeted: bool
 
+    @property
+    def is_chat(self) -> bool:
+        """The page and the terminal are joined by signing in to the coach's own server."""
+        return self.admitted_by != "local"
+
 
 @dataclass(frozen=True)
 class Person:
@@ -63,11 +68,18 @@ class Person:
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.preferences.zone)
 
+    @property
+    def chats(self) -> list[Membership]:
+        return [membership for membership in self.memberships if membership.is_chat]
+
     def was_active_within(self, period: timedelta, now: datetime) -> bool:
         return self.active_at is not None and now - self.active_at < period
 
     def scope_on(self, surface: SurfaceName | None) -> Scope:
         return self.preferences.scopes.get(surface, EVERYTHING) if surface else EVERYTHING
+
+    def has_chat_on(self, surface: SurfaceName) -> bool:
+        return any(chat.account.surface == surface for chat in self.chats)
 
     def membership_on(self, surface: SurfaceName) -> Membership | None:
         return next((m for m in self.memberships if m.account.surface == surface), None)
@@ -79,7 +91,7 @@ class Actor:
 
     person: Person
     surface: SurfaceName | None
-    """None for the coach's own background work, which has no wall."""
+    """None for the coach's own background work, which has no scope."""
     key: str
     """The turn, tap or command. Its writes share one receipt and one Undo."""
     clock: Clock

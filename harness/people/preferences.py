@@ -35,7 +35,7 @@ class Hours:
 class Preferences:
     zone: str
     is_zone_chosen: bool = False
-    """Until it is, the zone follows their Slack profile."""
+    """Until it is, the zone follows their chat profile."""
     morning: time | None = time(8)
     """When the day starts: the time of the plan, and of what is dated by its day alone."""
     days: tuple[int, ...] = (0, 1, 2, 3, 4)

@@ -1,4 +1,4 @@
-"""The wall: which projects a surface may see."""
+"""A scope: which projects a surface may see."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from harness.common.errors import CoachError
 @dataclass(frozen=True)
 class Scope:
     projects: tuple[str, ...] = ()
-    """Each stands for itself and its dotted children. None at all means no wall."""
+    """Each stands for itself and its dotted children. None at all means every project."""
 
     @property
     def is_scoped(self) -> bool:
@@ -49,8 +49,11 @@ class UnknownProjects(CoachError):
         """Without those words, and with them as new projects."""
 
 
-def parse_scope(text: str, in_use: Iterable[str]) -> Scope:
-    """Reads "project:work", "work, clients", or "off". A bare word must be a project in use."""
+def parse_scope(text: str, in_use: Iterable[str], surface: str = "CHAT") -> Scope:
+    """Reads "project:work", "work, clients", or "off". A bare word must be a project in use.
+
+    `surface` is for the example in an error.
+    """
     if text.strip(" .").lower() in ("off", "none", "all", "everything"):
         return EVERYTHING
     known = {name.rsplit(".", up)[0] for name in in_use for up in range(name.count(".") + 1)}
@@ -67,12 +70,12 @@ def parse_scope(text: str, in_use: Iterable[str]) -> Scope:
             or ":" in word
             or (is_bare and _EXCLUDING.fullmatch(word.lower()))
         ):
-            raise _not_a_list()
+            raise _not_a_list(surface)
         names.append(word if word in known else spellings.get(word.casefold(), word))
         if not marked and names[-1] not in known:
             unknown.append(word)
     if not names:
-        raise _not_a_list()
+        raise _not_a_list(surface)
     scope = Scope(tuple(dict.fromkeys(names)))
     if unknown:
         rest = Scope(tuple(name for name in scope.projects if name not in unknown))
@@ -80,8 +83,8 @@ def parse_scope(text: str, in_use: Iterable[str]) -> Scope:
     return scope
 
 
-def _not_a_list() -> CoachError:
+def _not_a_list(surface: str) -> CoachError:
     return CoachError(
         "A scope is a list of the projects to show, not a filter, so I have changed nothing.",
-        remedy="For example: /set scope slack project:work, or /set scope slack off.",
+        remedy=f"For example: /set scope {surface} project:work, or /set scope {surface} off.",
     )

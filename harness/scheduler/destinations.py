@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy import Connection, select, update
 
-from harness.common.ids import CHAT_SURFACES, Destination, SurfaceName
+from harness.common.ids import Destination, SurfaceName
 from harness.outbox.cards import Card
 from harness.outbox.outbox import Outbox
 from harness.people.person import Membership, Person
@@ -17,13 +17,13 @@ def preferred(person: Person, first: SurfaceName | None = None) -> list[Membersh
 
     `first` leads among its own kind.
     """
-    if not (person.is_owner or any(m.account.surface in CHAT_SURFACES for m in person.memberships)):
+    if not (person.is_owner or person.chats):
         return []  # They have been shut out; a page that they once used does not keep them in.
 
     def rank(membership: Membership) -> tuple[bool, ...]:
         surface = membership.account.surface
-        is_chat = surface in CHAT_SURFACES
-        # A bot cannot write first on Telegram, so a chat that has never spoken follows the other.
+        is_chat = membership.is_chat
+        # Some platforms do not let a bot write first, so a chat they have never used comes later.
         is_silent = is_chat and not membership.is_greeted
         return surface != person.preferences.push, not is_chat, surface != first, is_silent
 
@@ -39,9 +39,9 @@ def destinations(
 
     def is_passed_over(membership: Membership) -> bool:
         surface = membership.account.surface
-        if surface == chosen and (surface in CHAT_SURFACES or not is_timely):
+        if surface == chosen and (membership.is_chat or not is_timely):
             return False
-        if surface in CHAT_SURFACES:
+        if membership.is_chat:
             return not membership.is_greeted
         return not outbox.surfaces[surface].is_open(membership.account)
 
@@ -49,7 +49,7 @@ def destinations(
 
 
 def destination_for(person: Person, outbox: Outbox, project: str | None) -> Destination | None:
-    """The best one for a nudge that may see the project. None asks for one with no wall."""
+    """The best one for a nudge that may see the project. None asks for one with no scope."""
     return first_that_sees(person, destinations(person, outbox, is_timely=True), project)
 
 

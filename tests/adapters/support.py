@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 
+from bot.wiring import declared_features
 from harness.common.ids import CardId, TaskId
 from harness.messages.pages import Page
 from harness.messages.reply import (
@@ -30,6 +31,7 @@ from harness.messages.reply import (
 from tests.buttons import button
 from tests.standins import eventually
 
+COMMANDS = declared_features().command_help
 NOW = datetime(2027, 3, 5, 9, 0, tzinfo=UTC)
 CARD = CardId("c0ffee00c0ffee00")
 PNG = b"\x89PNG a chart"

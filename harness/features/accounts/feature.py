@@ -6,7 +6,6 @@ from functools import partial
 from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
-from harness.common.ids import CHAT_SURFACES
 from harness.common.words import duration
 from harness.dispatch.answers import is_newcomer
 from harness.dispatch.feature import Command, Feature, Registry
@@ -74,7 +73,7 @@ async def _join(features: Registry, request: Request, code: str) -> Reply:
         return directory.load(db, person) if person else None
 
     other = await request.database.read(holder)
-    if other is None or request.arrival.account.surface not in CHAT_SURFACES:
+    if other is None or not mine.has_chat_on(request.arrival.account.surface):
         raise CoachError(BAD_CODE, remedy="Send /link on one account, and its code from the other.")
     if other.id == mine.id:
         raise CoachError(

@@ -92,7 +92,7 @@ async def _forget(request: Request, words: str) -> Reply:
 
 
 async def _open_from_panel(request: Request) -> Result:
-    if request.actor.surface != "slack":
+    if request.surface.platform.panel != "tab":
         return await memory_list(request.database, request.actor)
     listed = await memory_list(request.database, request.actor, "panel")
     return CardEdit(lambda _: listed)

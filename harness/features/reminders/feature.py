@@ -1,7 +1,7 @@
 """Reminders: a message at a time that the person chose."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -21,6 +21,7 @@ from harness.features.reminders.recurrence import describe_rule, parse_reminder
 from harness.features.reminders.tools import reminder_tools
 from harness.messages.navigation import page_of, paging
 from harness.messages.reply import ActionType, Reply, Span, Text, reply
+from harness.messages.surface import Surface
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.store.database import Database
@@ -33,7 +34,7 @@ REMINDER_PAGE = 10
 
 
 def reminders_feature(tasks: TaskReader, outbox: Outbox, redrawer: Redrawer) -> Feature:
-    database, served = outbox.database, outbox.surfaces.keys()
+    database, served = outbox.database, outbox.surfaces
 
     async def ring(actor: Actor, name: str) -> bool:
         # Read again, since it may have rung or been cancelled since the scheduler's query.
@@ -79,7 +80,7 @@ def _due(db: Connection, now: datetime) -> list[tuple[PersonId, str]]:
     return [(person, reminder.name) for person, reminder in reminders.ringing(db, now)]
 
 
-async def _remind(served: Collection[SurfaceName], request: Request, words: str) -> Reply:
+async def _remind(served: Mapping[SurfaceName, Surface], request: Request, words: str) -> Reply:
     verb, rest = split_verb(words)
     may_mean_the_list = verb in ("", "list", "cancel", "delete", "stop")
     if may_mean_the_list and not rest:
@@ -98,7 +99,7 @@ async def _remind(served: Collection[SurfaceName], request: Request, words: str)
 
 
 async def _remind_again(
-    served: Collection[SurfaceName], request: Request, minutes: str, words: str
+    served: Mapping[SurfaceName, Surface], request: Request, minutes: str, words: str
 ) -> Result:
     at = request.actor.clock() + timedelta(minutes=int(minutes))
     if not request.still_offers(reminders.REMIND_AGAIN):

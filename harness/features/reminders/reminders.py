@@ -1,7 +1,7 @@
 """Reminders: separate from due dates, and rung even in quiet hours, since they were asked for."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -11,12 +11,13 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, upd
 
 from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError, UserFacingError
-from harness.common.ids import CHAT_SURFACES, Destination, PersonId, SurfaceName, TaskId
+from harness.common.ids import Destination, PersonId, SurfaceName, TaskId
 from harness.common.words import full_date
 from harness.features.nudges.buttons import NUDGE_BUTTONS
 from harness.features.reminders.recurrence import describe_rule, next_ring, ring_after_travel
 from harness.features.reminders.tables import reminders
 from harness.messages.reply import ActionType, Choices, Part, Span, reply, text
+from harness.messages.surface import Surface
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor, Person
@@ -90,7 +91,7 @@ def add(
     rule: str | None = None,
     task: TaskId | None = None,
     *,
-    served: Collection[SurfaceName] | None = None,
+    served: Mapping[SurfaceName, Surface] | None = None,
 ) -> Reminder:
     """`served` are the surfaces that are running, for the receipt. Without it, all count."""
     words = words.replace("\0", "").strip()
@@ -210,7 +211,7 @@ def _pick_destination(
     return None
 
 
-def _where_it_rings(actor: Actor, served: Collection[SurfaceName] | None) -> str:
+def _where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) -> str:
     """For a receipt. Nothing if it rings in the chat where it is set."""
     person, here = actor.person, actor.surface
     candidates = (
@@ -226,11 +227,12 @@ def _where_it_rings(actor: Actor, served: Collection[SurfaceName] | None) -> str
         if (destination := _pick_destination(person, here, None, candidates))
         else here
     )
-    if there is None or there in CHAT_SURFACES:
+    if there is None or person.has_chat_on(there):
         return f" · rings in {there.title()}" if there and there != here else ""
     if there == here:
         return " · rings here while this is open"
-    return f" · rings {'on the web page' if there == 'web' else 'in the terminal'} while it is open"
+    where = served[there].platform.where if served else f"in {there.title()}"
+    return f" · rings {where} while it is open"
 
 
 def _advance(db: Connection, actor: Actor, reminder: Reminder) -> None:

@@ -1,6 +1,6 @@
 """The model's tools for reminders."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -16,6 +16,7 @@ from harness.dispatch.confirmation import Effect
 from harness.dispatch.tools import Arguments, Named, Tool, Toolbox
 from harness.features.reminders import reminders
 from harness.features.reminders.recurrence import next_ring, repeat_rule
+from harness.messages.surface import Surface
 from harness.scheduler import times
 
 
@@ -26,7 +27,9 @@ class SetReminder(Arguments):
     uuid: str | None = Field(None, description="a task that it is about")
 
 
-async def set_reminder(served: Collection[SurfaceName], box: Toolbox, asked: SetReminder) -> str:
+async def set_reminder(
+    served: Mapping[SurfaceName, Surface], box: Toolbox, asked: SetReminder
+) -> str:
     actor = box.actor
     when = parse_iso(asked.at, actor.person.zone)
     local = times.arrival(when, actor.person.preferences, actor.now).astimezone(actor.person.zone)
@@ -64,7 +67,7 @@ async def effects_of_cancelling(box: Toolbox, asked: Named) -> list[Effect]:
     raise CoachError("That reminder has already rung or been cancelled.")
 
 
-def reminder_tools(served: Collection[SurfaceName]) -> list[Tool]:
+def reminder_tools(served: Mapping[SurfaceName, Surface]) -> list[Tool]:
     add = partial(set_reminder, served)
     return [
         Tool(

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from harness.common.errors import CoachError
+from harness.common.ids import SurfaceName
 from harness.common.words import clip
 from harness.dispatch.feature import Command, Feature, Registry, Setting, Undoer
 from harness.dispatch.redraw import Redrawer
@@ -19,7 +20,9 @@ from harness.messages.reply import Reply, Span, Text, reply, text
 from harness.people.person import Actor
 
 
-def settings_feature(features: Registry, lanes: Lanes, redrawer: Redrawer) -> Feature:
+def settings_feature(
+    features: Registry, lanes: Lanes, redrawer: Redrawer, chats: Sequence[SurfaceName]
+) -> Feature:
     """Made after the features that have settings, since the tool's schema names them."""
 
     async def command(request: Request, words: str) -> Reply:
@@ -27,7 +30,7 @@ def settings_feature(features: Registry, lanes: Lanes, redrawer: Redrawer) -> Fe
             return _listed(features.settings, request.actor)
         name, value = changes.split_name(features.settings, words)
         if name == "scope":
-            return await set_scope(features, lanes, redrawer, request, value)
+            return await set_scope(features, chats, lanes, redrawer, request, value)
         await changes.change_setting(features, request.database, request.actor, name, value)
         return reply()
 
@@ -67,10 +70,10 @@ def _listed(settings: Sequence[Setting[Any]], actor: Actor) -> Reply:
             Span(setting.name, code=True),
             Span("\n"),
         ]
-    walls = "; ".join(
+    scopes = "; ".join(
         f"{name.title()} sees {clip(str(scope), 200)}" for name, scope in chosen.scopes.items()
     )
-    seen = f"this chat sees {actor.scope}" if actor.scope.is_scoped else walls or "off"
+    seen = f"this chat sees {actor.scope}" if actor.scope.is_scoped else scopes or "off"
     spans += [Span(f"Scope: {seen}  "), Span("scope", code=True)]
     hint = "Change one with /set NAME VALUE, such as /set morning 08:30 or /set quiet off."
     advice = text(hint, style="aside")

@@ -1,12 +1,13 @@
 """`/set scope`: limiting a surface to some projects."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection, update
 
 from harness.agent.forgetting import erase_conversations
 from harness.common.errors import CoachError
-from harness.common.ids import CHAT_SURFACES, CardId, SurfaceName
+from harness.common.ids import CardId, SurfaceName
 from harness.common.words import clip
 from harness.dispatch.commands import RERUN_COMMAND
 from harness.dispatch.feature import Erasure, Registry
@@ -19,16 +20,16 @@ from harness.people.person import Actor
 from harness.people.scope import Scope, UnknownProjects, parse_scope
 from harness.store import journal, tables
 
-SCOPE_EXAMPLE = "For example: /set scope slack project:work"
 
-
-def split_surface(text: str) -> tuple[SurfaceName, str]:
-    """The surface and its projects, from "slack project:work"."""
+def split_surface(text: str, chats: Sequence[SurfaceName]) -> tuple[SurfaceName, str]:
+    """The surface and its projects, from "CHAT project:work"."""
     name, *projects = text.split(maxsplit=1) or [""]
-    surface = next((each for each in CHAT_SURFACES if each == name.lower()), None)
-    if surface is None or not projects:
-        raise CoachError("Name Slack or Telegram, then its projects.", remedy=SCOPE_EXAMPLE)
-    return surface, projects[0]
+    if name.lower() not in chats or not projects:
+        raise CoachError(
+            f"Name {' or '.join(map(str.title, chats))}, then its projects.",
+            remedy=f"For example: /set scope {chats[0]} project:work",
+        )
+    return name.lower(), projects[0]
 
 
 def check_scope(actor: Actor, surface: SurfaceName, scope: Scope) -> None:
@@ -47,6 +48,7 @@ def check_scope(actor: Actor, surface: SurfaceName, scope: Scope) -> None:
 
 def _store(
     features: Registry,
+    chats: Sequence[SurfaceName],
     db: Connection,
     actor: Actor,
     surface: SurfaceName,
@@ -67,19 +69,24 @@ def _store(
         if scope.is_scoped:
             _forget_surface(features, db, actor, surface, keep)
     summary = f"{surface.title()} now sees: {scope}"
-    if scope.is_scoped and scopes.keys() >= set(CHAT_SURFACES):
+    if scope.is_scoped and scopes.keys() >= set(chats):
         summary += " · Only the page and the terminal see the rest, and can widen a scope"
     journal.record(db, actor, "setting", "scope", summary)
 
 
 async def set_scope(
-    features: Registry, lanes: Lanes, redrawer: Redrawer, request: Request, words: str
+    features: Registry,
+    chats: Sequence[SurfaceName],
+    lanes: Lanes,
+    redrawer: Redrawer,
+    request: Request,
+    words: str,
 ) -> Reply:
     actor = request.actor
-    surface, projects = split_surface(words)
+    surface, projects = split_surface(words, chats)
     in_use = {task.project for task in (await request.tasks.list(actor)).tasks.values()}
     try:
-        scope = parse_scope(projects, in_use)
+        scope = parse_scope(projects, in_use, surface)
     except UnknownProjects as question:
         check_scope(actor, surface, question.readings[-1])
         choices = tuple(
@@ -91,7 +98,7 @@ async def set_scope(
         asked = f"{question} Nothing is changed yet. What should {surface.title()} see?"
         return reply(asked, Choices(choices))
     tapped = request.card.id if request.card else None
-    await request.write(lambda db, who: _store(features, db, who, surface, scope, tapped))
+    await request.write(lambda db, who: _store(features, chats, db, who, surface, scope, tapped))
     lanes.cancel_turn(actor.person_id, surface)
     await redrawer.redraw_surface(actor.person_id, surface)
     return reply()

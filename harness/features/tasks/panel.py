@@ -7,13 +7,14 @@ import structlog
 from sqlalchemy import Connection
 
 from harness.common.errors import CoachError, UserFacingError
-from harness.common.ids import CHAT_SURFACES, Account, Destination
+from harness.common.ids import Account, Destination
 from harness.dispatch.answers import is_newcomer
 from harness.dispatch.feature import Erasure, Registry
 from harness.dispatch.request import Request, Result
 from harness.features.tasks import views
 from harness.features.tasks.commands import EVERYDAY_FILTERS
 from harness.messages.navigation import PANEL
+from harness.messages.platform import PanelKind
 from harness.messages.reply import Action, Reply, reply
 from harness.outbox import cards
 from harness.outbox.cards import Post
@@ -37,15 +38,15 @@ class Panel:
     async def command(self, request: Request, words: str) -> Reply:
         actor, account = request.actor, request.arrival.account
         view = PANEL(EVERYDAY_FILTERS.get(words.lower(), words), "0")
-        if account.surface not in CHAT_SURFACES:
+        if (kind := self._kind(account)) is None:
             return await self._features.build(actor, view)
-        await self._show(actor, account, view, anew=account.surface == "telegram")
-        return reply("The panel is in my Home tab.") if account.surface == "slack" else reply()
+        await self._show(actor, account, view, anew=kind == "pinned")
+        return reply("The panel is in my Home tab.") if kind == "tab" else reply()
 
     async def filter(self, request: Request, wanted: str) -> Result:
-        """Turns to it, and lists it here as well, since no chat app can jump to the panel."""
+        """Sets the panel's filter and lists the tasks here too: no chat app can jump to a panel."""
         listed = await views.task_list(self._tasks, request.actor, wanted)
-        if (account := request.arrival.account).surface in CHAT_SURFACES:
+        if self._kind(account := request.arrival.account):
             await self._show(request.actor, account, PANEL(wanted, "0"))
         return listed
 
@@ -59,12 +60,15 @@ class Panel:
     async def on_answered(self, actor: Actor, account: Account, _: list[Entry]) -> None:
         """Pins it once there is something to put in it. A tab is asked for by its platform."""
         is_due = account not in self._shown_to and not is_newcomer(actor, account)
-        if account.surface == "telegram" and is_due:
+        if self._kind(account) == "pinned" and is_due:
             try:
                 if (await self._tasks.list(actor)).open:
                     await self._show(actor, account, None)
             except UserFacingError as fault:
                 log.info("panel not shown", person=actor.person_id, reason=str(fault))
+
+    def _kind(self, account: Account) -> PanelKind | None:
+        return self._outbox.surfaces[account.surface].platform.panel
 
     async def _show(
         self, actor: Actor, account: Account, view: Action | None, *, anew: bool = False

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.slack.surface import SlackSurface
-from tests.adapters.support import NOW, RecordingIntake, listening
+from tests.adapters.support import COMMANDS, NOW, RecordingIntake, listening
 from tests.standins import FakeSlack
 
 
@@ -19,7 +19,7 @@ def user(server):
 
 @pytest.fixture
 async def surface(server, user):
-    surface = SlackSurface(server.bot_token, server.app_token, server.url, lambda: NOW)
+    surface = SlackSurface(server.bot_token, server.app_token, server.url, lambda: NOW, COMMANDS)
     yield surface
     await surface.close()
 

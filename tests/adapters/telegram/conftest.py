@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.telegram.surface import TelegramSurface
-from tests.adapters.support import NOW, RecordingIntake, listening
+from tests.adapters.support import COMMANDS, NOW, RecordingIntake, listening
 from tests.standins import FakeTelegram
 
 
@@ -19,7 +19,7 @@ def user(server):
 
 @pytest.fixture
 async def surface(server, user):
-    surface = TelegramSurface(server.token, server.url, lambda: NOW)
+    surface = TelegramSurface(server.token, server.url, lambda: NOW, COMMANDS)
     yield surface
     await surface.close()
 

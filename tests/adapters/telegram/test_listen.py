@@ -6,8 +6,8 @@ import pytest
 from adapters.telegram import listen
 from harness.common.ids import Account
 from harness.messages.incoming import BlockChanged, Forward, Mentioned
-from harness.messages.surface import COMMANDS, Undeliverable
-from tests.adapters.support import NOW, RecordingIntake, listening, page, task_card
+from harness.messages.surface import Undeliverable
+from tests.adapters.support import COMMANDS, NOW, RecordingIntake, listening, page, task_card
 from tests.standins import Sent, eventually
 
 

@@ -8,7 +8,7 @@ from harness.common.errors import CoachError
 from harness.common.ids import Account, Destination
 from harness.messages.reply import Span, text
 from harness.messages.surface import Blocked, MessageGone, TryLater
-from tests.adapters.support import AWKWARD, CHART, NOW, PNG, page, task_card
+from tests.adapters.support import AWKWARD, CHART, COMMANDS, NOW, PNG, page, task_card
 from tests.standins import FakeTelegram
 
 TO = Destination(Account("telegram", "7"))
@@ -73,7 +73,10 @@ async def test_a_draft_holds_no_link_and_leaves_no_message(server, surface, user
 
 async def test_a_server_without_drafts_streams_by_editing():
     async with FakeTelegram(drafts=False) as server:
-        user, surface = server.user(7), TelegramSurface(server.token, server.url, lambda: NOW)
+        user, surface = (
+            server.user(7),
+            TelegramSurface(server.token, server.url, lambda: NOW, COMMANDS),
+        )
         message = await surface.draft(TO, None, page("One"))
         assert await surface.draft(TO, message, page("One two")) == message
         await surface.draft(TO, None, page("Next"))

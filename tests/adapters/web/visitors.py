@@ -13,7 +13,7 @@ async def link_for(world, someone=None):
     code = await world.app.home.database.write(
         lambda db: codes.issue(db, person.id, "sign-in", world.now)
     )
-    return world.app.coach.sign_in_url(code)
+    return world.app.sign_in_url(code)
 
 
 def words_of(event):

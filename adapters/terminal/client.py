@@ -30,7 +30,7 @@ Finder = Callable[[], Address | None]
 """Where the server is now, or None while one is starting or stopping."""
 
 
-class Link:
+class ServerClient:
     """Sends each message again on every new connection until it is handled. That is safe, since
     the server knows a repeat by its id."""
 

@@ -1,0 +1,5 @@
+"""What Telegram can do."""
+
+from harness.messages.platform import Platform, UserIds
+
+TELEGRAM = Platform("telegram", "in Telegram", UserIds(r"\d+", "user id", "7"), panel="pinned")

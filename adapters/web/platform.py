@@ -1,0 +1,6 @@
+"""What the two clients of the coach's own server can do."""
+
+from harness.messages.platform import Platform
+
+WEB = Platform("web", "on the web page")
+TERMINAL = Platform("terminal", "in the terminal")
