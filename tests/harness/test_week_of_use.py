@@ -210,5 +210,6 @@ async def weekend(me, slack, world, model):
     assert await pushes_at(me, "2027-03-15T08:29") == []
     assert ["Plan for Mon" in m for m in await pushes_at(me, "2027-03-15T08:30")] == [True]
     assert not any("Plan for" in m for m in await pushes_at(me, "2027-03-15T13:30"))
-    returned = await pushes_at(me, "2027-03-17T08:30")
-    assert any("Back on your list: Waiting on legal" in message for message in returned)
+    # The plan names a task that comes back that morning, so it gets no nudge of its own.
+    (returned,) = [m for m in await pushes_at(me, "2027-03-17T08:30") if "Contract" in m]
+    assert "Plan for Wed" in returned
