@@ -83,10 +83,15 @@ def overflow(planned: list[Task], free: timedelta) -> list[Task]:
     return planned[fitting:]
 
 
+def hours_left(preferences: Preferences, now: datetime) -> tuple[datetime, datetime]:
+    """The start and end of what remains of today's working hours."""
+    hours = preferences.hours
+    return max(now, times.at(now.date(), hours.start, now)), times.at(now.date(), hours.end, now)
+
+
 def time_left(agenda: Agenda | None, preferences: Preferences, now: datetime) -> timedelta | None:
     """Working hours still to come, less meetings. None outside working days and hours."""
-    start = max(now, times.at(now.date(), preferences.hours.start, now))
-    end = times.at(now.date(), preferences.hours.end, now)
+    start, end = hours_left(preferences, now)
     if now.weekday() not in preferences.days or start >= end:
         return None
     free = free_time(agenda.meetings if agenda else (), start, end)

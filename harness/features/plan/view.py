@@ -16,7 +16,6 @@ from harness.features.tasks.views import LIST
 from harness.messages.navigation import show_button
 from harness.messages.reply import ActionType, Chip, Choices, Part, Reply, Span, reply, text
 from harness.people.person import Actor
-from harness.scheduler import times
 from harness.tasks.cards import (
     LIST_BUTTONS,
     ButtonSet,
@@ -141,11 +140,8 @@ def _shortfall(
     pressing: list[Task], agenda: Agenda, free: timedelta, actor: Actor
 ) -> tuple[timedelta, str]:
     """The most time that is lacking before any of today's deadlines, and which one that is."""
-    now, hours = actor.now, actor.person.preferences.hours
-    start, end = (
-        max(now, times.at(now.date(), hours.start, now)),
-        times.at(now.date(), hours.end, now),
-    )
+    now = actor.now
+    start, end = ranking.hours_left(actor.person.preferences, now)
     timed = [(due, t) for t in pressing if isinstance(due := t.due, datetime) and start < due < end]
     lacking = [
         (

@@ -105,13 +105,7 @@ async def _remind_again(
     if not request.still_offers(reminders.REMIND_AGAIN):
         return Toast("That reminder has already been put off.")
     await request.write(
-        lambda db, who: reminders.add(
-            db,
-            who,
-            words,
-            at.astimezone(who.person.zone),
-            served=served,
-        )
+        lambda db, who: reminders.add(db, who, words, at.astimezone(who.person.zone), served=served)
     )
     return CardEdit(lambda shown: shown.without(reminders.REMIND_AGAIN))
 

@@ -112,10 +112,15 @@ def add(
     return reminder
 
 
+def find(db: Connection, actor: Actor, name: str) -> Reminder:
+    for reminder in visible(db, actor):
+        if reminder.name == name.strip():
+            return reminder
+    raise CoachError("That reminder has already rung or been cancelled.")
+
+
 def cancel(db: Connection, actor: Actor, name: str) -> None:
-    reminder = next((each for each in visible(db, actor) if each.name == name.strip()), None)
-    if reminder is None:
-        raise CoachError("That reminder has already rung or been cancelled.")
+    reminder = find(db, actor, name)
     remove(db, actor.person_id, reminder.name)
     drop_flags(db, actor.person_id, RUNG + reminder.name)
     summary = f"Reminder cancelled: {reminder.wording(actor.now)}"

@@ -59,12 +59,9 @@ async def cancel_reminder(box: Toolbox, asked: Named) -> str:
 
 
 async def effects_of_cancelling(box: Toolbox, asked: Named) -> list[Effect]:
-    kept = await box.database.read(partial(reminders.visible, actor=box.actor))
-    for reminder in kept:
-        if reminder.name == asked.id.strip():
-            preview = f"Cancel the reminder: {reminder.wording(box.actor.now)}"
-            return [Effect("a reminder", digest(reminder.text), preview, (reminder.name,))]
-    raise CoachError("That reminder has already rung or been cancelled.")
+    reminder = await box.database.read(partial(reminders.find, actor=box.actor, name=asked.id))
+    preview = f"Cancel the reminder: {reminder.wording(box.actor.now)}"
+    return [Effect("a reminder", digest(reminder.text), preview, (reminder.name,))]
 
 
 def reminder_tools(served: Mapping[SurfaceName, Surface]) -> list[Tool]:
