@@ -37,18 +37,18 @@ class CatchUp:
         self._store = store
         self._report = report
         self._background = background
-        self._owed: dict[Account, datetime] = {}
+        self._missed_since: dict[Account, datetime] = {}
         self._reading: dict[Account, asyncio.Task[float | None]] = {}
-        self._is_owed = asyncio.Event()
+        self._is_missed_since = asyncio.Event()
         # A burst of 10 and 40 a minute stay within the 50 a minute that each method allows.
         self._pace: defaultdict[str, AsyncLimiter] = defaultdict(lambda: AsyncLimiter(10, 15))
 
     def owe(self, account: Account, since: datetime) -> None:
-        self._owed[account] = min(since, self._owed.get(account, since))
-        self._is_owed.set()
+        self._missed_since[account] = min(since, self._missed_since.get(account, since))
+        self._is_missed_since.set()
 
     def owes(self, account: Account) -> bool:
-        return account in self._owed or account in self._reading
+        return account in self._missed_since or account in self._reading
 
     async def go_first(self, account: Account, seconds: float) -> None:
         """Lets an account's missed messages in ahead of a live one, if that is quick enough."""
@@ -57,27 +57,29 @@ class CatchUp:
 
     async def run(self) -> None:
         pause = FIRST_PAUSE
-        while await self._is_owed.wait():
-            self._is_owed.clear()
+        while await self._is_missed_since.wait():
+            self._is_missed_since.clear()
             # Those who wrote last are the likeliest to have written again.
-            for account in sorted(self._owed, key=self._owed.__getitem__, reverse=True):
-                if account not in self._owed:
+            for account in sorted(
+                self._missed_since, key=self._missed_since.__getitem__, reverse=True
+            ):
+                if account not in self._missed_since:
                     continue
                 if (asked := await self._start(account)) is None:
                     pause = FIRST_PAUSE
                 else:
                     await asyncio.sleep(max(pause, asked))
                     pause = min(2 * pause, MAX_PAUSE)
-            if self._owed:
-                self._is_owed.set()
+            if self._missed_since:
+                self._is_missed_since.set()
 
     def _start(self, account: Account) -> asyncio.Task[float | None]:
         if account not in self._reading:
-            work = self._settle(account, self._owed.pop(account))
+            work = self._store_missed(account, self._missed_since.pop(account))
             self._reading[account] = self._background.start(work)
         return self._reading[account]
 
-    async def _settle(self, account: Account, since: datetime) -> float | None:
+    async def _store_missed(self, account: Account, since: datetime) -> float | None:
         """None once nothing more can be done; otherwise the pause that Slack asked for, or 0."""
         pause = 0.0
         try:

@@ -30,7 +30,7 @@ NOT_STORED = 503
 
 def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[bool]]) -> AsyncApp:
     async def authorize() -> AuthorizeResult:
-        # Bolt's own asks Slack first, and drops the event if that call fails.
+        # Bolt's default calls Slack first, and drops the event if that call fails.
         return AuthorizeResult(enterprise_id=None, team_id=None)
 
     # Bolt's warnings are advice on settings that we do not use, and some quote a payload.
@@ -80,7 +80,7 @@ def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[
             return BoltResponse(status=NOT_STORED)
         # A DM may also be one with a colleague.
         here = body["channel_id"]
-        ours = await _if_quick(api.direct_channel(body["user_id"])) if here[0] == "D" else None
+        ours = await _with_timeout(api.direct_channel(body["user_id"])) if here[0] == "D" else None
         return await ack("" if here == ours else ANSWERED_IN_DM)
 
     @app.message_shortcut(ANY)
@@ -96,7 +96,7 @@ def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[
 
 async def _permalink(api: SlackApi, body: Json) -> str:
     channel, ts = body["channel"]["id"], body["message"]["ts"]
-    if found := await _if_quick(
+    if found := await _with_timeout(
         api.call(api.client.chat_getPermalink(channel=channel, message_ts=ts))
     ):
         return str(found["permalink"])
@@ -105,7 +105,7 @@ async def _permalink(api: SlackApi, body: Json) -> str:
     return f"https://{domain}.slack.com/archives/{channel}/p{ts.replace('.', '')}"
 
 
-async def _if_quick(lookup: Awaitable[T]) -> T | None:
+async def _with_timeout(lookup: Awaitable[T]) -> T | None:
     try:
         return await asyncio.wait_for(lookup, LOOKUP_SECONDS)
     except (SurfaceError, TimeoutError) as error:

@@ -35,7 +35,7 @@ class SlackSender:
         if page.panel:
             return await self._publish(to.account.user, page)
         user, page = to.account.user, for_slack(page, self._commands)
-        # An upload tells of no message, so the caption and the buttons follow in one of our own.
+        # An upload returns no message id, so the caption and buttons go in a second message.
         upload = (page.card, hash(page.reply))
         for part in page.reply.parts:
             if isinstance(part, Picture) and upload not in self._uploaded:

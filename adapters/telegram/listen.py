@@ -94,7 +94,7 @@ class Poller:
         username = await self._api.username()
         if arrivals := [found for update in updates if (found := self._read(update, username))]:
             await intake.receive(*arrivals)
-        # No offset outlives its use, since after an idle week the ids start again at random.
+        # The offset is dropped once used: after an idle week, update ids restart at random.
         self._offset = updates[-1]["update_id"] + 1 if updates else None
 
     def _read(self, update: Json, username: str) -> Incoming | None:

@@ -59,7 +59,7 @@ def body_of(page: Page, *, hold_links: bool = False) -> Body:
             offset += length
         if row.style in ROW_ENTITIES:
             entities.append(MessageEntity(ROW_ENTITIES[row.style], start, offset - start))
-    # Telegram ignores entities past its limit. Looks may be lost that way; links may not.
+    # Telegram ignores entities past its limit. Links go first, so only styles are lost.
     kept = sorted(entities, key=lambda entity: not entity.url)[:MAX_ENTITIES]
     kept.sort(key=lambda entity: (entity.offset, -entity.length))
     return Body(text or ("Choose:" if any(page.reply.buttons()) else "…"), tuple(kept))

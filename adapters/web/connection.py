@@ -1,4 +1,4 @@
-"""One client's WebSocket: what it sends goes to the door, and its person's events come back."""
+"""One client's WebSocket: what it sends goes to the intake, and its person's events come back."""
 
 import asyncio
 from collections import deque

@@ -39,7 +39,7 @@ def button_for(
     control = Button(act.action, Action(act.action, act.args))
     post = Post(person, key, to, reply(Choices((control,))))
     if cards.add(db, post, now, version=0):
-        # A card goes on knowing the buttons that it once offered.
+        # Emptied so that it shows nothing. A card still accepts taps on its earlier buttons.
         cards.revise(db, post.card, lambda _: reply())
         cards.record_pages(db, post.card, [], [], version=1)
     return f"{post.card}.{control.action.id}"

@@ -116,7 +116,7 @@ class Site:
     async def _sign_in(self, request: web.Request) -> web.Response:
         code = await request.clone(client_max_size=MAX_CODE_CHARS).read()
         response = await self._access.sign_in(request, code.decode(errors="replace").strip())
-        # Other tabs would go on as the last person, with no cookie left to sign them out by.
+        # The old session is ended, or other tabs would stay signed in as the previous person.
         await self._end_session(request)
         return response
 

@@ -53,7 +53,7 @@ def holder(db: Connection, code: str, purpose: Purpose, now: datetime) -> Person
     """Whose it is, without using it up."""
     is_valid = [codes.c.hash == _hash(code), codes.c.purpose == purpose, codes.c.expires_at > now]
     if purpose != "session":
-        # One that was issued while the clock was ahead must not last until that time comes.
+        # A code issued while the clock was set ahead must not stay valid for that long.
         is_valid.append(codes.c.expires_at <= now.astimezone(UTC) + 2 * LIFETIMES[purpose])
     return value_of(db, select(codes.c.person_id).where(*is_valid), PersonId)
 

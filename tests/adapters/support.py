@@ -93,7 +93,7 @@ def task_texts():
     return json.loads(TASK_TEXTS.read_text(encoding="utf-8"))
 
 
-quick = settings(
+few_examples = settings(
     max_examples=60,
     derandomize=True,
     deadline=None,

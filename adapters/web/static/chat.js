@@ -34,7 +34,7 @@ const HANDLERS = {
 export function startChat() {
   on(Object.keys(HANDLERS).join(" "), (event) => {
     HANDLERS[event.type](event);
-    settle();
+    updateChatControls();
   });
   scroller.addEventListener("scroll", () => {
     isFollowing = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
@@ -78,7 +78,7 @@ function say(text) {
   request({ type: "say", text }, id);
   isFollowing = true;
   words.focus();
-  settle();
+  updateChatControls();
 }
 
 function typed() {
@@ -116,7 +116,7 @@ function catchUp({ events }) {
   }
 }
 
-function settle() {
+function updateChatControls() {
   byId("welcome").hidden = messages.childElementCount > 0;
   byId("cancel").hidden = !messages.querySelector(".answer[aria-busy]");
   follow();

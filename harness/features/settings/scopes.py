@@ -110,7 +110,7 @@ def _forget_surface(
     """Nothing that was said or shown there under its old scope may come back under the new."""
     erase_conversations(db, actor.person_id, surface, keep)
     features.erase_all(db, actor, Erasure(surface=surface))
-    # An Undo quotes what it restores. That of a task checks the scope for itself.
+    # An Undo shows the text that it restores. Only a task's Undo checks the scope first.
     entry = tables.journal.c
     made_there = (entry.person_id == actor.person_id, entry.surface == surface)
     quoting = entry.kind.not_in(("task", "setting"))

@@ -5,7 +5,7 @@ from harness.messages.markdown import parse_markdown
 from harness.messages.pages import Page, paginate
 from harness.messages.reply import reply
 from harness.messages.rows import rows_of
-from tests.adapters.support import CARD, quick, replies, task_card, task_texts
+from tests.adapters.support import CARD, few_examples, replies, task_card, task_texts
 from tests.standins.slack_blocks import read_message, read_view
 
 
@@ -16,7 +16,7 @@ def seen(part, blocks=blocks_of):
     return read_message({"text": summary_of(shown), "blocks": blocks(shown)})
 
 
-@quick
+@few_examples
 @given(replies)
 def test_every_page_is_within_the_limits_and_whole(whole):
     for part in paginate(whole, PAGE_LIMIT):

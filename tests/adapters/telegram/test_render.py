@@ -4,7 +4,7 @@ from adapters.telegram.render import PAGE_LIMIT, body_of, keyboard_of
 from harness.messages.pages import Page, paginate
 from harness.messages.reply import Choices, Span, reply, text
 from harness.messages.rows import rows_of
-from tests.adapters.support import CARD, page, quick, replies, task_card, task_texts
+from tests.adapters.support import CARD, few_examples, page, replies, task_card, task_texts
 from tests.buttons import button
 from tests.standins.telegram_text import read_message
 
@@ -25,7 +25,7 @@ def lines(shown):
     return [[key.text for key in line] for line in keyboard_of(shown).inline_keyboard]
 
 
-@quick
+@few_examples
 @given(replies)
 def test_every_page_is_within_the_limits_and_whole(whole):
     for part in paginate(whole, PAGE_LIMIT):
