@@ -9,7 +9,7 @@ from functools import partial
 
 from benchmarks.faults.stage import DONE, PLAN, WAIT, Stage
 from harness.features.reminders import reminders
-from harness.features.reminders import reminders as reminder_rows
+from harness.features.reminders.tables import reminders as reminder_rows
 from tests.standins import Message, ModelRequest, Sent, User, eventually
 from tests.standins.model_replies import Reply, call, call_many, say
 from tests.standins.model_rules import text_of
