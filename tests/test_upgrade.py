@@ -15,6 +15,7 @@ from sqlalchemy import NullPool, create_engine, select
 from bot.backup import rows
 from bot.backup.restore import restore
 from bot.settings import Settings
+from harness.people.preferences import to_image
 from harness.store.tables import metadata
 from migrations.runner import changing_schema, upgrade
 from tests.adapters.web.visitors import Visitor
@@ -112,6 +113,9 @@ class Upgrade:
     async def due(self, name):
         return datetime.fromisoformat((await self.task(name))["due"])
 
+    async def settings(self):
+        return to_image((await self.me.person()).preferences)
+
     async def memories(self):
         return {row.content for row in await self.rows("memories")}
 
@@ -147,9 +151,9 @@ async def test_everything_that_was_stored_is_there(either):
     assert await either.rings() == {text: berlin(at) for text, at in NEXT_RINGS.items()}
     assert {"Draft", "Taxes"} <= await either.planned()
 
-    chosen = (await me.person()).preferences
-    assert (f"{chosen.morning:%H:%M}", f"{chosen.evening:%H:%M}") == ("08:30", "18:45")
-    assert (chosen.quiet.start.hour, chosen.cap, chosen.push) == (23, 20, "telegram")
+    chosen = await either.settings()
+    assert (chosen["morning"], chosen["evening"]) == ("08:30:00", "18:45:00")
+    assert (chosen["quiet"]["start"], chosen["cap"], chosen["push"]) == ("23:00:00", 20, "telegram")
 
     assert {"Dentist 🦷", "Added", "New name", "Chore 24"} <= set(await me.pending())
     (series,) = await me.tasks("status:recurring")
@@ -286,7 +290,7 @@ async def test_undo_takes_back_each_kind_of_old_change(either):
     rings = await either.rings()
     assert rings["Library"] == berlin("03-03 16:00")
     assert "Parcel" not in rings
-    assert f"{(await either.me.person()).preferences.evening:%H:%M}" == "17:30"
+    assert (await either.settings())["evening"] == "17:30:00"
     assert "Report" in await either.planned()
     assert not [row for row in await either.rows("notices") if "snooze" in row.kind]
 

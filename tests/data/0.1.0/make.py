@@ -154,6 +154,8 @@ def copy_home(home, file):
             if path.suffix in (".db", ".sqlite3"):
                 with closing(sqlite3.connect(path)) as db:
                     db.execute("VACUUM INTO ?", [str(path := Path(scratch, str(number)))])
+                with closing(sqlite3.connect(path)) as db:
+                    db.execute("PRAGMA journal_mode=WAL")  # VACUUM INTO drops the mode.
             archive.write(path, name)
 
 
