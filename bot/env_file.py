@@ -17,7 +17,7 @@ ENCODING = "utf-8-sig"
 """Some editors put a byte-order mark before the first name."""
 
 
-def filled(values: Mapping[str, str | None]) -> dict[str, str]:
+def without_blanks(values: Mapping[str, str | None]) -> dict[str, str]:
     """A blank value counts as unset, so that a copied example hides no real setting."""
     stripped = {name.upper(): (value or "").strip() for name, value in values.items()}
     return {name: value for name, value in stripped.items() if value}
@@ -34,7 +34,7 @@ def read_env_file(path: Path) -> dict[str, str]:
                 f"Line {binding.original.line + blank_lines} of {path} cannot be read.",
                 remedy="Write NAME=value, and close any quote.",
             )
-    return filled(dotenv_values(stream=StringIO(text)))
+    return without_blanks(dotenv_values(stream=StringIO(text)))
 
 
 def read_variables(env_file: Path | None) -> tuple[Path, dict[str, str]]:
@@ -47,14 +47,14 @@ def read_variables(env_file: Path | None) -> tuple[Path, dict[str, str]]:
     elif env_file and "COACH_HOME" in given:
         # From the file's folder, or each working folder would have a coach of its own.
         home = env_file.absolute().parent / Path(given["COACH_HOME"]).expanduser()
-    elif "DYNO" in filled(os.environ):
+    elif "DYNO" in without_blanks(os.environ):
         raise CoachError(
             "This platform wipes its disk at each restart, and your tasks would go with it.",
             remedy="Set COACH_HOME to a folder on a lasting volume.",
         )
     else:
         home = user_data_path("cas-coach")
-    return home, read_env_file(home / ".env") | given | filled(os.environ)
+    return home, read_env_file(home / ".env") | given | without_blanks(os.environ)
 
 
 def store(path: Path, values: Mapping[str, str]) -> None:

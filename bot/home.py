@@ -91,7 +91,7 @@ def connect(settings: Settings) -> Database:
 
 
 def _refuse_foreign(path: Path) -> None:
-    """Before our own connection changes its journal mode. A damaged file is told of later."""
+    """Before our own connection changes its journal mode. A damaged file is reported later."""
     engine = create_engine(sqlite_url(path), poolclass=NullPool)
     with suppress(DBAPIError), engine.connect() as db:
         written_revision(db)
@@ -101,12 +101,12 @@ def sqlite_file(database: Database) -> Path | None:
     return Path(database.engine.url.database or "") if database.is_sqlite else None
 
 
-def is_sound(sqlite: Connection) -> bool:
+def passes_integrity_check(sqlite: Connection) -> bool:
     return bool(sqlite.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok")
 
 
 @contextmanager
-def explaining(database: Database) -> Iterator[None]:
+def translate_database_errors(database: Database) -> Iterator[None]:
     """Turns the database's own errors into a fault with a remedy."""
     try:
         yield
@@ -126,12 +126,12 @@ def explaining(database: Database) -> Iterator[None]:
 def migrate(database: Database, settings: Settings, now: datetime) -> None:
     """Refuses another home's database before anything is read from it or changed."""
     home = settings.coach_home
-    with explaining(database):
+    with translate_database_errors(database):
         with database.engine.connect() as db:
             if stored_revision(db) == revisions()[-1] and ownership.is_recorded(db, home):
                 return
             ownership.require_own(db, settings)
-        with _up_to_date(database, home, now) as db:
+        with _migrated(database, home, now) as db:
             # Two homes may both have found it new.
             ownership.require_own(db, settings)
             ownership.record(db, home)
@@ -139,7 +139,7 @@ def migrate(database: Database, settings: Settings, now: datetime) -> None:
 
 def hand_over(database: Database, home: Path, now: datetime) -> None:
     """To a home that may lack its lists, each of which then starts empty."""
-    with _up_to_date(database, home, now) as db:
+    with _migrated(database, home, now) as db:
         for person in directory.find(db):
             place = ListPaths.of(person, home)
             given = place.folder / SECRET_FILE
@@ -154,12 +154,12 @@ def hand_over(database: Database, home: Path, now: datetime) -> None:
 
 
 @contextmanager
-def _up_to_date(database: Database, home: Path, now: datetime) -> Iterator[Connection]:
+def _migrated(database: Database, home: Path, now: datetime) -> Iterator[Connection]:
     """A database that holds anything is backed up before it is migrated."""
     with database.engine.connect() as db:
         revision, newest = stored_revision(db), revisions()[-1]
     if not revision:
-        _refuse_to_inherit(home)
+        _refuse_orphaned_lists(home)
     elif revision != newest:
         from bot.backup.archive import write_backup
 
@@ -170,7 +170,7 @@ def _up_to_date(database: Database, home: Path, now: datetime) -> Iterator[Conne
         yield db
 
 
-def _refuse_to_inherit(home: Path) -> None:
+def _refuse_orphaned_lists(home: Path) -> None:
     """A new database counts people from 1 again, and a folder is named for its person's number."""
     used = (secret.parent.name for secret in (home / PEOPLE).glob(f"*/{SECRET_FILE}"))
     if any(number != OWNERS_NUMBER for number in used):
@@ -201,7 +201,7 @@ async def open_home(
     in_use = ExitStack()
     try:
         await asyncio.to_thread(migrate, database, settings, clock())
-        with explaining(database):
+        with translate_database_errors(database):
             await asyncio.to_thread(in_use.enter_context, ownership.using(database))
             await database.write(admit)
         yield Home(settings, policy, clock, database, lists)

@@ -16,7 +16,7 @@ from bot.settings import Settings
 from harness.common.errors import CoachError
 
 POLL_SECONDS = 0.05
-GLANCE_SECONDS = 0.3
+LOCK_PROBE_SECONDS = 0.3
 """Others take a lock for an instant to see whether it is free, so one refusal proves nothing."""
 HANDOVER_SECONDS = 20
 
@@ -28,12 +28,12 @@ class HomeInUse(CoachError):
 
 @asynccontextmanager
 async def hold_home(settings: Settings) -> AsyncIterator[None]:
-    """Has the home alone. A terminal chat gives way; any other holder is a `HomeInUse`."""
+    """Locks the home. A terminal chat gives way; any other holder is a `HomeInUse`."""
     make_folder(settings)
     taken = "Stop it first, or set COACH_HOME to another folder."
     stuck = "It is a `coach chat` that does not give way: close it."
     async with (
-        _holding(_claim(settings), GLANCE_SECONDS, taken),
+        _holding(_claim(settings), LOCK_PROBE_SECONDS, taken),
         _holding(_serving(settings), HANDOVER_SECONDS, stuck),
     ):
         yield
@@ -41,7 +41,7 @@ async def hold_home(settings: Settings) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def borrow_home(settings: Settings) -> AsyncIterator[None]:
-    """Has the home while nobody else wants it: leave once `claimed` returns."""
+    """Locks the home while nobody else wants it: leave once `claimed` returns."""
     make_folder(settings)
     async with _holding(_serving(settings), 0, "`coach chat` joins it."):
         yield
@@ -56,11 +56,11 @@ def is_served(settings: Settings) -> bool:
 
 
 async def claimed(settings: Settings) -> None:
-    """Looks twice, so as not to take another's glance at the lock for a claim."""
-    sightings = 0
-    while sightings < 2:
-        await asyncio.sleep(POLL_SECONDS if sightings else GLANCE_SECONDS)
-        sightings = sightings + 1 if is_claimed(settings) else 0
+    """Checks twice, since another process may hold the lock for an instant only to test it."""
+    times_seen = 0
+    while times_seen < 2:
+        await asyncio.sleep(POLL_SECONDS if times_seen else LOCK_PROBE_SECONDS)
+        times_seen = times_seen + 1 if is_claimed(settings) else 0
 
 
 def _claim(settings: Settings) -> Path:
@@ -80,10 +80,10 @@ def _is_held(path: Path) -> bool:
 
 
 @asynccontextmanager
-async def _holding(path: Path, patience: float, remedy: str) -> AsyncIterator[None]:
+async def _holding(path: Path, timeout: float, remedy: str) -> AsyncIterator[None]:
     lock = FileLock(path, blocking=False, mode=0o600)
     clock = asyncio.get_running_loop().time
-    deadline = clock() + patience
+    deadline = clock() + timeout
     while not lock.is_locked:
         try:
             lock.acquire()

@@ -51,7 +51,7 @@ def check_link(home: Home, link: Link, others: Sequence[Person]) -> None:
 
 
 @contextmanager
-def trying_out(home: Home, theirs: Taskwarrior) -> Iterator[tuple[Path, list[Record]]]:
+def trial_link(home: Home, theirs: Taskwarrior) -> Iterator[tuple[Path, list[Record]]]:
     """Backs the list up, installs the hooks and reads it. Any fault takes all of that back."""
     place = theirs.paths
     with ExitStack() as undo:

@@ -37,7 +37,7 @@ class OtherHome(CoachError):
 
 
 def require_own(db: Connection, settings: Settings) -> None:
-    """For a database of any revision. The built-in one is the home's by lying in it."""
+    """For a database of any revision. The built-in one is inside the home, so needs no check."""
     if settings.database_url and (place := other_home(db, settings.coach_home)):
         raise OtherHome(settings.coach_home, place)
 

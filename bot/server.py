@@ -11,8 +11,8 @@ from harness.common.errors import CoachError
 from harness.store.files import write_file
 from hooks.install import address_file
 
-EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-LARGEST_PORT = 65535
+LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+MAX_PORT = 65535
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -34,7 +34,7 @@ def bind_any(home: Path, host: str, port: int) -> socket.socket:
     with suppress(FileNotFoundError, ValueError):
         wanted.append(int(last_file.read_text()))
     for each in wanted:
-        if 0 < each <= LARGEST_PORT:
+        if 0 < each <= MAX_PORT:
             with suppress(CoachError):
                 return bind(host, each)
     listener = bind(host, 0)
@@ -48,7 +48,7 @@ def local_url(listener: socket.socket) -> str:
 
 
 def url_of(host: str, port: int) -> str:
-    host = EVERY_ADDRESS.get(host, host)
+    host = LOOPBACK_FOR_WILDCARD.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 

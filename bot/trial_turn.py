@@ -14,7 +14,7 @@ from harness.messages.events import ToolResult
 QUESTION = "This is a test of the connection. Say OK, and call no tool."
 
 
-class IdleTools:
+class DisabledTools:
     @property
     def specs(self) -> list[dict[str, Any]]:
         return [tool.spec for tool in declared_features().tools]
@@ -31,7 +31,7 @@ async def run_trial_turn(settings: Settings) -> None:
     assert model
     content = [{"type": "text", "text": QUESTION}]
     turn = Turn(
-        system_prompt(settings), IdleTools(), [], content, None, lambda _: None, ignore, ignore
+        system_prompt(settings), DisabledTools(), [], content, None, lambda _: None, ignore, ignore
     )
     # A runtime empties its scratch folder, and a running coach may be using the usual one.
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,7 +4,7 @@ import ctypes
 import gc
 import sys
 
-USUAL_THRESHOLDS = gc.get_threshold()
+DEFAULT_GC_THRESHOLDS = gc.get_threshold()
 M_ARENA_MAX = -8
 
 
@@ -20,7 +20,7 @@ def tune_interpreter() -> None:
         sys.modules.setdefault(optional, None)  # type: ignore[arg-type]
 
 
-def settle_in() -> None:
+def freeze_imports() -> None:
     """Call it once the imports are over. What they made is never searched for garbage again."""
     gc.freeze()
-    gc.set_threshold(*USUAL_THRESHOLDS)
+    gc.set_threshold(*DEFAULT_GC_THRESHOLDS)

@@ -12,9 +12,9 @@ from harness.store.files import write_file
 from harness.taskwarrior.paths import GUARD_HOOK, OUTDATED_HOOKS, ListPaths
 
 SECRET_FILE = "hook-secret"
-SHELL_HOOKS = {GUARD_HOOK: "take-turn.sh", "on-exit.cas-coach": "notify.sh"}
+SHELL_HOOKS = {GUARD_HOOK: "wait-for-coach.sh", "on-exit.cas-coach": "notify.sh"}
 # Hooks run in name order: ours check first and repair last.
-COACH_HOOKS = {GUARD_HOOK: "guard.sh", "on-modify.00-cas-coach": "unchanged.sh"}
+COACH_HOOKS = {GUARD_HOOK: "guard.sh", "on-modify.00-cas-coach": "refuse-stale-write.sh"}
 
 
 def address_file(home: Path) -> Path:
@@ -51,7 +51,7 @@ def remove_hooks(hooks_folder: Path) -> None:
 def _coach_hook_files(place: ListPaths) -> dict[Path, str]:
     texts = {name: _script(script) for name, script in COACH_HOOKS.items()}
     for hook, event in place.their_hooks().items():
-        script = "theirs-on-exit.sh" if event == "on-exit" else "theirs.sh"
+        script = "run-user-exit-hook.sh" if event == "on-exit" else "run-user-hook.sh"
         texts[f"{event}.50-{hook.name}"] = _script(script, hook=hook)
         if event in ("on-add", "on-modify"):
             texts[f"{event}.zz-cas-coach"] = _script("keep-emoji.sh", python=sys.executable)

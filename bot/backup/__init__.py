@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 DAILY_KEPT = 7
-REST_SECONDS = 0.01
-"""After each list and each batch of rows, which leaves the interpreter to people's turns."""
+PAUSE_SECONDS = 0.01
+"""After each list and each batch of rows, so that a backup does not slow replies."""
 
 
 def backups_folder(home: Path) -> Path:
@@ -34,10 +34,10 @@ async def daily_backup(home: "Home") -> None:
 
 def _back_up_today(home: "Home", is_cancelled: threading.Event) -> None:
     from bot.backup.archive import DRAFT_PREFIX, write_backup
-    from bot.backup.keeping import supersedes
+    from bot.backup.retention import supersedes
 
-    def rest() -> None:
-        if is_cancelled.wait(REST_SECONDS):
+    def pause() -> None:
+        if is_cancelled.wait(PAUSE_SECONDS):
             raise asyncio.CancelledError
 
     now, folder = home.clock(), backups_folder(home.settings.coach_home)
@@ -47,7 +47,7 @@ def _back_up_today(home: "Home", is_cancelled: threading.Event) -> None:
     for left_by_a_crash in folder.glob(f"{DRAFT_PREFIX}daily-*"):
         left_by_a_crash.unlink()
     engine, coach_home = home.database.engine, home.settings.coach_home
-    path, taken = write_backup(engine, coach_home, whole, now, rest, incomplete)
+    path, taken = write_backup(engine, coach_home, whole, now, pause, incomplete)
     # A file dated ahead, by a clock that was wrong, must not take the place of a real day.
     same_kind = folder.glob(f"{path.name.partition('-')[0]}-????-??-??*.zip")
     earlier = sorted(other for other in same_kind if other.name < path.name)

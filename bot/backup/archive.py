@@ -13,8 +13,8 @@ from sqlalchemy import Engine, Row, select
 from sqlalchemy.exc import DBAPIError
 
 from bot.backup import rows
-from bot.backup.keeping import place_for
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
+from bot.backup.retention import safe_destination
 from bot.backup.stores import copy_store, stored_uuids
 from harness.common.errors import CoachError
 from harness.people.person import LINK
@@ -33,7 +33,7 @@ def write_backup(
     home: Path,
     path: Path,
     now: datetime,
-    rest: Callable[[], None] = lambda: None,
+    pause: Callable[[], None] = lambda: None,
     if_incomplete: Path | None = None,
 ) -> tuple[Path, Manifest]:
     """The file appears whole or not at all, and beside `path` if that holds what this one lacks.
@@ -49,11 +49,11 @@ def write_backup(
             with ZipFile(
                 file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
             ) as archive:
-                manifest = _fill(archive, engine, home, now, rest)
+                manifest = _write_contents(archive, engine, home, now, pause)
             file.flush()
             os.fsync(file.fileno())
         wanted = if_incomplete if manifest.gaps and if_incomplete else path
-        written = draft.replace(place_for(draft, wanted))
+        written = draft.replace(safe_destination(draft, wanted))
     except OSError as error:
         raise CoachError(
             f"The backup {path} could not be written: {error.strerror}.",
@@ -70,8 +70,8 @@ def write_backup(
     return written, manifest
 
 
-def _fill(
-    archive: ZipFile, engine: Engine, home: Path, now: datetime, rest: Callable[[], None]
+def _write_contents(
+    archive: ZipFile, engine: Engine, home: Path, now: datetime, pause: Callable[[], None]
 ) -> Manifest:
     # The database goes first: a list that is a moment newer only looks edited elsewhere.
     with tempfile.TemporaryDirectory() as scratch, rows.snapshot(engine, Path(scratch)) as db:
@@ -83,10 +83,10 @@ def _fill(
         samples = select(seen.uuid).where(is_open).limit(SAMPLE_TASKS)
         known = {p.id: db.scalars(samples.where(seen.person_id == p.id)).all() for p in people}
         for table in tables.values():
-            rows.dump(db, table, archive, rest)
+            rows.dump(db, table, archive, pause)
     for person in people:
         _add_lists(archive, home, person, known[person.id], manifest)
-        rest()
+        pause()
     if (home / PROMPT).exists():
         archive.write(home / PROMPT, PROMPT)
     archive.writestr(MANIFEST_NAME, MANIFEST.dump(manifest))

@@ -1,4 +1,4 @@
-"""What a backup says of itself."""
+"""A backup's metadata."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

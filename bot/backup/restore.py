@@ -1,4 +1,4 @@
-"""Bringing a backup back. It is rehearsed in full first, so a bad file changes nothing."""
+"""Bringing a backup back. It is tried in full first, so a bad file changes nothing."""
 
 import asyncio
 import math
@@ -20,10 +20,10 @@ from sqlalchemy.exc import DBAPIError, StatementError
 from bot import ownership
 from bot.backup import backups_folder, rows
 from bot.backup.archive import OWN_ZONE, PROMPT, write_backup
-from bot.backup.catching_up import skip_to
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
+from bot.backup.skip_missed import skip_to
 from bot.backup.stores import STORE_FILES
-from bot.home import connect, explaining, is_sound, sqlite_file
+from bot.home import connect, passes_integrity_check, sqlite_file, translate_database_errors
 from bot.instance import hold_home
 from bot.settings import Settings, sqlite_url
 from harness.common.errors import CoachError
@@ -40,7 +40,7 @@ FILES = re.compile(
 )
 """All that is ever unpacked."""
 REPLACED = (PEOPLE, PROMPT)
-ROWS_BEFORE_USE = {"home": 1, "people": 1, "accounts": math.inf, "codes": math.inf}
+MAX_ROWS_AFTER_SETUP = {"home": 1, "people": 1, "accounts": math.inf, "codes": math.inf}
 """What `coach setup` leaves on a new machine, which is not worth a --force."""
 
 
@@ -56,9 +56,13 @@ class Restored:
 
 async def restore(settings: Settings, path: Path, now: datetime, *, force: bool) -> Restored:
     with _reading(path), ZipFile(path) as archive:
-        manifest = await asyncio.to_thread(_rehearse, archive, settings.coach_home, now)
+        manifest = await asyncio.to_thread(_dry_run, archive, settings.coach_home, now)
     async with hold_home(settings):
-        with ZipFile(path) as archive, closing(connect(settings)) as database, explaining(database):
+        with (
+            ZipFile(path) as archive,
+            closing(connect(settings)) as database,
+            translate_database_errors(database),
+        ):
             work = partial(_replace, database, settings.coach_home, archive, manifest, now, force)
             return await asyncio.to_thread(work)
 
@@ -83,7 +87,7 @@ def _replace(
         _unpack(archive, staged := Path(folder))
         aside = Path(tempfile.mkdtemp("", f"restore-{now:%Y-%m-%d}-", backups_folder(home)))
         if is_damaged:
-            _start_afresh(database, aside)
+            _recreate_database(database, aside)
         elif is_occupied and _has_tables(database):
             write_backup(database.engine, home, aside / "replaced.zip", now)
         with changing_schema(database.engine) as db:
@@ -99,7 +103,7 @@ def _replace(
     return Restored(manifest, passed, linked, aside if is_occupied else None)
 
 
-def _start_afresh(database: Database, aside: Path) -> None:
+def _recreate_database(database: Database, aside: Path) -> None:
     file = sqlite_file(database)
     assert file
     database.engine.dispose()
@@ -124,7 +128,7 @@ def _reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _rehearse(archive: ZipFile, home: Path, now: datetime) -> Manifest:
+def _dry_run(archive: ZipFile, home: Path, now: datetime) -> Manifest:
     manifest = MANIFEST.load(archive.read(MANIFEST_NAME))
     if archive.testzip():
         raise BadZipFile
@@ -135,7 +139,7 @@ def _rehearse(archive: ZipFile, home: Path, now: datetime) -> Manifest:
         )
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(Database(sqlite_url(Path(scratch, "rehearsal.db")))) as database,
+        closing(Database(sqlite_url(Path(scratch, "dry-run.db")))) as database,
         changing_schema(database.engine) as db,
     ):
         _load(db, archive, manifest, home, now)
@@ -145,7 +149,7 @@ def _rehearse(archive: ZipFile, home: Path, now: datetime) -> Manifest:
 def _load(
     db: Connection, archive: ZipFile, manifest: Manifest, home: Path, now: datetime
 ) -> tuple[list[Person], int]:
-    """Rows go into the tables of their own day, which are then migrated."""
+    """Rows are loaded into the backup's own schema revision, and then migrated."""
     present = MetaData()
     present.reflect(db)
     present.drop_all(db)
@@ -162,7 +166,7 @@ def _is_damaged(database: Database) -> bool:
         return False
     try:
         with database.engine.connect() as db:
-            return not is_sound(db)
+            return not passes_integrity_check(db)
     except DBAPIError:
         return True
 
@@ -183,7 +187,7 @@ def _is_occupied(database: Database, home: Path) -> bool:
         with database.engine.connect() as db:
             for name, table in rows.tables_of(db).items():
                 held = db.execute(select(func.count()).select_from(table)).scalar_one()
-                if held > ROWS_BEFORE_USE.get(name, 0):
+                if held > MAX_ROWS_AFTER_SETUP.get(name, 0):
                     return True
     return any((home / name).exists() for name in REPLACED)
 

@@ -51,13 +51,13 @@ def tables_of(db: Connection) -> dict[str, Table]:
     return {table.name: table for table in found.sorted_tables if table.name != VERSION_TABLE}
 
 
-def dump(db: Connection, table: Table, archive: ZipFile, rest: Callable[[], None]) -> None:
+def dump(db: Connection, table: Table, archive: ZipFile, pause: Callable[[], None]) -> None:
     rows = db.execute(select(table).order_by(*table.primary_key).execution_options(yield_per=BATCH))
     with archive.open(_member(table), "w", force_zip64=True) as file:
         for batch in rows.mappings().partitions():
             file.write("".join(json.dumps(dict(row), default=str) + "\n" for row in batch).encode())
             if len(batch) == BATCH:
-                rest()
+                pause()
 
 
 def load(db: Connection, table: Table, archive: ZipFile) -> None:

@@ -20,7 +20,7 @@ user_option = click.option(
 yes_option = click.option("--yes", "-y", is_flag=True, help="Ask no questions.")
 
 
-def carry_out(work: "Callable[[Settings], Awaitable[T]]", *, logs: bool = False) -> T:
+def run_with_settings(work: "Callable[[Settings], Awaitable[T]]", *, logs: bool = False) -> T:
     """Runs a command's work with the settings. Without `logs`, only errors are logged."""
     from bot.logs import configure_logs
     from bot.settings import load_settings
@@ -30,14 +30,14 @@ def carry_out(work: "Callable[[Settings], Awaitable[T]]", *, logs: bool = False)
         configure_logs(settings.secrets, is_quiet=not logs)
         return await work(settings)
 
-    return _finish(run())
+    return _run_async(run())
 
 
-def _finish(work: Coroutine[None, None, T]) -> T:
+def _run_async(work: Coroutine[None, None, T]) -> T:
     """A fault becomes one line and exit code 1."""
     import asyncio
 
-    from harness.common.errors import CoachError, UserFacingError
+    from harness.common.errors import UserFacingError
 
     try:
         return asyncio.run(work)
@@ -75,7 +75,7 @@ def main(context: click.Context, env_file: Path | None) -> None:
         async def has_token(settings: "Settings") -> bool:
             return settings.has_chat_token
 
-        context.invoke(run if carry_out(has_token) else chat)
+        context.invoke(run if run_with_settings(has_token) else chat)
 
 
 @main.command()
@@ -86,15 +86,15 @@ def run() -> None:
     tune_interpreter()
     from bot.cli.run import serve
 
-    carry_out(serve, logs=True)
+    run_with_settings(serve, logs=True)
 
 
 @main.command()
 def chat() -> None:
     """Talk to the coach in this terminal. Piped lines are answered one by one."""
-    from bot.cli.chat import talk
+    from bot.cli.chat import run_chat
 
-    carry_out(talk)
+    run_with_settings(run_chat)
 
 
 @main.command()
@@ -103,7 +103,7 @@ def web(user: str | None) -> None:
     """Print a one-use link that signs a browser in to the web page."""
     from bot.cli.web import print_link
 
-    carry_out(lambda settings: print_link(settings, user))
+    run_with_settings(lambda settings: print_link(settings, user))
 
 
 @main.command()
@@ -111,7 +111,7 @@ def setup() -> None:
     """Ask for keys and tokens, check them and store them."""
     from bot.cli.setup import set_up
 
-    carry_out(lambda settings: set_up(settings, _env_file()))
+    run_with_settings(lambda settings: set_up(settings, _env_file()))
 
 
 @main.command()
@@ -120,7 +120,7 @@ def pair(new: bool) -> None:
     """Print a one-use code that admits a chat account."""
     from bot.cli.pair import print_pairing
 
-    carry_out(lambda settings: print_pairing(settings, is_new_person=new))
+    run_with_settings(lambda settings: print_pairing(settings, is_new_person=new))
 
 
 @main.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
@@ -135,7 +135,7 @@ def task(context: click.Context, user: str | None, arguments: tuple[str, ...]) -
     from bot.cli.task import run_task
 
     gc.freeze()  # Or Python searches all that was imported for garbage, on its way out.
-    context.exit(carry_out(lambda settings: run_task(settings, user, arguments)))
+    context.exit(run_with_settings(lambda settings: run_task(settings, user, arguments)))
 
 
 @main.command()
@@ -150,7 +150,7 @@ def link_taskwarrior(
     """Switch a person to their own, existing Taskwarrior."""
     from bot.cli.link_taskwarrior import link_list
 
-    carry_out(lambda settings: link_list(settings, user, taskrc, zone, sync=sync, yes=yes))
+    run_with_settings(lambda settings: link_list(settings, user, taskrc, zone, sync=sync, yes=yes))
 
 
 @main.command()
@@ -160,7 +160,7 @@ def unlink_taskwarrior(user: str | None) -> None:
     """Take the coach's hooks out of a linked Taskwarrior."""
     from bot.cli.link_taskwarrior import unlink_list
 
-    carry_out(lambda settings: unlink_list(settings, user))
+    run_with_settings(lambda settings: unlink_list(settings, user))
 
 
 @main.command()
@@ -169,7 +169,7 @@ def doctor(context: click.Context) -> None:
     """Check every part, and say how to mend each fault."""
     from bot.cli.doctor import report
 
-    context.exit(_finish(report(_env_file())))
+    context.exit(_run_async(report(_env_file())))
 
 
 @main.command()
@@ -178,7 +178,7 @@ def backup(file: Path) -> None:
     """Copy the database and all task data to FILE, a zip."""
     from bot.cli.backup import back_up
 
-    carry_out(lambda settings: back_up(settings, file))
+    run_with_settings(lambda settings: back_up(settings, file))
 
 
 @main.command()
@@ -186,9 +186,9 @@ def backup(file: Path) -> None:
 @click.option("--force", is_flag=True, help="Replace what the coach holds now. A copy is kept.")
 def restore(file: Path, force: bool) -> None:
     """Bring a backup back. Stop the coach first."""
-    from bot.cli.backup import bring_back
+    from bot.cli.backup import restore_backup
 
-    carry_out(lambda settings: bring_back(settings, file, force=force))
+    run_with_settings(lambda settings: restore_backup(settings, file, force=force))
 
 
 @main.command()
@@ -197,7 +197,7 @@ def take_over(yes: bool) -> None:
     """Hand the database to this COACH_HOME, when its own is lost."""
     from bot.cli.take_over import take_over as hand_over
 
-    carry_out(lambda settings: hand_over(settings, yes=yes))
+    run_with_settings(lambda settings: hand_over(settings, yes=yes))
 
 
 @main.command()
@@ -206,7 +206,7 @@ def export(user: str | None) -> None:
     """Print a person's data as JSON for `task import`."""
     from bot.cli.export import print_export
 
-    carry_out(lambda settings: print_export(settings, user))
+    run_with_settings(lambda settings: print_export(settings, user))
 
 
 @main.group(invoke_without_command=True)
@@ -222,7 +222,7 @@ def list_() -> None:
     """List everyone, with their accounts and lists."""
     from bot.cli.people import list_people
 
-    carry_out(list_people)
+    run_with_settings(list_people)
 
 
 @people.command()
@@ -232,4 +232,4 @@ def remove(who: str, yes: bool) -> None:
     """Erase a person and their data. WHO is an account, or their number in the list."""
     from bot.cli.people import remove_person
 
-    carry_out(lambda settings: remove_person(settings, who, yes=yes))
+    run_with_settings(lambda settings: remove_person(settings, who, yes=yes))

@@ -39,7 +39,7 @@ async def back_up(settings: Settings, path: Path) -> None:
         )
 
 
-async def bring_back(settings: Settings, path: Path, *, force: bool) -> None:
+async def restore_backup(settings: Settings, path: Path, *, force: bool) -> None:
     from bot.backup.restore import restore
 
     done = await restore(settings, path, system_clock(), force=force)

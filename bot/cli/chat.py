@@ -19,22 +19,22 @@ if TYPE_CHECKING:
     from adapters.terminal.interactive import InteractiveChat
     from adapters.terminal.piped import PipedChat
 
-LARGEST_LOG = 1 << 20
-LOOK_SECONDS = 0.2
+MAX_LOG_BYTES = 1 << 20
+POLL_SECONDS = 0.2
 
 
-async def talk(settings: Settings) -> None:
+async def run_chat(settings: Settings) -> None:
     settings.require_runtime()
     make_folder(settings)
     is_piped = not (sys.stdin.isatty() and sys.stdout.isatty())
     path = settings.coach_home / "chat.log"
     path.touch(0o600)
     with path.open("a", encoding="utf-8") as log:
-        if log.tell() > LARGEST_LOG:
+        if log.tell() > MAX_LOG_BYTES:
             log.truncate(0)
         configure_logs(settings.secrets, log)
         chat = _chat(partial(_address, settings), is_piped=is_piped)
-        # A script that passes through must not be handed the morning plan or a reminder.
+        # Piped input runs no scheduler, or a script would receive the plan and reminders.
         server = _serve_when_needed(settings, ticks=not is_piped)
         tasks = [asyncio.create_task(work) for work in (chat.run(), chat.client.run(), server)]
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -87,4 +87,4 @@ async def _serve_when_needed(settings: Settings, *, ticks: bool) -> None:
             with suppress(instance.HomeInUse):
                 async with run_app(settings, system_clock, with_chats=False, ticks=ticks):
                     await instance.claimed(settings)
-        await asyncio.sleep(LOOK_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)

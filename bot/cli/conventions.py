@@ -1,11 +1,11 @@
-"""What linking makes of a list's estimates and priorities: asked where unsure, and always told."""
+"""Detects how a linked list stores estimates and priorities, and asks where that is unclear."""
 
 import statistics
 from collections.abc import Mapping, Sequence
 
 import click
 
-from bot.cli.prompts import agrees, ask
+from bot.cli.prompts import ask, ask_yes_no
 from harness.tasks import estimates
 from harness.tasks.estimates import DURATION, LARGEST_IN_HOURS, MINUTES_IN, NOT_TIME
 from harness.tasks.tasklist import TaskList
@@ -14,7 +14,7 @@ from harness.taskwarrior.records import Record
 MAX_SAMPLES = 6
 
 
-def settle_estimate(
+def choose_estimate(
     settings: Mapping[str, str],
     records: Sequence[Record],
     earlier: tuple[str, str] | None,
@@ -29,7 +29,7 @@ def settle_estimate(
         if estimates.says_estimate(name, settings):
             if unit:
                 return None
-        elif yes or not agrees(f"Does your UDA “{name}” hold how long a task should take?"):
+        elif yes or not ask_yes_no(f"Does your UDA “{name}” hold how long a task should take?"):
             continue
         values = [r[name] for r in records if isinstance(r.get(name), int | float)]
         return name, unit or _unit(name, values, yes=yes)

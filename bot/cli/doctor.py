@@ -10,7 +10,7 @@ from bot.settings import InvalidSettings, load_settings
 from harness.common.words import count
 
 LABELS = {"ok": ("ok", "green"), "fault": ("FAULT", "red"), "skipped": ("-", None)}
-SENT_TO = {
+TOKENS_BY_URL_SETTING = {
     "anthropic_base_url": ["anthropic_api_key"],
     "telegram_api_url": ["telegram_bot_token"],
     "slack_api_url": ["slack_bot_token", "slack_app_token"],
@@ -27,7 +27,7 @@ async def report(env_file: Path | None) -> int:
     except InvalidSettings as fault:
         faults += 1
         _show(Finding("Settings", "fault", str(fault)))
-        tokens = [token for name in fault.names for token in SENT_TO.get(name, ())]
+        tokens = [token for name in fault.names for token in TOKENS_BY_URL_SETTING.get(name, ())]
         settings = load_settings(env_file, without=fault.names + tokens)
     configure_logs(settings.secrets, is_quiet=True)
     async for finding in examine(settings):
@@ -39,4 +39,4 @@ async def report(env_file: Path | None) -> int:
 
 def _show(finding: Finding) -> None:
     label, colour = LABELS[finding.state]
-    click.echo(f"{click.style(label.ljust(5), fg=colour)}  {finding.part:<12}  {finding.words}")
+    click.echo(f"{click.style(label.ljust(5), fg=colour)}  {finding.part:<12}  {finding.message}")

@@ -31,7 +31,7 @@ async def print_export(settings: Settings, account: str | None) -> None:
 
 
 def _about(db: Connection, actor: Actor) -> Record:
-    """`task import` takes nothing but tasks, so the rest rides on one that is already deleted."""
+    """`task import` takes nothing but tasks, so the other data is put in a deleted task."""
     person, now = actor.person, actor.now
     features, chosen = declared_features(), person.preferences
     return {

@@ -9,9 +9,9 @@ import click
 
 from bot import linking, taskrc
 from bot.backup.archive import OWN_ZONE
-from bot.cli.conventions import settle_estimate, show_conventions
+from bot.cli.conventions import choose_estimate, show_conventions
 from bot.cli.people import name_of
-from bot.cli.prompts import agrees, confirm
+from bot.cli.prompts import ask_yes_no, confirm
 from bot.clock import system_clock
 from bot.home import Home, open_home
 from bot.settings import Settings, machine_zone
@@ -47,15 +47,15 @@ async def link_list(
         own_zone = linking.own_zone(person, settings.coach_home)
         move = linking.Move(linking.list_of(home, person, None), own_zone)
         _show_plan(person, link, theirs.paths)
-        moves = _decide(move, yes=yes)
+        moves = _confirm_move(move, yes=yes)
 
-        with linking.trying_out(home, theirs) as (backup, records):
+        with linking.trial_link(home, theirs) as (backup, records):
             zone = zone or linking.zone_of_whole_days(records, _likely_zones(home, person))
             declared = theirs.settings()
             earlier = (
                 person.link.estimate if person.link and person.link.data == link.data else None
             )
-            link = replace(link, estimate=settle_estimate(declared, records, earlier, yes=yes))
+            link = replace(link, estimate=choose_estimate(declared, records, earlier, yes=yes))
             conventions = Conventions.of(declared, records, link)
             if moves:
                 click.echo("Moving them, one at a time…")
@@ -125,7 +125,7 @@ def _show_plan(person: Person, link: Link, place: ListPaths) -> None:
     click.echo("\n".join(lines))
 
 
-def _decide(move: linking.Move, *, yes: bool) -> bool:
+def _confirm_move(move: linking.Move, *, yes: bool) -> bool:
     """Whether to move the coach's own tasks. Raises if they would rather not link at all."""
     try:
         held = move.tasks()
@@ -139,7 +139,7 @@ def _decide(move: linking.Move, *, yes: bool) -> bool:
     if yes:
         return bool(held)
     confirm("Go ahead?")
-    if not held or agrees("Move those tasks to your list?", default=True):
+    if not held or ask_yes_no("Move those tasks to your list?", default=True):
         return bool(held)
     click.echo("They stay in the coach's folder, and come back when you unlink.")
     return False

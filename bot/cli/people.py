@@ -86,7 +86,7 @@ def _chats(person: Person) -> list[Membership]:
 
 def _row(person: Person) -> tuple[str, ...]:
     chats = _chats(person)
-    # A name is theirs to choose, and must not steer the owner's terminal.
+    # People choose their names, which could hold terminal escape codes.
     name = "".join(filter(str.isprintable, next((m.name for m in chats if m.name), "")))[:30]
     link = person.link
     return (

@@ -19,7 +19,7 @@ def ask(question: str, *, is_secret: bool = False) -> str:
         return str(click.prompt(question, "", is_secret, show_default=False)).strip()
 
 
-def agrees(question: str, *, default: bool = False) -> bool:
+def ask_yes_no(question: str, *, default: bool = False) -> bool:
     while True:
         answer = ask(f"{question} [{'Y/n' if default else 'y/N'}]").lower()
         if answer in ("", "y", "yes", "n", "no"):
@@ -28,7 +28,7 @@ def agrees(question: str, *, default: bool = False) -> bool:
 
 
 def confirm(question: str) -> None:
-    if not agrees(question):
+    if not ask_yes_no(question):
         remedy = "" if sys.stdin.isatty() else "Add --yes to go ahead without being asked."
         raise CoachError("Nothing was changed.", remedy=remedy)
 

@@ -10,7 +10,7 @@ import structlog
 from bot.app import App, run_app
 from bot.clock import system_clock
 from bot.settings import Settings
-from bot.tuning import settle_in
+from bot.tuning import freeze_imports
 
 log = structlog.get_logger()
 
@@ -23,17 +23,17 @@ async def serve(settings: Settings) -> None:
     async with run_app(settings, system_clock) as app:
         model = settings.coach_model if app.coach.agent else "none: set ANTHROPIC_API_KEY"
         log.info("coach running", url=app.url, surfaces=list(app.surfaces), model=model)
-        loading = asyncio.create_task(_settle_once_loaded(app))
+        loading = asyncio.create_task(_freeze_once_loaded(app))
         await stop.wait()
         loading.cancel()
         log.info("stopping")
     # All is stored. Python would now wait for each thread, and one may be behind a slow hook;
-    # that write has a process group of its own, and the next start settles it.
+    # that write has a process group of its own, and the next start finds out how it ended.
     logging.shutdown()
     os._exit(0)
 
 
-async def _settle_once_loaded(app: App) -> None:
+async def _freeze_once_loaded(app: App) -> None:
     if app.loading:
         await asyncio.wait([app.loading])
-    settle_in()
+    freeze_imports()

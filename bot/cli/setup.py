@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from adapters.slack.manifest import manifest_text
 from bot import env_file
 from bot.cli.pair import print_code
-from bot.cli.prompts import agrees, ask
+from bot.cli.prompts import ask, ask_yes_no
 from bot.clock import system_clock
 from bot.home import open_home
 from bot.logs import configure_logs
@@ -86,7 +86,7 @@ def services() -> list[Service]:
     return [model, telegram, slack]
 
 
-class Interview:
+class SetupWizard:
     def __init__(self, settings: Settings, overriding: dict[str, str]) -> None:
         self.settings = settings
         self.path = settings.coach_home / ".env"
@@ -104,7 +104,7 @@ class Interview:
             except UserFacingError as fault:
                 click.echo(f"{click.style('Not working:', fg='red')} {fault}")
             # A piped answer cannot be given again: the next line is for the next question.
-            if not (answers and sys.stdin.isatty() and agrees("Try again?", default=True)):
+            if not (answers and sys.stdin.isatty() and ask_yes_no("Try again?", default=True)):
                 self.failed.append(service.title)
                 return
 
@@ -133,7 +133,9 @@ class Interview:
             self.working[service.title] = said = await service.check(trial)
             click.echo(f"{click.style('Works:', fg='green')} {said}.")
         except Unconfirmed as fault:
-            if not (values and sys.stdin.isatty() and agrees(f"{fault}\nStore it all the same?")):
+            if not (
+                values and sys.stdin.isatty() and ask_yes_no(f"{fault}\nStore it all the same?")
+            ):
                 raise
         if values:
             env_file.store(self.path, values)
@@ -149,32 +151,32 @@ class Interview:
 async def set_up(settings: Settings, given_file: Path | None) -> None:
     given = env_file.read_env_file(given_file) if given_file else {}
     # Opened first, so that nobody fetches four tokens only to hear that Taskwarrior is missing.
-    overriding = given | env_file.filled(os.environ)
+    overriding = given | env_file.without_blanks(os.environ)
     if TASK_BIN not in overriding and not shutil.which(settings.coach_task_bin):
         # The program has moved since its path was stored.
         settings = settings.model_copy(update={"coach_task_bin": "task"})
     async with open_home(settings, system_clock) as home:
-        interview = Interview(settings, overriding)
+        wizard = SetupWizard(settings, overriding)
         # A service manager's PATH is shorter than a shell's.
-        env_file.store(interview.path, {TASK_BIN: str(home.lists.binary.path)})
+        env_file.store(wizard.path, {TASK_BIN: str(home.lists.binary.path)})
     click.echo(
-        f"Each answer is checked, then stored in {interview.path}, which only you can read.\n"
+        f"Each answer is checked, then stored in {wizard.path}, which only you can read.\n"
         "What you paste is not shown. You can skip any part, and run this again later."
     )
     for service in services():
-        await interview.cover(service)
+        await wizard.cover(service)
     click.echo()
-    if interview.settings.has_chat_token:
-        async with open_home(interview.settings, system_clock) as home:
-            await print_code(home, interview.working.get("Telegram"))
+    if wizard.settings.has_chat_token:
+        async with open_home(wizard.settings, system_clock) as home:
+            await print_code(home, wizard.working.get("Telegram"))
         click.echo(
             "\nNext: start the coach with `coach run` (restart it if it is running), "
             "then use the code.\nFor a second account, `coach pair` prints another."
         )
     else:
         click.echo("Next: `coach chat` opens the coach in this terminal.")
-    if interview.failed:
+    if wizard.failed:
         raise CoachError(
-            f"Not set up: {', '.join(interview.failed)}.",
+            f"Not set up: {', '.join(wizard.failed)}.",
             remedy="Mend what is named above, and run `coach setup` again.",
         )

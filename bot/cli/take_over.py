@@ -7,14 +7,14 @@ import click
 from bot import ownership
 from bot.cli.prompts import confirm
 from bot.clock import system_clock
-from bot.home import connect, explaining, hand_over
+from bot.home import connect, hand_over, translate_database_errors
 from bot.instance import hold_home
 from bot.settings import Settings
 
 
 async def take_over(settings: Settings, *, yes: bool) -> None:
     async with hold_home(settings):
-        with closing(connect(settings)) as database, explaining(database):
+        with closing(connect(settings)) as database, translate_database_errors(database):
             with database.engine.connect() as db:
                 place = ownership.other_home(db, settings.coach_home)
             if place is None:

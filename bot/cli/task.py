@@ -18,7 +18,7 @@ from harness.taskwarrior.environment import SECRET
 from harness.taskwarrior.taskrc import data_folder, read_settings
 
 WAITING_SECONDS = 2
-"""On a terminal, a command that takes longer is at a question, an editor or a pager."""
+"""On a terminal, a command that takes longer is waiting in a prompt, an editor or a pager."""
 
 
 async def run_task(settings: Settings, account: str | None, arguments: Sequence[str]) -> int:

@@ -10,7 +10,13 @@ from typing import Literal
 from bot.clock import system_clock
 from bot.doctor.endpoint import check_endpoint
 from bot.doctor.hooks import check_guard, check_notifier
-from bot.home import connect, explaining, is_sound, migrate, sqlite_file
+from bot.home import (
+    connect,
+    migrate,
+    passes_integrity_check,
+    sqlite_file,
+    translate_database_errors,
+)
 from bot.services import check_chat, check_model
 from bot.settings import Settings
 from harness.common.errors import CoachError, UserFacingError
@@ -28,7 +34,7 @@ from hooks.install import install_hooks
 class Finding:
     part: str
     state: Literal["ok", "fault", "skipped"]
-    words: str
+    message: str
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
@@ -87,14 +93,14 @@ def _check_access(settings: Settings) -> str:
 
 def _check_database(settings: Settings, people: list[Person]) -> str:
     """Adds everyone whom it holds to `people`."""
-    with closing(connect(settings)) as database, explaining(database):
+    with closing(connect(settings)) as database, translate_database_errors(database):
         migrate(database, settings, system_clock())
         path = sqlite_file(database)
         with database.engine.begin() as db:
             people += directory.find(db)
             # It changes no row, but a database that is read-only refuses it.
             db.exec_driver_sql("DELETE FROM codes WHERE 1 = 0")
-            if path and not is_sound(db):
+            if path and not passes_integrity_check(db):
                 raise CoachError(
                     f"{path} is damaged.", remedy="Bring back a backup with `coach restore`."
                 )

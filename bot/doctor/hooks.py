@@ -21,7 +21,7 @@ from harness.taskwarrior.client import HOOK_REFUSED, Stale, Taskwarrior
 from harness.taskwarrior.paths import ListPaths, person_folder
 from hooks.install import address_file, install_hooks
 
-NOTICE_SECONDS = 5
+NOTIFY_TIMEOUT_SECONDS = 5
 CANNOT_RUN = "COACH_HOME must be on a disk that lets programs run (not mounted noexec)."
 
 
@@ -80,7 +80,7 @@ async def check_notifier(binary: TaskBinary, home: Path) -> str:
                 stdin=asyncio.subprocess.DEVNULL,
             )
             await adding.wait()
-            await asyncio.wait_for(heard.wait(), NOTICE_SECONDS)
+            await asyncio.wait_for(heard.wait(), NOTIFY_TIMEOUT_SECONDS)
         except TimeoutError:
             raise CoachError(
                 "The on-exit hook did not report a change.",

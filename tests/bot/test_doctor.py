@@ -21,7 +21,7 @@ async def test_a_running_coach_is_found_well(world, me):
     assert await me.pending() == ["A task"]
 
 
-async def test_f11_every_fault_is_reported_with_its_remedy(unstarted):
+async def test_every_fault_is_reported_with_its_remedy(unstarted):
     unstarted.slack_server.scopes.remove("im:history")
     unstarted.home.mkdir()
     (unstarted.home / "coach.db").write_text("Not a database. " * 100)
@@ -52,7 +52,7 @@ async def test_f11_every_fault_is_reported_with_its_remedy(unstarted):
 
 
 def test_hooks_that_are_there_but_do_nothing_are_faults(machine, monkeypatch):
-    monkeypatch.setattr("bot.doctor.hooks.NOTICE_SECONDS", 0.2)
+    monkeypatch.setattr("bot.doctor.hooks.NOTIFY_TIMEOUT_SECONDS", 0.2)
     for hooks in ("SHELL_HOOKS", "COACH_HOOKS"):
         working = {name: s for name, s in getattr(install, hooks).items() if "launch" in name}
         monkeypatch.setattr(install, hooks, working)

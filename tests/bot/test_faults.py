@@ -22,11 +22,11 @@ async def test_kills_lose_no_message_and_repeat_no_write(tmp_path):
     assert seen.startswith(f"{KILLS} kills inside the work")
 
 
-async def test_f23_kills_around_pushes_leave_one_plan_and_one_reminder(tmp_path):
+async def test_kills_around_pushes_leave_one_plan_and_one_reminder(tmp_path):
     await play(restarts.killed_around_pushes, tmp_path)
 
 
-async def test_f30_slack_works_and_healthz_tells_while_telegram_recovers_unaided(tmp_path):
+async def test_slack_works_and_healthz_tells_while_telegram_recovers_unaided(tmp_path):
     await play(platforms.telegram_never_starts, tmp_path)
 
 

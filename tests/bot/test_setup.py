@@ -36,7 +36,7 @@ async def test_setup_takes_a_newcomer_to_a_first_reply(today, unstarted):
     assert (await world.telegram.person()).is_owner
 
 
-async def test_f11_a_second_run_keeps_what_is_there_and_stores_nothing_that_fails(unstarted):
+async def test_a_second_run_keeps_what_is_there_and_stores_nothing_that_fails(unstarted):
     variables, secrets = newcomer(unstarted)
     unstarted.home.mkdir()
     kept = f"# mine\nTELEGRAM_BOT_TOKEN={secrets['TELEGRAM_BOT_TOKEN']}\n"

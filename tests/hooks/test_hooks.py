@@ -81,7 +81,7 @@ async def test_reads_and_our_own_writes_report_nothing(desk, calls):
     await desk.found("+ACTIVE")
     await desk.shell("list")
     place = (await desk.wrapper()).paths
-    # Its mark goes last, so by then the hook has made any call that it was going to.
+    # Its lock file is removed last, so by then the hook has made any call that it was going to.
     await eventually(lambda: not any(place.shell_locks.iterdir()))
     assert calls == []
 

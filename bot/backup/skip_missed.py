@@ -1,4 +1,4 @@
-"""What a restored database must take as done, since the coach went on after the backup."""
+"""Keeps a restored coach from sending again what it sent after the backup was taken."""
 
 from datetime import datetime
 from pathlib import Path

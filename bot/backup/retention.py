@@ -1,4 +1,4 @@
-"""Which backups may go: only those that hold nothing a newer one has lost."""
+"""Which backups may be deleted: only those that hold nothing a newer one has lost."""
 
 import json
 import re
@@ -41,7 +41,7 @@ def supersedes(new: Path, old: Path) -> bool:
     return bool(in_both or not before.people) and not lost & in_both
 
 
-def place_for(new: Path, wanted: Path) -> Path:
+def safe_destination(new: Path, wanted: Path) -> Path:
     """`wanted`, or else a numbered name beside it."""
 
     def names() -> Iterator[Path]:
