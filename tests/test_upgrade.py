@@ -48,6 +48,12 @@ def data_folder():
     return Path(__file__).parent / "data" / "0.1.0" / f"taskwarrior{version.stdout[0]}"
 
 
+def old_marks(prefix):
+    with ZipFile(data_folder() / "backup.zip") as archive:
+        marks = map(json.loads, archive.read("database/marks.jsonl").splitlines())
+    return [mark["value"] for mark in marks if mark["key"].startswith(prefix)]
+
+
 def berlin(text):
     return datetime.fromisoformat(f"2027-{text}").replace(tzinfo=BERLIN)
 
@@ -158,10 +164,13 @@ async def test_everything_that_was_stored_is_there(either):
     assert {"Dentist 🦷", "Added", "New name", "Chore 24"} <= set(await me.pending())
     (series,) = await me.tasks("status:recurring")
     assert (series["description"], series["recur"]) == ("Rent", "monthly")
+    # Taskwarrior timed the work by the real clock, so its length is whatever 0.1.0 wrote down.
+    ((project, start, seconds),) = map(json.loads, old_marks("worked:"))
     (worked,) = await either.rows("work_stretches")
-    assert (worked.task, worked.seconds, worked.project) == (either.uuids["Report"], 1500, "work")
-    assert worked.start == berlin("03-02 10:00")
-    assert [row.task for row in await either.rows("postponements")] == [either.uuids["Dentist"]] * 4
+    assert (worked.task, worked.project) == (either.uuids["Report"], project)
+    assert (worked.start, worked.seconds) == (datetime.fromisoformat(start), seconds)
+    put_off = [row.task for row in await either.rows("postponements")]
+    assert put_off == [either.uuids["Dentist"]] * len(old_marks("put-off:")) != []
 
     at_work = await world.slack.says("/tasks")
     assert "Taxes" in at_work
