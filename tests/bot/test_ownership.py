@@ -63,7 +63,11 @@ def test_a_database_whose_home_is_lost_can_be_taken_over(old, new):
 
 def test_a_database_of_the_first_release_goes_to_the_home_that_used_it(old, new):
     def make_old(db):
-        db.execute(text("DROP TABLE home"))
+        for table in ("home", "work_stretches", "postponements"):
+            db.execute(text(f"DROP TABLE {table}"))
+        for column in ("view", "undo_keys"):
+            db.execute(text(f"ALTER TABLE cards DROP COLUMN {column}"))
+        db.execute(text("ALTER TABLE flags RENAME TO marks"))
         db.execute(text("UPDATE coach_version SET version_num = '0001'"))
 
     old.database(make_old)

@@ -56,7 +56,7 @@ def test_an_export_is_whole_holds_no_secret_and_is_taken_by_task_import(machine,
         memories.save(db, actor, "profile", AWKWARD)
         reminders.add(db, actor, "Stretch", START)
         chosen = actor.person.preferences
-        feeds = replace(chosen, calendars=("https://calendar.example/hidden",))
+        feeds = replace(chosen, extra={"calendars": ["https://calendar.example/hidden"]})
         directory.save_preferences(db, actor.person_id, feeds, START)
         return actor.person.secret
 
