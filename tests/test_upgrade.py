@@ -81,7 +81,8 @@ class Upgrade:
         # A platform never uses an id twice.
         world.telegram_server._ids = count(10_000)
         world.telegram_server._update_ids = count(800_000)
-        world.slack_server._ids = count(10_000)
+        for part in (world.slack_server, world.slack_server.socket, world.slack_server.views):
+            part._ids = count(10_000)
         world.now += timedelta(seconds=5)
 
     async def in_place(self):
