@@ -18,8 +18,8 @@ from bot.platforms import CHATS
 from harness.common.errors import CoachError
 from harness.common.extras import require_extra
 from harness.common.ids import Account
+from harness.dates.zones import parse_iana_zone
 from harness.people.admission import Policy, parse_allowed
-from harness.people.preferences import find_zone
 
 CONNECT_SECONDS = 10
 TOKEN = re.compile(r"[!-~]+")
@@ -142,7 +142,7 @@ class Settings(BaseSettings):
     def zone(self) -> str:
         if name := self.coach_timezone or machine_zone():
             with suppress(CoachError):
-                return find_zone(name).key
+                return parse_iana_zone(name).key
         named = f"“{self.coach_timezone}”" if self.coach_timezone else "of this machine"
         raise CoachError(
             f"The time zone {named} is unknown.",
@@ -161,7 +161,7 @@ def machine_zone() -> str | None:
     from tzlocal import get_localzone_name
 
     try:
-        return find_zone(get_localzone_name() or "UTC").key
+        return parse_iana_zone(get_localzone_name() or "UTC").key
     except (CoachError, LookupError, ValueError):
         return None
 

@@ -17,9 +17,9 @@ from bot.home import Home, open_home
 from bot.settings import Settings, machine_zone
 from harness.common.errors import CoachError
 from harness.common.words import count
+from harness.dates.zones import parse_iana_zone
 from harness.people import directory
 from harness.people.person import Link, Person
-from harness.people.preferences import find_zone
 from harness.store.files import write_file
 from harness.tasks.task import Conventions
 from harness.tasks.tasklist import TaskList
@@ -38,7 +38,7 @@ async def link_list(
     sync: bool,
     yes: bool,
 ) -> None:
-    zone = named_zone and find_zone(named_zone).key
+    zone = named_zone and parse_iana_zone(named_zone).key
     async with open_home(settings, system_clock) as home:
         person, link = await home.person(account), taskrc.find_link(named_taskrc, sync=sync)
         everyone = await home.database.read(directory.find)

@@ -9,13 +9,13 @@ from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
 from harness.common.ids import Account
+from harness.dates.zones import parse_iana_zone
 from harness.dispatch.feature import Registry
 from harness.messages.surface import SurfaceError
 from harness.outbox.outbox import Outbox
 from harness.people import directory
 from harness.people.admission import Policy
 from harness.people.person import Actor, Person
-from harness.people.preferences import find_zone
 
 log = structlog.get_logger()
 
@@ -47,7 +47,7 @@ class Profiles:
         try:
             profile = await asyncio.wait_for(surface.profile(account), WAIT_SECONDS)
             self._asked_at[account] = now
-            zone = profile.zone and (await asyncio.to_thread(find_zone, profile.zone)).key
+            zone = profile.zone and (await asyncio.to_thread(parse_iana_zone, profile.zone)).key
         except (SurfaceError, TimeoutError, CoachError) as fault:
             log.info("profile not followed", person=actor.person_id, reason=str(fault))
             return actor

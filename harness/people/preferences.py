@@ -3,12 +3,9 @@
 import json
 from dataclasses import dataclass, field, fields
 from datetime import datetime, time
-from functools import cache
 from typing import Any, Generic, TypeVar, cast, get_type_hints
-from zoneinfo import ZoneInfo, available_timezones
 
 from harness.common.codec import Codec
-from harness.common.errors import CoachError
 from harness.common.ids import SurfaceName
 from harness.people.scope import Scope
 
@@ -89,20 +86,3 @@ class Preference(Generic[T]):
 
 def core_preference(key: str) -> Preference[Any]:
     return Preference(key, get_type_hints(Preferences)[key], getattr(Preferences(""), key))
-
-
-@cache
-def _zones_by_spelling() -> dict[str, str]:
-    names = sorted(available_timezones() - {"localtime", "Factory"}, reverse=True)
-    cities = {name.rpartition("/")[2].lower(): name for name in names if "Etc/" not in name}
-    return cities | {name.lower(): name for name in names}
-
-
-def find_zone(text: str) -> ZoneInfo:
-    """Reads an IANA name in any case, or just its city: "new york"."""
-    if name := _zones_by_spelling().get("_".join(text.lower().split())):
-        return ZoneInfo(name)
-    raise CoachError(
-        f"I don't know the time zone “{text.strip()[:60]}”.",
-        remedy="Use a name such as Europe/Berlin or America/New_York.",
-    )

@@ -9,9 +9,10 @@ from harness.common.words import full_date
 from harness.dates import parse_time_of_day, parse_weekdays, parse_when
 from harness.dates.days import weekday_names
 from harness.dates.setting_values import in_the_afternoon, may_be_pm, or_off
+from harness.dates.zones import parse_zone
 from harness.dispatch.feature import Setting
 from harness.people.person import Actor
-from harness.people.preferences import Hours, core_preference, find_zone
+from harness.people.preferences import Hours, core_preference
 from harness.scheduler import times
 
 
@@ -40,15 +41,6 @@ def _working_hours(text: str, _: Actor) -> Hours:
     if end <= start:
         raise CoachError("Working hours must end after they start.", remedy="Try 09:00-17:00.")
     return Hours(start, end)
-
-
-def _zone(text: str, _: Actor) -> str:
-    if (name := find_zone(text).key) in ("EST", "MST"):
-        raise CoachError(
-            f"{name} has no summer time, so it may be an hour out.",
-            remedy="Name a city, such as New York, Denver or Phoenix.",
-        )
-    return name
 
 
 def _pause(text: str, actor: Actor) -> datetime:
@@ -82,7 +74,7 @@ CORE_SETTINGS: list[Setting[Any]] = [
         core_preference("zone"),
         "Time zone",
         "Europe/Berlin",
-        _zone,
+        lambda text, _: parse_zone(text).key,
         aliases=("zone", "tz", "time-zone"),
         remark=lambda _, actor: f"it is {actor.now:%H:%M} there",
     ),
