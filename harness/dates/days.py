@@ -22,7 +22,7 @@ MONTH = (
 ORDINAL = r"(?:st|nd|rd|th)"
 WORKING_DAYS = frozenset(range(5))
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS_AHEAD = {
     "yesterday": -1,
     "today|tod|sod": 0,
@@ -119,7 +119,7 @@ def _period(words: str, today: date) -> tuple[date, ...]:
         end = found[1] == "end" or (not found[1] and found[2] == "this ")
         following, period, working = found[2] == "next ", found[3], True
     elif found := re.fullmatch(rf"(?:(end|start|beginning) of )?({MONTH})", words):
-        month = _MONTHS.index(found[2][:3]) + 1
+        month = MONTHS.index(found[2][:3]) + 1
         edge = relativedelta(month=month, day=31 if found[1] == "end" else 1)
         return (today + edge + relativedelta(years=int(today + edge < today)) + edge,)
     else:
@@ -143,7 +143,7 @@ def _dated(words: str, today: date) -> tuple[date, ...]:
     for pattern in _SPELLED:
         if found := re.fullmatch(pattern, words):
             name = found["month"]
-            month = int(name) if name.isdecimal() else _MONTHS.index(name[:3]) + 1
+            month = int(name) if name.isdecimal() else MONTHS.index(name[:3]) + 1
             if day := _on(found["year"], month, int(found["day"]), today):
                 return day
             raise CoachError(f"There is no such day as “{words}”.", remedy="Check the date.")

@@ -1,133 +1,275 @@
-"""Things that come round again: "every weekday 9:15", "monthly on the 31st"."""
+"""Repeats in words: "every mon and thu at 9", "monthly on the last day", "daily for a week".
+
+A phrase is a row of clauses in any order. Each gives some parts of a rule, and no part twice.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from itertools import count
+from itertools import product
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
 from harness.common.clock import When
-from harness.dates.days import ORDINAL, WEEKDAY, read_weekdays
-from harness.dates.lengths import read_length
+from harness.common.errors import CoachError
+from harness.dates.days import MONTH, MONTHS, ORDINAL, WEEKDAY, read_weekdays
+from harness.dates.lengths import Length, read_length
+from harness.dates.periods import Repeat as Repeat
+from harness.dates.periods import read_repeat as read_repeat
+from harness.dates.periods import read_schedule as read_schedule
+from harness.dates.rules import MAX_COUNT, Rule
 from harness.dates.spelling import tidy
-from harness.dates.times import PART, read_times, wall_clock
-from harness.dates.when import ISO_TIME, read_when
+from harness.dates.times import PART, read_ranges, read_times
+from harness.dates.when import read_when
+
+Parts = dict[str, Any]
 
 _ADVERBS = {
     "hourly": "hour",
     "daily|everyday": "day",
+    "nightly": "night",
     "weekly": "week",
-    "biweekly|fortnightly": "2 weeks",
+    "bi-?weekly|fortnightly": "2 weeks",
     "monthly": "month",
     "quarterly": "3 months",
-    "semiannual": "6 months",
+    "semi-?annual(?:ly)?|twice a year": "6 months",
     "yearly|annually|annual": "year",
 }
-_MARKED = rf"(?:every|each|(?:on )?(?:{WEEKDAY}|weekday|weekend)s|{'|'.join(_ADVERBS)})\b"
+REPEATING = re.compile(
+    rf"\b(?:every|each|(?:{WEEKDAY}|weekday|weekend|morning|evening)s(?<!tues)(?<!thurs)(?<!weds)"
+    rf"|{'|'.join(_ADVERBS)}|(?:once|twice|times|\dx) (?:a|an|per)|of the month"
+    r"|after (?:i|it|it's|each|complet\w+|finishing|done))\b"
+)
+"""Every repeat has one of these."""
+_FINISHED = (
+    r"after (?:(?:i|i've|i have) (?:last )?(?:finish(?:ed)?|completed?|do|did|done)(?: it)?"
+    r"|(?:it's |it is )?(?:done|finished|completed)|(?:each )?completion|finishing(?: it)?)"
+)
+_AND = r" ?(?:&|\+|\band\b) ?"
+_SPREAD = {1: (9,), 2: (9, 21), 3: (8, 14, 20), 4: (8, 12, 16, 20)}
+"""The hours of "twice a day" and the like, when none are given."""
 
 
-@dataclass(frozen=True)
-class Repeat:
-    """Exactly one of `months`, `days` and `minutes` is set. `weekdays` go with whole weeks."""
-
-    months: int = 0
-    days: int = 0
-    minutes: int = 0
-    weekdays: frozenset[int] = frozenset()
-    month_day: int = 0
-    """A shorter month uses its last day."""
-
-    def occurrences(self, start: datetime, near: date) -> Iterator[datetime]:
-        """Wall-clock readings from `start` on, without a zone, skipping ahead to before `near`."""
-        step = timedelta(days=self.days + 31 * self.months, minutes=self.minutes)
-        for period in count(max(0, (near - start.date() - timedelta(2)) // step - 1)):
-            if self.months:
-                day = self.month_day or start.day
-                found = [start + relativedelta(months=self.months * period, day=day)]
-            else:
-                days = sorted(self.weekdays or {start.weekday()})
-                found = [start + step * period + timedelta(day - start.weekday()) for day in days]
-            yield from (each for each in found if each >= start)
+def read_rule(text: str, now: datetime) -> Rule | None:
+    """The rule that the whole of `text` says. Raises `CoachError` if it can mean several."""
+    rules = read_rules(text, now)
+    if len(rules) > 1:
+        raise CoachError(
+            f"“{text.strip()}” can mean more than one repeat.",
+            remedy="Give times with am or pm, and say “every other” or “of the month”.",
+        )
+    return rules[0] if rules else None
 
 
-@dataclass(frozen=True)
-class Schedule:
-    repeat: Repeat
-    firsts: tuple[When, ...]
-    """More than one where the time of day is ambiguous."""
-    at: time | None
-    """The time as asked for, which the first may not have if the clocks skip it that day."""
-    start_words: str
+def read_rules(text: str, now: datetime, usual: time | None = None) -> tuple[Rule, ...]:
+    """Each starts on its first day that is not past. With no time it is at `usual`, or all day."""
+    words = tidy(re.sub(r"(?<=\d),(?=\d)", ", ", text))
+    if not REPEATING.search(words):
+        return ()
+    words = re.sub(r"^(?:repeat(?:s|ing)?|recurring) ", "", words)
+    for readings in _clauses(words.split(), now, {}):
+        if rules := [rule for parts in readings if (rule := _rule(parts, now, usual))]:
+            return tuple(dict.fromkeys(rules))
+    return ()
 
 
-def read_repeat(text: str) -> Repeat | None:
-    words = re.sub(r"^(?:every|each|on) (?!day$)", "", tidy(text))
+def _clauses(
+    words: list[str], now: datetime, known: dict[str, list[Parts]], taken: Parts | None = None
+) -> Iterator[list[Parts]]:
+    """Each way to cut the words into clauses, longest first, as the readings that it has."""
+    if not words:
+        yield [{}]
+    for size in range(len(words), 0, -1):
+        if (clause := " ".join(words[:size])) not in known:
+            known[clause] = _period(clause) or _limit(clause, now) or _detail(clause, now)
+        if (heads := known[clause]) and not heads[0].keys() & (taken or {}).keys():
+            for tails in _clauses(words[size:], now, known, heads[0] | (taken or {})):
+                yield [tail | head for head, tail in product(heads, tails)]
+
+
+def _period(words: str) -> list[Parts]:
+    if found := re.fullmatch(rf"(?:(?:every )?(.+) )?{_FINISHED}", words):
+        period = _period(f"every {found[1]}") if found[1] else [{}]
+        return [each | {"after_completion": True} for each in period]
+    if found := re.fullmatch(r"(once|twice|[1-4] ?(?:times|x)) (?:(?:a|per) day|daily)", words):
+        times = {"once": 1, "twice": 2}.get(found[1]) or int(found[1][0])
+        return [{"every": Length(0, 1, 0), "each_day": times}]
+    words = re.sub(r"^(?:once (?:an?|per|every)|each|(?:on|of) (?:every|each)) ", "every ", words)
+    words = re.sub(r"^of the month$", "every month", words)
     for adverbs, plain in _ADVERBS.items():
-        words = re.sub(rf"^(?:{adverbs})\b", plain, words)
-    words = re.sub(r"^(?:every|each) ", "", re.sub(r"^(?:other|second) ", "2 ", words))
-    words = re.sub(rf"^2 ({WEEKDAY})$", r"2 weeks on \1", words)
-    words = re.sub(r"^(.+) of (?:the|each|every) month$", r"month on \1", words)
+        words = re.sub(rf"^(?:{adverbs})$", f"every {plain}", words)
+    if re.fullmatch(r"(?:in the )?(?:morning|evening)s", words):
+        words = f"every {words.split()[-1][:-1]}"
+    if not words.startswith("every "):
+        plural = re.search(r"(?:day|end)s\b", words) and read_weekdays(words.removeprefix("on "))
+        return [{"weekdays": plural, "implied": Length(0, 7, 0)}] if plural else []
+    words = re.sub(r"^every (?:single )?", "", words)
+    if found := re.fullmatch(rf"(other|[2-4]{ORDINAL}) (.+)", words):
+        step = 2 if found[1] == "other" else int(found[1][0])
+        if days := read_weekdays(found[2]):
+            weekly = {"weekdays": days, "implied": Length(0, 7 * step, 0)}
+            # "Every second Tuesday" is fortnightly to some people and monthly to others.
+            return [weekly, *_days_of_month(words, implied=True)]
+        words = f"{step} {found[2]}"
+    if length := read_length(words) or read_length(f"1 {words}"):
+        return [{"every": length}]
     if days := read_weekdays(words):
-        return Repeat(days=1) if len(days) == 7 else Repeat(days=7, weekdays=days)
-    period, _, on = words.partition(" on ")
-    if not (length := read_length(period if re.match(r"\d|p", period) else f"1 {period}")):
+        return [{"weekdays": days, "implied": Length(0, 7, 0)}]
+    if re.match(PART, words):
+        return [each | {"implied": Length(0, 1, 0)} for each in _times(words)]
+    return _day_of_year(words) or _days_of_month(words, implied=True)
+
+
+def _limit(words: str, now: datetime) -> list[Parts]:
+    if found := re.fullmatch(r"(?:for )?(\d{1,4}) (?:times|occurrences)|x(\d{1,4})", words):
+        return [{"count": int(found[1] or found[2])}]
+    if found := re.fullmatch(r"for (?:the next )?(.+)", words):
+        length = read_length(found[1]) or read_length(f"1 {found[1]}")
+        return [{"lasts": length}] if length and not length.seconds else []
+    if found := re.fullmatch(r"(?:until|till?|through|thru|ending|ends|up to) (.+)", words):
+        return [{"until": day} for day in read_when(found[1], now) if type(day) is date]
+    if found := re.fullmatch(r"(?:except|but not|excluding|not)(?: on)? (.+)", words):
+        return [{"without": days}] if (days := read_weekdays(found[1])) else []
+    found = re.fullmatch(r"(?:(?:starting|beginning|starts)(?: from)?|from) (.+)", words)
+    return _starts(found[1], now) if found and not read_ranges(words) else []
+
+
+def _starts(words: str, now: datetime) -> list[Parts]:
+    return [
+        {"start": when.date(), "times": (when.time(),)}
+        if isinstance(when, datetime)
+        else {"start": when}
+        for when in read_when(words, now)
+    ]
+
+
+def _detail(words: str, now: datetime) -> list[Parts]:
+    bare = words.removeprefix("on ")
+    if days := read_weekdays(bare):
+        return [{"weekdays": days}]
+    if ranges := read_ranges(words):
+        return [{"between": each} for each in ranges]
+    if found := _days_of_month(bare) or _times(words):
+        return found
+    is_date = re.search(rf"\b{MONTH}\b|\d[/.-]\d+[/.-]|\d/\d|today|tomorrow", words)
+    return _starts(words, now) if is_date and not REPEATING.search(words) else []
+
+
+def _days_of_month(words: str, *, implied: bool = False) -> list[Parts]:
+    period = {"implied": Length(1, 0, 0)} if implied else {}
+    words = re.sub(r"\bthe ", "", re.sub(_AND, " ", words))
+    words = re.sub(r"^(?:at )?(?:end|month[ -]end)$", "last", words)
+    words = re.sub(r"^(?:at )?(?:start|beginning)$", "1st", words)
+    words = re.sub(r"^day (\d\d?)$", r"\1th", words)
+    if not (found := re.fullmatch(rf"((?:(?:\d\d?{ORDINAL}|last) ?)+)(?: (.+))?", words)):
+        return []
+    numbers = tuple(sorted({int(n or -1) for n in re.findall(r"(\d+)|last", found[1])}))
+    if found[2] in (None, "day"):
+        return [period | {"month_days": numbers}] if 0 not in numbers and numbers[-1] < 32 else []
+    days = read_weekdays(found[2])
+    is_possible = days and 0 not in numbers and numbers[-1] <= min(5 * len(days), 23)
+    return [period | {"weekdays": days, "positions": numbers}] if is_possible else []
+
+
+def _day_of_year(words: str) -> list[Parts]:
+    day = rf"(?P<day>3[01]|[12]\d|[1-9]){ORDINAL}?"
+    for pattern in (rf"{day} (?:of )?(?P<month>{MONTH})", rf"(?P<month>{MONTH})(?: {day})?"):
+        if found := re.fullmatch(pattern, words):
+            month, number = MONTHS.index(found["month"][:3]) + 1, int(found["day"] or 1)
+            return [{"implied": Length(12, 0, 0), "months": (month,), "month_days": (number,)}]
+    return []
+
+
+def _times(words: str) -> list[Parts]:
+    if alone := read_times(words):
+        return [{"times": (at,)} for at in alone]
+    items = re.split(rf"{_AND}|(?<=[\dm]) (?=\d)", re.sub(r"\bat ", "", words))
+    if not 1 < len(items) <= 12 or not re.match(rf"at |{PART}|\d+(?::| ?[ap]m)", words):
+        return []
+    rows = product(*(read_times(item) or read_times(f"at {item}") for item in items))
+    options = [row for row in rows if len(set(row)) == len(row)]
+    # People list times in the order of the day, which settles "at 8 and 8".
+    ordered = [row for row in options if list(row) == sorted(row)] or options
+    return [{"times": tuple(sorted(row))} for row in ordered[:4]]
+
+
+def _rule(parts: Parts, now: datetime, usual: time | None) -> Rule | None:
+    every: Length | None = parts.get("every") or parts.get("implied")
+    if not every or sum(map(bool, (every.months, every.days, every.seconds))) != 1:
         return None
-    if sum(map(bool, (length.months, length.days, length.seconds))) != 1 or length.seconds % 60:
+    if every.seconds % 60 or every.seconds > 86400 * 6 or every.months > 120 or every.days > 3660:
         return None
-    if length.months > 120 or length.days > 3660:
+    weekdays = frozenset(parts.get("weekdays", ()))
+    if "without" in parts and not (
+        weekdays := (weekdays or frozenset(range(7))) - parts["without"]
+    ):
         return None
-    repeat = Repeat(length.months, length.days, length.seconds // 60)
-    if not on:
-        return repeat
-    if length.days and length.days % 7 == 0 and (days := read_weekdays(on)):
-        return replace(repeat, weekdays=days)
-    found = re.fullmatch(rf"(?:the )?(?:(3[01]|[12]\d|[1-9]){ORDINAL}?|last)(?: day)?", on)
-    return replace(repeat, month_day=int(found[1] or 31)) if found and length.months else None
+    times, between = parts.get("times", ()), parts.get("between")
+    if between and not every.seconds:
+        if times:
+            return None
+        times, between = between[:1], None
+    if each_day := parts.get("each_day"):
+        times = times or tuple(map(time, _SPREAD[each_day] if each_day > 1 else ()))
+        if each_day != max(len(times), 1):
+            return None
+    rule = Rule(
+        "DAILY",
+        parts.get("start", now.date()),
+        times or ((usual,) if usual else ()),
+        weekdays=tuple(sorted(weekdays)) if len(weekdays) < 7 else (),
+        month_days=parts.get("month_days", ()),
+        months=parts.get("months", ()),
+        positions=parts.get("positions", ()),
+        after_completion="after_completion" in parts,
+    )
+    if every.months:
+        if rule.weekdays and not rule.positions:
+            return None
+        years, months = divmod(every.months, 12)
+        rule = replace(rule, frequency="MONTHLY" if months else "YEARLY")
+        rule = replace(rule, interval=every.months if months else years)
+    elif rule.month_days or rule.positions:
+        return None
+    elif every.seconds:
+        if len(times) > 1 or (between and between[0] >= between[1]):
+            return None
+        step = timedelta(seconds=every.seconds)
+        soon = datetime.fromtimestamp(now.timestamp() + every.seconds, now.tzinfo)
+        first = times or (between or ())[:1] or ((usual or time(9),) if "start" in parts else ())
+        rule = replace(rule, frequency="MINUTELY", interval=step // timedelta(minutes=1))
+        rule = replace(rule, between=between, times=first or (time(soon.hour, soon.minute),))
+        rule = rule if first else replace(rule, start=soon.date())
+    elif len(weekdays) == 7 or every.days % 7:
+        rule = replace(rule, interval=1 if len(weekdays) == 7 else every.days)
+    else:
+        rule = replace(rule, frequency="WEEKLY", interval=every.days // 7)
+    return _bounded(rule, parts, now)
 
 
-def read_schedule(text: str, now: datetime, usual: time | None = None) -> Schedule | None:
-    """A repeat, with a time or a start on either side. Without one, it is at `usual` or all day."""
-    text = re.sub(rf"(?i)^(every|each) ({PART})\b", r"\1 day \2", text)
-    edges = sorted({0, len(text), *(gap.start() for gap in re.finditer(r"\s+", text))})
-    splits = [(text[:edge], text[edge:]) for edge in reversed(edges)]
-    for repeat_words, rest in splits + [(tail, head) for head, tail in reversed(splits)]:
-        if not re.match(_MARKED, tidy(repeat_words)) or not (repeat := read_repeat(repeat_words)):
-            continue
-        rest = rest.strip()
-        if times := read_times(tidy(rest)):
-            firsts = tuple(first_time(repeat, now.date(), at, now) for at in times)
-            return Schedule(repeat, firsts, times[0], rest)
-        if not rest and repeat.minutes:
-            later = datetime.fromtimestamp(now.timestamp() + repeat.minutes * 60, now.tzinfo)
-            return Schedule(repeat, (later.replace(second=0, microsecond=0),), None, rest)
-        if not rest:
-            return Schedule(repeat, (first_time(repeat, now.date(), usual, now),), usual, rest)
-        if found := re.fullmatch(
-            rf"(?i)(?:(?:starting|from|on) |(?={ISO_TIME}|\d{{4}}-))(.+)", rest
-        ):
-            starts = read_when(found[1], now)
-            if firsts := tuple(_from(repeat, start, usual, now) for start in starts):
-                return Schedule(repeat, firsts, None, found[1])
-    return None
-
-
-def _from(repeat: Repeat, start: When, usual: time | None, now: datetime) -> When:
-    if isinstance(start, datetime):
-        return first_time(repeat, start.date(), start.time(), now)
-    return first_time(repeat, start, usual, now)
-
-
-def first_time(repeat: Repeat, day: date, at: time | None, now: datetime) -> When:
-    """The first one on or after `day` that is not past."""
+def _bounded(rule: Rule, parts: Parts, now: datetime) -> Rule | None:
+    """Started on its first day, and ended as the words say."""
     # "Every 2 weeks on Monday" counts from the first chance.
-    if repeat.weekdays:
-        repeat = replace(repeat, days=7)
-    elif repeat.month_day:
-        repeat = replace(repeat, months=1)
-    readings = repeat.occurrences(datetime.combine(day, at or time(0)), now.date())
-    if at is None:
-        return next(each.date() for each in readings if each.date() >= now.date())
-    rings = (wall_clock(each.date(), each.time(), now.tzinfo) for each in readings)
-    return next(ring for ring in rings if ring.timestamp() > now.timestamp())
+    names_days = (rule.weekdays or rule.month_days) and rule.frequency != "MINUTELY"
+    if not (first := (replace(rule, interval=1) if names_days else rule).next_after(now)):
+        return None
+    if rule.frequency in ("MONTHLY", "YEARLY") and not names_days and rule.start.day > 28:
+        rule = replace(rule, month_days=(rule.start.day,))
+    if rule.frequency != "MINUTELY":
+        rule = replace(rule, start=_day(first))
+    count, until = parts.get("count"), parts.get("until")
+    if lasts := parts.get("lasts"):
+        until = rule.start + relativedelta(months=lasts.months, days=lasts.days - 1)
+    if count is not None:
+        if not 0 < count <= MAX_COUNT:
+            return None
+        # A count starts with the rule's first day, some of which may have gone.
+        count += sum(at <= now.time() for at in rule.times) * (rule.start == now.date())
+    rule = replace(rule, count=count, until=until)
+    return rule if rule.next_after(now) else None
+
+
+def _day(when: When) -> date:
+    return when.date() if isinstance(when, datetime) else when

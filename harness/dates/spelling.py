@@ -2,32 +2,52 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from harness.common.errors import CoachError
 from harness.common.words import one_line
 
 MAX_PHRASE_CHARS = 100
 
-_NUMBERS = {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50} | {
-    word: number
-    for number, word in enumerate(
-        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=1
-    )
-}
-_NUMBERS |= {"eleven": 11, "twelve": 12}
+_SMALL = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_NTH = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+)
+_TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
+_NUMBERS = {word: number for number, word in enumerate(_SMALL.split(), 1)} | _TENS
+_ORDINALS = {word: number for number, word in enumerate(_NTH.split(), 1)} | {"thirtieth": 30}
+_SPELLED = re.compile(
+    rf"(?<![\w'])(?:({'|'.join(_TENS)})[ -](?=[a-z]))?({'|'.join(_NUMBERS | _ORDINALS)})(?![\w'])"
+)
 
 
+def _in_figures(found: re.Match[str]) -> str:
+    tens, word = _TENS.get(found[1], 0), found[2]
+    if word == "second" and re.search(r"(?:\d|\ba|\bone) $", found.string[: found.start()]):
+        return found[0]
+    number = _NUMBERS.get(word) or _ORDINALS[word]
+    figures = f"{tens} {number}" if tens and number > 9 else str(tens + number)
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(number, "th")
+    return figures + ending * (word in _ORDINALS)
+
+
+@lru_cache(maxsize=512)
 def tidy(text: str) -> str:
     """Lower case, single spaces, digits for number words. Empty if too long to be a phrase."""
     text = " ".join(text.split())
     if len(text) > MAX_PHRASE_CHARS:
         return ""
-    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'").replace("–", "-")
+    text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    text = re.sub("[–—]", "-", text)
     text = re.sub(r"(?<![a-z])([ap])\.m\b\.?", r"\1m", text)
     text = re.sub(r"(?<!\d),|,(?!\d)|(?<=[a-z])\.(?= |$)", " ", text.rstrip("!?"))
     # The closing dot of "6.3." is what makes it a date.
     text = text if re.search(r"\d\.\d\d?\.$", text) else text.rstrip(".")
-    return " ".join(str(_NUMBERS.get(word, word)) for word in text.split())
+    return _SPELLED.sub(_in_figures, " ".join(text.split()))
 
 
 def unreadable(text: str, kind: str, examples: str) -> CoachError:
