@@ -1,11 +1,11 @@
 """Voice notes turned into text on this machine."""
 
 import threading
-from importlib.util import find_spec
 from io import BytesIO
 from typing import Any
 
 from harness.common.errors import CoachError
+from harness.common.extras import install_command, is_installed
 
 MAX_BYTES = 20_000_000
 MAX_SECONDS = 300
@@ -24,11 +24,11 @@ class Transcriber:
 
     @staticmethod
     def require() -> None:
-        if find_spec("faster_whisper") is None:
+        if not is_installed("voice"):
             raise CoachError(
                 "I can't listen to voice notes, as the voice extra isn't installed.",
-                remedy='Type it for now. To add it, run `uv pip install ".[voice]"` or '
-                '`uv tool install ".[voice]"` in the coach\'s checkout, then restart the coach.',
+                remedy=f"Type it for now. To add it, run `{install_command('voice')}`, "
+                "then restart the coach.",
             )
 
     def transcribe(self, audio: bytes) -> str:

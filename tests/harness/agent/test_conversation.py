@@ -151,9 +151,9 @@ async def test_editing_a_command_does_not_run_it_again(me):
 
 
 async def test_f05_a_voice_note_without_the_extra_says_how_to_add_it(user, model, monkeypatch):
-    monkeypatch.setattr("harness.agent.voice.find_spec", lambda _: None)
+    monkeypatch.setattr("harness.agent.voice.is_installed", lambda _: False)
 
-    assert ".[voice]" in (await user.after(user.sends_voice(b"OggS"))).text
+    assert "voice]" in (await user.after(user.sends_voice(b"OggS"))).text
     assert model.requests == []
 
 
