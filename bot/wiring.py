@@ -46,7 +46,10 @@ from harness.features.settings.core import CORE_SETTINGS
 from harness.features.settings.feature import settings_feature
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
+from harness.features.week.feature import week_feature
+from harness.features.week.weeks import Weeks
 from harness.features.work_log.feature import work_log_feature
+from harness.features.work_log.learning import Learning
 from harness.inbox.lanes import Lanes
 from harness.messages.events import EventHub
 from harness.messages.surface import Surface
@@ -54,6 +57,7 @@ from harness.outbox.outbox import Outbox
 from harness.outbox.pacing import Pacer
 from harness.people import directory
 from harness.people.admission import Policy
+from harness.people.sides import Sides
 from harness.scheduler.timers import Timers
 from harness.store.database import Database
 from harness.tasks.lists import TaskLists
@@ -78,6 +82,7 @@ class Coach:
     lanes: Lanes
     outbox: Outbox
     tasks: TaskService
+    weeks: Weeks
     redrawer: Redrawer
     agent: Agent | None
     """None without a key."""
@@ -110,11 +115,15 @@ def build_coach(
     writer = PushWriter(agent, tasks)
     fetching, allow_private = Background(), settings.coach_private_feeds
     calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
+    sides = Sides(next(chat.name for chat in CHATS if chat.is_for_work))
+    learning = Learning(database)
+    weeks = Weeks(database, tasks, calendars, learning, sides)
 
     features.add(
         Feature(settings=CORE_SETTINGS),
         work_log_feature(),
         plan_feature(features, Planner(tasks, outbox, calendars, writer)),
+        week_feature(),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
         undo_feature(features, outbox),
         reminders_feature(tasks, outbox, redrawer),
@@ -154,7 +163,18 @@ def build_coach(
     background = (*(owner.background for owner in owners), fetching)
     timers = Timers(features, tasks, outbox)
     return Coach(
-        features, events, lanes, outbox, tasks, redrawer, agent, intake, timers, watcher, background
+        features,
+        events,
+        lanes,
+        outbox,
+        tasks,
+        weeks,
+        redrawer,
+        agent,
+        intake,
+        timers,
+        watcher,
+        background,
     )
 
 

@@ -89,6 +89,11 @@ class Calendars:
         feeds = await self._refresh(actor, RETRY_AFTER)
         return _agenda(feeds, day or actor.now.date(), actor.now) if feeds else None
 
+    async def cached_agendas(self, actor: Actor, days: list[date]) -> dict[date, Agenda]:
+        """As `cached_agenda`, for several days. Empty with no calendar."""
+        feeds = await self._refresh(actor, RETRY_AFTER)
+        return {day: _agenda(feeds, day, actor.now) for day in days if feeds}
+
     async def wait(self, actor: Actor, seconds: float, *, for_fresh: bool) -> None:
         """Tries failed feeds again. Without `for_fresh`, waits only for a first snapshot."""
         awaited = [

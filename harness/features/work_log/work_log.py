@@ -19,6 +19,7 @@ MAX_STRETCH = timedelta(hours=12)
 
 @dataclass(frozen=True)
 class Stretch:
+    task: TaskId
     project: str
     start: datetime
     length: timedelta
@@ -64,7 +65,7 @@ def often_postponed(db: Connection, person: PersonId) -> dict[TaskId, int]:
 def stretches(db: Connection, person: PersonId) -> list[Stretch]:
     rows = db.execute(select(work_stretches).where(work_stretches.c.person_id == person))
     return [
-        Stretch(row.project, row.start, timedelta(seconds=row.seconds))
+        Stretch(row.task, row.project, row.start, timedelta(seconds=row.seconds))
         for row in rows
         if 0 < row.seconds <= MAX_STRETCH.total_seconds()
     ]

@@ -1,0 +1,139 @@
+"""A person's schedule, as every view, push and tool reads it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+
+from harness.common.ids import TaskId
+from harness.features.calendar.agenda import Agenda
+from harness.features.calendar.snapshot import Meeting
+from harness.features.week.inputs import Inputs, appointment, days_from, problem_of, remaining
+from harness.features.week.model import Block, from_minute
+from harness.features.week.scheduler import schedule
+from harness.features.work_log.learning import Length
+from harness.people.scope import Scope
+from harness.people.sides import Side
+from harness.tasks.task import Task
+
+BUSY = "Busy"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A block, with its task and its times in the person's zone."""
+
+    task: Task
+    start: datetime
+    end: datetime
+    side: Side
+    is_accepted: bool = False
+    is_pinned: bool = False
+    is_appointment: bool = False
+
+    @property
+    def minutes(self) -> int:
+        return round(self.end.timestamp() - self.start.timestamp()) // 60
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    agenda: Agenda | None
+    """None with no calendar."""
+    slots: tuple[Slot, ...]
+    free: Mapping[Side, int]
+    """The minutes that are left around meetings and appointments, before any block."""
+
+    @property
+    def meetings(self) -> tuple[Meeting, ...]:
+        return self.agenda.meetings if self.agenda else ()
+
+
+@dataclass(frozen=True)
+class Week:
+    """It covers today and four weeks more."""
+
+    now: datetime
+    days: tuple[Day, ...]
+    tasks: Mapping[TaskId, Task]
+    """Every open task."""
+    lengths: Mapping[TaskId, Length]
+    """What is left of each."""
+    short: Mapping[TaskId, int]
+    """For each deadline at risk, the minutes for which no room was found."""
+    in_cycle: frozenset[TaskId]
+    pace: int | None
+
+    def day(self, wanted: date) -> Day | None:
+        return next((day for day in self.days if day.date == wanted), None)
+
+    def within(self, scope: Scope, sides: tuple[Side, ...]) -> "Week":
+        """Time taken outside the scope is busy, and nothing more. `sides` are those it sees."""
+        if not scope.is_scoped:
+            return self
+        tasks = {uuid: task for uuid, task in self.tasks.items() if scope.admits(task.project)}
+
+        def seen(day: Day) -> Day:
+            hidden = [slot for slot in day.slots if slot.task.uuid not in tasks]
+            taken = [slot for slot in hidden if slot.side in sides or slot.is_appointment]
+            spans = [(meeting.start, meeting.end) for meeting in day.meetings]
+            spans = sorted([*spans, *((slot.start, slot.end) for slot in taken)])
+            agenda = day.agenda or Agenda()
+            meetings = tuple(Meeting(BUSY, *span) for span in spans)
+            doubts = tuple(replace(doubt, title=BUSY) for doubt in agenda.doubts)
+            blocks = [slot for slot in taken if not slot.is_appointment]
+            return Day(
+                day.date,
+                Agenda(meetings, agenda.fault, doubts) if day.agenda or meetings else None,
+                tuple(slot for slot in day.slots if slot.task.uuid in tasks),
+                {
+                    side: max(0, minutes - sum(s.minutes for s in blocks if s.side == side))
+                    for side, minutes in day.free.items()
+                    if side in sides
+                },
+            )
+
+        return replace(
+            self,
+            days=tuple(map(seen, self.days)),
+            tasks=tasks,
+            lengths={uuid: self.lengths[uuid] for uuid in tasks},
+            short={uuid: minutes for uuid, minutes in self.short.items() if uuid in tasks},
+            in_cycle=self.in_cycle & tasks.keys(),
+        )
+
+
+def work_out(inputs: Inputs, now: datetime) -> Week:
+    """Pure, so that other inputs can be tried without storing anything."""
+    tasks = {task.uuid: task for task in inputs.tasks.open}
+    lengths = {uuid: remaining(task, inputs.learned, now) for uuid, task in tasks.items()}
+    fixed = [block for task in tasks.values() if (block := appointment(task, inputs.learned))]
+    problem = problem_of(inputs, lengths, fixed, now)
+    result = schedule(problem)
+
+    def slot(block: Block, *, is_appointment: bool) -> Slot:
+        task = tasks[block.uuid]
+        return Slot(
+            task,
+            from_minute(block.start, now.tzinfo),
+            from_minute(block.end, now.tzinfo),
+            inputs.side_of(task),
+            any(b.uuid == block.uuid and b.start <= block.start < b.end for b in inputs.accepted),
+            block.is_pinned,
+            is_appointment,
+        )
+
+    slots = [slot(block, is_appointment=True) for block in fixed]
+    slots += [slot(block, is_appointment=False) for block in result.blocks]
+    slots.sort(key=lambda slot: slot.start.timestamp())
+    days = (
+        Day(
+            day,
+            inputs.agendas.get(day),
+            tuple(slot for slot in slots if slot.start.date() == day),
+            {side: sum(e - s for s, e in free[index].spans) for side, free in problem.free.items()},
+        )
+        for index, day in enumerate(days_from(now))
+    )
+    in_cycle = frozenset(result.in_cycle)
+    return Week(now, tuple(days), tasks, lengths, result.short, in_cycle, inputs.learned.pace)

@@ -1,0 +1,83 @@
+"""Each person's schedule, worked out again only when what it depends on has changed."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from harness.common.ids import PersonId
+from harness.features.calendar.agenda import Calendars
+from harness.features.week import accepted
+from harness.features.week.inputs import STEP, Choice, Inputs, days_from
+from harness.features.week.model import Block, to_minute
+from harness.features.week.week import Week, work_out
+from harness.features.work_log.learning import Learning
+from harness.people.person import Actor
+from harness.people.sides import Sides
+from harness.store.database import Database
+from harness.tasks.reader import TaskReader
+
+MAX_KEPT = 100
+
+
+class Weeks:
+    def __init__(
+        self,
+        database: Database,
+        reader: TaskReader,
+        calendars: Calendars,
+        learning: Learning,
+        sides: Sides,
+    ) -> None:
+        self.choices: list[Callable[[Connection, Actor], Iterable[Choice]]] = []
+        """Where tasks that were put on a day, or taken off it, are read from."""
+        self.sides = sides
+        self._database = database
+        self._reader = reader
+        self._calendars = calendars
+        self._learning = learning
+        self._kept: dict[PersonId, tuple[Inputs, Week]] = {}
+
+    async def of(self, actor: Actor) -> Week:
+        """As the actor's surface may see it."""
+        return self.seen_by(actor, await self.whole(actor))
+
+    def seen_by(self, actor: Actor, week: Week) -> Week:
+        sides = {self.sides.of(actor.person, project) for project in actor.scope.projects}
+        return week.within(actor.scope, tuple(sides))
+
+    async def whole(self, actor: Actor) -> Week:
+        """Both sides, whatever the scope: never to be shown as it is."""
+        inputs, now = await self.inputs(actor), actor.now
+        before, week = self._kept.pop(actor.person_id, (None, None))
+        if not (before and week and _is_same(before, inputs) and _step(week.now) == _step(now)):
+            week = await asyncio.to_thread(work_out, inputs, now)
+        self._kept[actor.person_id] = inputs, week
+        if len(self._kept) > MAX_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return week
+
+    async def inputs(self, actor: Actor) -> Inputs:
+        unscoped, now = replace(actor, surface=None), actor.now
+
+        def read(db: Connection) -> tuple[tuple[Block, ...], tuple[Choice, ...]]:
+            choices = (choice for source in self.choices for choice in source(db, unscoped))
+            return accepted.load(db, actor.person_id, now), tuple(choices)
+
+        tasks = await self._reader.list(unscoped)
+        agendas = await self._calendars.cached_agendas(actor, days_from(now))
+        blocks, choices = await self._database.read(read)
+        learned = await self._learning.of(unscoped)
+        return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned)
+
+
+def _is_same(before: Inputs, after: Inputs) -> bool:
+    """Of a person, only the preferences count."""
+    has_same_hours = before.person.preferences == after.person.preferences
+    return has_same_hours and replace(before, person=after.person) == after
+
+
+def _step(now: datetime) -> int:
+    return -(-to_minute(now) // STEP)
