@@ -105,6 +105,7 @@ def build_coach(
     pacer = Pacer(enabled=settings.coach_rate_limits)
     outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked)
     tasks = TaskService(home.lists, is_read_only=settings.coach_read_only)
+    home.lists.makes_instances = not settings.coach_read_only
     redrawer = Redrawer(features, tasks, outbox, events)
     agent = None
     if model := model_settings(settings):

@@ -3,14 +3,17 @@
 from datetime import datetime
 
 from harness.common.words import clip, count, day_of, duration, full_date, one_line, relative
+from harness.dates.rule_words import rule_with_next_dates
 from harness.messages.reply import Chip
-from harness.tasks.task import Task, changed_fields
+from harness.tasks.task import RULE, SERIES_FIELDS, Task, changed_fields
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.records import DATE_FIELDS
 
 MAX_TITLE_CHARS = 200
 LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "description": "Title"}
+LABELS[RULE] = LABELS["recur"]
 NOT_IN_RECEIPTS = {
+    *SERIES_FIELDS - {RULE},
     "uuid",
     "status",
     "start",
@@ -44,6 +47,8 @@ def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
 
 def field_text(task: Task, name: str, now: datetime) -> str:
     """Empty for a field that is not set."""
+    if name in ("recur", RULE) and (rule := task.rule):
+        return rule_with_next_dates(rule, now)
     if name not in task.record:
         return ""
     if name in DATE_FIELDS and (when := task.when(name)):
@@ -66,7 +71,9 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     old = before.record if before else {"description": after.description}
     details = []
     for name in changed_fields(old, after.record):
-        if name not in NOT_IN_RECEIPTS:
+        if name == RULE:
+            details.append(f"{label(name)}: {field_text(after, name, now)}")
+        elif name not in NOT_IN_RECEIPTS and not (name == "recur" and after.rule):
             was = before and one_line(field_text(before, name, now), 60)
             value = one_line(field_text(after, name, now), 60) or "none"
             details.append(f"{label(name)}: {f'{was} → ' if was else ''}{value}")

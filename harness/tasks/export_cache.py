@@ -24,6 +24,8 @@ class Export:
     good_until: datetime
     closed: dict[TaskId, Task] = field(default_factory=dict)
     """Those lately seen to leave the list."""
+    faults: dict[TaskId, str] = field(default_factory=dict)
+    """Why a series did not get its instance."""
 
 
 class ExportCache:

@@ -10,16 +10,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.common.words import one_line
 from harness.dates.stored import parse_iso, stamp, start_of, write_until, write_when
-from harness.tasks.series import PERIOD
 from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.records import DATE_FIELDS, Record
 
 MAX_TEXT_CHARS = 10_000
-MAX_MISSED_DAYS = 31
-"""A series that starts in the past makes every missed instance at once."""
+NATIVE = "native:"
 
 StringList = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
@@ -39,7 +36,11 @@ class TaskFields(BaseModel):
     scheduled: str | None = None
     wait: str | None = Field(None, description="hidden until then")
     until: str | None = None
-    recur: str | None = Field(None, description="daily, weekdays, weekly, monthly, 3d…; needs due")
+    recur: str | None = Field(
+        None,
+        description="daily, weekdays, weekly, monthly, 3d… from due, or an RRULE: "
+        "FREQ=MONTHLY;BYDAY=2TU. Add ;X-AFTER=COMPLETION to count from finishing",
+    )
     depends: StringList = Field([], description='uuids; "#1" is the first task of this call')
     notes: StringList = []
     estimate: int | None = Field(None, description="minutes", ge=0, le=100_000)
@@ -51,6 +52,14 @@ class TaskChange(TaskFields):
     remove_tags: StringList = []
     remove_depends: StringList = []
     series: bool = Field(False, description="change the whole recurring series")
+
+
+def native(period: str) -> str:
+    """A value for `recur` that makes a series of Taskwarrior's own, as a typed `recur:weekly` does.
+
+    Any other value (`str(rule)`, an RRULE or a plain period) makes a series that follows a `Rule`.
+    """
+    return NATIVE + period
 
 
 StatusAction = Literal["done", "start", "stop", "reopen", "delete"]
@@ -96,26 +105,6 @@ def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record
         {"entry": stamp(context.now), "description": note} for note in notes
     ]
     return {name: value for name, value in (task.record | changed).items() if value or value == 0}
-
-
-def as_series(record: Record, period: str, context: EditContext) -> Record:
-    period = " ".join(period.split()) if period.startswith("P") else "".join(period.lower().split())
-    if not PERIOD.fullmatch(period):
-        raise CoachError(
-            f"“{period[:30]}” is not a period that a task can repeat by.",
-            remedy="Use daily, weekdays, weekly, monthly, yearly, or a number such as 3d or 2w.",
-        )
-    if "due" not in record:
-        raise CoachError(
-            f"When is “{one_line(record['description'], 80)}” first due? It needs that to repeat.",
-            remedy=f"Nothing is saved yet: send it with a date, as in due:fri recur:{period}.",
-        )
-    if (context.now - datetime.fromisoformat(record["due"])).days > MAX_MISSED_DAYS:
-        raise CoachError(
-            "A series that starts so long ago would make every missed task at once.",
-            remedy="Give the date of the next one.",
-        )
-    return record | {"status": "recurring", "recur": period}
 
 
 def _text(text: str, what: str) -> str:

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from harness.common.clock import Clock
 from harness.common.ids import PersonId, TaskId
+from harness.dates.stored import end_of
 from harness.dates.stored import stamp as date_stamp
 from harness.people import directory
 from harness.people.person import Person
@@ -21,6 +22,7 @@ from harness.store.database import Database
 from harness.tasks import seen
 from harness.tasks.changes import TasksChanged, compare
 from harness.tasks.export_cache import Export, ExportCache
+from harness.tasks.instances import Written, make_instances
 from harness.tasks.series import needs_collecting
 from harness.tasks.task import Conventions
 from harness.tasks.tasklist import CLOSED, TaskList
@@ -29,6 +31,7 @@ from harness.taskwarrior.client import MAX_UUIDS_PER_CALL, Taskwarrior
 from harness.taskwarrior.filters import Filter
 from harness.taskwarrior.paths import ListPaths
 from harness.taskwarrior.records import DATE_FIELDS, Record
+from harness.taskwarrior.taskrc import is_on
 
 T = TypeVar("T")
 
@@ -36,6 +39,8 @@ NOT_CLOSED = "status.not:completed and status.not:deleted"
 MAX_REUSE = timedelta(minutes=30)
 """Urgency creeps with time, even while no file changes."""
 MAX_CLOSED_KEPT = 200
+MAX_ROUNDS = 3
+"""Of making instances in one read: what was stored, or changed meanwhile, may call for more."""
 THREADS = 16
 """Mostly waiting on `task`. There are enough that one hung list holds nobody else up."""
 THREADS_EACH = 2
@@ -57,6 +62,8 @@ class TaskLists:
         self.clock = clock
         self.listeners: list[Callable[[TasksChanged], Awaitable[None]]] = []
         """Awaited before the change is recorded as seen, so a crash repeats it and loses none."""
+        self.makes_instances = False
+        """Only a running coach that may write does, not the owner's commands."""
         self._install_hooks = install_hooks
         self._threads = ThreadPoolExecutor(THREADS, "task")
         self._wrappers: dict[PersonId, Taskwarrior] = {}
@@ -120,7 +127,14 @@ class TaskLists:
         def read(task: Taskwarrior) -> tuple[Export, TasksChanged]:
             previous = last.tasks if last else _list_of(stored, task, person)
             reading = _read(task, person, previous, written, now)
-            changes = compare(previous, reading.tasks, reading.closed, written)
+            made: Written = {}
+            for _ in range(MAX_ROUNDS if self.makes_instances else 0):
+                if not (stored_now := _keep_up(task, reading, now)):
+                    break
+                made, faults = stored_now | made, reading.faults
+                reading = _read(task, person, previous, written | made, now)
+                reading.faults = faults
+            changes = compare(previous, reading.tasks, reading.closed, made | written)
             is_first = person.list_stamp is None
             return reading, TasksChanged(person, previous, reading.tasks, changes, is_first)
 
@@ -144,7 +158,7 @@ class TaskLists:
 
     def _reusable(self, person: Person, stamp: str) -> Export | None:
         reading = self._readings.get(person.id)
-        if not (reading and reading.stamp == stamp):
+        if not (reading and reading.stamp == stamp and reading.read_at.tzinfo == person.zone):
             return None
         return reading if reading.read_at <= self.clock() < reading.good_until else None
 
@@ -152,6 +166,15 @@ class TaskLists:
 def _list_of(records: list[Record], task: Taskwarrior, person: Person) -> TaskList:
     conventions = Conventions.of(task.settings(), records, person.link)
     return TaskList(records, person.list_zone, conventions)
+
+
+def _keep_up(task: Taskwarrior, reading: Export, now: datetime) -> Written:
+    if not any(each.is_series for each in reading.tasks.tasks.values()):
+        return {}
+    with task.opened():
+        # Where 3.x may not renumber, it makes no instances, so the coach makes them in its place.
+        native = task.binary.major >= 3 and is_on(task.settings(), "recurrence")
+        return make_instances(task, reading.tasks, now, reading.faults, native=native)
 
 
 def _read(
@@ -178,7 +201,9 @@ def _read(
     dates = (record.get(name, "") for record in records for name in DATE_FIELDS)
     next_date = min((date for date in dates if date > present), default=None)
     good_until = min(
-        now.astimezone(UTC) + MAX_REUSE, datetime.fromisoformat(next_date or "9999-01-01T00Z")
+        now.astimezone(UTC) + MAX_REUSE,
+        end_of(now.date(), now.tzinfo),
+        datetime.fromisoformat(next_date or "9999-01-01T00Z"),
     )
     gone = {uuid: previous.wrap(r) for uuid, r in closed.items() if r["status"] in CLOSED}
     return Export(tasks, stamp, now, good_until, gone)

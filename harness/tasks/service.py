@@ -13,7 +13,9 @@ from harness.tasks.edits import Edit, Preview, add_step, preview, steps_for
 from harness.tasks.fields import EditContext, StatusAction, TaskChange, TaskFields
 from harness.tasks.lists import TaskLists
 from harness.tasks.reader import TaskReader
+from harness.tasks.rule_series import upkeep
 from harness.tasks.steps import Step, status_step, undo_add_step, undo_instance_step, undo_step
+from harness.tasks.tasklist import TaskList
 from harness.tasks.writer import Outcome, Writer
 
 MAX_TASKS_PER_CALL = 200
@@ -26,6 +28,7 @@ class TaskService(TaskReader):
         self.writer = Writer(lists)
 
     async def add(self, actor: Actor, drafts: Sequence[TaskFields]) -> list[Outcome]:
+        """The outcome for a series names its first instance."""
         self._check(len(drafts))
         context = await self._edit_context(actor)
         # Derived from the request, so that carrying it out again adds no second task.
@@ -37,7 +40,16 @@ class TaskService(TaskReader):
             home = {"project": actor.scope.projects[0]} if actor.scope.is_scoped else {}
             filled = {"depends": depends} | ({} if draft.project else home)
             steps.append(add_step(ids[position], draft.model_copy(update=filled), context))
-        return await self.writer.write(actor, steps)
+            if draft.recur:
+                # What waits for a series waits for its first instance.
+                series = context.tasks.wrap(steps[-1].make(None))
+                made = upkeep(series, [], None, actor.now)
+                ids[position] = made[0]["uuid"] if made else series.uuid
+        outcomes = await self.writer.write(actor, steps)
+        if not any(draft.recur for draft in drafts):
+            return outcomes
+        tasks = await self.list(actor)
+        return [_as_first_instance(outcome, tasks) for outcome in outcomes]
 
     async def add_steps(
         self, actor: Actor, whole: str, drafts: Sequence[TaskFields]
@@ -146,6 +158,12 @@ class TaskService(TaskReader):
             )
         if not 0 < number_of_tasks <= MAX_TASKS_PER_CALL:
             raise CoachError(f"I can change 1 to {MAX_TASKS_PER_CALL} tasks at a time.")
+
+
+def _as_first_instance(outcome: Outcome, tasks: TaskList) -> Outcome:
+    instances = tasks.instances_of(outcome.uuid)
+    first = min(instances, key=lambda task: task.record.get("due", ""), default=None)
+    return replace(outcome, uuid=first.uuid, task=first) if first else outcome
 
 
 def _new_uuid(actor: Actor, position: int, draft: TaskFields) -> TaskId:

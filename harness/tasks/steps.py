@@ -10,7 +10,8 @@ from harness.common.words import one_line
 from harness.dates.stored import stamp
 from harness.tasks.describe import label, title
 from harness.tasks.fields import StatusAction
-from harness.tasks.task import Task, changed_fields
+from harness.tasks.rule_series import is_as_made
+from harness.tasks.task import RULE, Task, changed_fields
 from harness.taskwarrior.client import Verb
 from harness.taskwarrior.records import DATE_FIELDS, Record
 
@@ -55,7 +56,9 @@ def status_step(uuid: TaskId, action: StatusAction, now: datetime) -> Step:
             "done": {"status": "completed"},
             "delete": {"status": "deleted"},
             "start": {"start": stamp(now)},
-            "reopen": {"status": "recurring" if task.recur and not task.parent else "pending"},
+            "reopen": {
+                "status": "recurring" if "recur" in task.record and not task.parent else "pending"
+            },
         }
         return kept | changes.get(action, {})
 
@@ -123,9 +126,11 @@ def undo_add_step(uuid: TaskId, added: Record, now: datetime, kept: set[str]) ->
 
 
 def undo_instance_step(uuid: TaskId, series: Record, now: datetime, kept: set[str]) -> Step:
-    """For a task that Taskwarrior made of a series whose adding is taken back."""
+    """For a task that was made of a series whose adding is taken back."""
 
     def is_edited(task: Task) -> bool:
+        if RULE in series:
+            return not is_as_made(task, Task(series, task.list_zone))
         made, modified = task.moment("entry"), task.moment("modified")
         is_later = bool(made and modified and modified - made > timedelta(seconds=1))
         return is_later or not INSTANCE_FIELDS.issuperset(changed_fields(series, task.record))

@@ -2,22 +2,35 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from harness.common.clock import When
+from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.dates.stored import end_of, read_until, read_when, start_of
+from harness.dates.rule_words import rule_in_words
+from harness.dates.rules import Rule
+from harness.dates.stored import end_of, read_until, read_when, stamp, start_of
 from harness.people.person import Link
 from harness.tasks.estimates import Estimates
 from harness.tasks.priorities import Priorities, priority_text
 from harness.taskwarrior.records import COMPUTED, DATE_FIELDS, Record
 
-VOLATILE = COMPUTED | {"modified", "mask"}
+# Taskwarrior keeps attributes that no taskrc declares, through export, import and sync.
+RULE, NEWEST = "coachrule", "coachnewest"
+"""On the template of a series that follows a `Rule`."""
+SERIES, SLOT, PASSED = "coachseries", "coachslot", "coachpassed"
+"""On its instances: the template, their place, and how many just before were never made."""
+ZONE = "coachzone"
+SERIES_FIELDS = {RULE, NEWEST, SERIES, SLOT, PASSED, ZONE}
+
+VOLATILE = COMPUTED | {"modified", "mask", NEWEST}
 """They move by themselves or with any write, so they never count as a change."""
 BUILT_IN = VOLATILE | {
     *DATE_FIELDS,
+    *SERIES_FIELDS,
     *("uuid", "description", "status", "project", "priority", "tags", "depends", "annotations"),
     *("entry", "start", "end", "recur", "rtype", "parent", "imask", "template", "last"),
 }
@@ -91,11 +104,18 @@ class Task:
 
     @property
     def recur(self) -> str:
-        return self._text("recur")
+        """How it repeats: its series' rule in words, or Taskwarrior's own period."""
+        return rule_in_words(rule) if (rule := self.rule) else self._text("recur")
+
+    @property
+    def rule(self) -> Rule | None:
+        stored = (self.series or self.record).get(RULE)
+        return _read_rule(str(stored)) if stored else None
 
     @property
     def parent(self) -> TaskId | None:
-        return self.record.get("parent")
+        """The template of its series, of either kind."""
+        return self.record.get("parent") or self.record.get(SERIES)
 
     @property
     def urgency(self) -> float:
@@ -134,6 +154,11 @@ class Task:
         return self.status == "recurring"
 
     @property
+    def is_native(self) -> bool:
+        """Whether it is a template that Taskwarrior itself makes instances of."""
+        return self.is_series and RULE not in self.record
+
+    @property
     def is_active(self) -> bool:
         return "start" in self.record and self.is_open
 
@@ -142,10 +167,28 @@ class Task:
         stored = self.record.get(field)
         if field == "until":
             return stored and read_until(stored, self.list_zone)
-        return stored and read_when(stored, self.list_zone, self.series_start(field))
+        if not (stored and self.series and "parent" in self.record):
+            return stored and read_when(stored, self.list_zone, self.series_start(field))
+        moment, series = datetime.fromisoformat(stored), self.series
+        if field == "scheduled" and stored == series.get(field) and self.record.get("imask"):
+            # 2.6 gives every instance the first one's.
+            due, first = self.moment("due"), series.get("due")
+            stored = (
+                stamp(moment + (due - datetime.fromisoformat(first))) if due and first else stored
+            )
+        when = read_when(stored, self.list_zone, series.get(field))
+        # Once its hour has drifted into the evening before, "weekdays" runs Tuesday to Saturday.
+        is_drifted = type(when) is date and when > moment.astimezone(self.list_zone).date()
+        if (
+            field == "due"
+            and is_drifted
+            and (series.get("recur"), when.weekday()) == ("weekdays", 5)
+        ):
+            return when + timedelta(2)
+        return when
 
     def series_start(self, field: str) -> str | None:
-        if self.parent is None:
+        if "parent" not in self.record:
             return None
         return "" if self.series is None else self.series.get(field)
 
@@ -164,3 +207,11 @@ class Task:
 
     def _text(self, field: str) -> str:
         return str(self.record.get(field, ""))
+
+
+@lru_cache(512)
+def _read_rule(stored: str) -> Rule | None:
+    try:
+        return Rule.parse(stored)
+    except CoachError:
+        return None

@@ -10,7 +10,7 @@ from harness.common.ids import TaskId
 from harness.messages.reply import TaskState
 from harness.people.scope import Scope
 from harness.tasks.relevance import Ranking, rank
-from harness.tasks.task import USUAL, Conventions, Task
+from harness.tasks.task import SERIES, USUAL, Conventions, Task
 from harness.taskwarrior.records import DAMAGED, Record, describe_damage
 
 SHORT = 8
@@ -40,7 +40,8 @@ class TaskList:
         self._ranking: Ranking | None = None
 
     def wrap(self, record: Record) -> Task:
-        return Task(record, self.zone, self._series.get(record.get("parent")), self.conventions)
+        series = self._series.get(record.get("parent") or record.get(SERIES))
+        return Task(record, self.zone, series, self.conventions)
 
     def within(self, scope: Scope) -> "TaskList":
         """A task stays blocked by one outside the scope, which is never named."""

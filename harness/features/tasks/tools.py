@@ -127,7 +127,7 @@ TASK_WRITERS = (
     ),
     Tool(
         "set_task_status",
-        "Finish, start, stop, reopen or delete tasks.",
+        "Finish, start, stop, reopen or delete tasks. Deleting one of a series skips it.",
         SetStatus,
         set_task_status,
         "Updating tasks",

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from harness.common.errors import CoachError
+from harness.tasks.fields import native
 from tests.world import BERLIN
 
 
@@ -17,7 +18,7 @@ async def instances(desk):
 
 
 async def test_a_new_series_has_its_tasks_at_once_and_undo_takes_them_all_back(desk, today):
-    await desk.add("Water plants", due=str(today + timedelta(2)), recur="weekly")
+    await desk.add("Water plants", due=str(today + timedelta(2)), recur=native("weekly"))
     assert [task.due for task in await instances(desk)] == [today + timedelta(2)]
     assert await desk.undo() == []
     await desk.shell("export")
@@ -25,20 +26,22 @@ async def test_a_new_series_has_its_tasks_at_once_and_undo_takes_them_all_back(d
 
 
 async def test_a_series_that_undo_keeps_keeps_its_tasks(desk, today):
-    series = await desk.add("Water plants", due=str(today + timedelta(2)), recur="weekly")
+    first = await desk.add("Water plants", due=str(today + timedelta(2)), recur=native("weekly"))
+    series = (await desk.task(first))["parent"]
     await desk.shell("rc.recurrence.confirmation=no", series, "modify", "+garden")
     assert "Kept" in str(await desk.undo())
     assert await desk.pending() == ["Water plants"]
 
 
 async def test_an_instance_is_changed_alone_unless_the_series_is_named(desk, today):
-    series = await desk.add("Stretch", due=str(today - timedelta(1)), recur="daily")
+    await desk.add("Stretch", due=str(today - timedelta(1)), recur=native("daily"))
     first, second, third = await instances(desk)
+    series = first.parent
     await desk.press(first.uuid, "done")
     await desk.update(second.uuid, priority="H")
     assert [task.priority for task in await instances(desk)] == ["H", ""]
     with pytest.raises(CoachError, match="whole series"):
-        await desk.update(second.uuid, recur="weekly")
+        await desk.update(second.uuid, recur=native("weekly"))
     with pytest.raises(CoachError, match="whole series"):
         await desk.press(series, "done")
 
@@ -48,7 +51,7 @@ async def test_an_instance_is_changed_alone_unless_the_series_is_named(desk, tod
 
 
 async def test_old_instances_go_alone_and_then_the_series_ends_for_good(desk, today):
-    await desk.add("Stretch", due=str(today - timedelta(5)), recur="daily")
+    await desk.add("Stretch", due=str(today - timedelta(5)), recur=native("daily"))
     old = [task.uuid for task in await instances(desk) if task.due < today]
     assert len(old) == 5
     drop = {"uuids": old, "action": "delete"}
@@ -69,27 +72,27 @@ async def test_old_instances_go_alone_and_then_the_series_ends_for_good(desk, to
 
 
 async def test_a_new_period_replaces_the_series_and_undo_brings_the_old_one_back(desk, today):
-    await desk.add("Bins", due=str(today + timedelta(1)), recur="daily", tags=["home"])
+    await desk.add("Bins", due=str(today + timedelta(1)), recur=native("daily"), tags=["home"])
     (old,) = await instances(desk)
-    await desk.update(old.uuid, recur="weekly", series=True)
+    await desk.update(old.uuid, recur=native("weekly"), series=True)
     (new,) = await instances(desk)
     assert (new.recur, new.due, new.tags) == ("weekly", old.due, ["home"])
     assert await desk.undo() == []
     assert [(task.uuid, task.recur) for task in await instances(desk)] == [(old.uuid, "daily")]
 
 
-async def test_instances_appear_on_a_linked_list_without_renumbering_by_day(desk, today):
+async def test_instances_appear_on_a_linked_list_at_once_without_renumbering(desk, today):
     await desk.links()
     desk.world.now = datetime.now(BERLIN).replace(hour=12).astimezone(UTC)
     await desk.has("Finished", "Open")
     await desk.shell("list")
     await desk.shell("1", "done")
     (waiting,) = await desk.tasks("status:pending")
-    await desk.add("Bins", due=str(today + timedelta(3)), recur="weekly")
+    await desk.add("Bins", due=str(today + timedelta(3)), recur=native("weekly"))
     assert (await desk.task(waiting["uuid"]))["id"] == 2
+    assert await desk.pending() == ["Bins", "Open"]
 
-    await desk.world.tick()
-    await desk.world.reaches(f"{today + timedelta(1)}T03:00")
+    await desk.shell("list")
     assert await desk.pending() == ["Bins", "Open"]
 
 
@@ -119,7 +122,7 @@ async def test_a_weekly_whole_day_stays_on_its_day_after_the_clocks_change(desk)
 @pytest.mark.parametrize("edit", [("annotate", "use rain water"), ("start",), ("modify", "+x")])
 async def test_undoing_a_series_keeps_an_instance_that_was_edited(desk, edit):
     today = desk.keeps_real_time().astimezone(BERLIN).date()
-    await desk.add("Water plants", recur="daily", due=str(today))
+    await desk.add("Water plants", recur=native("daily"), due=str(today))
     edited, *_ = await desk.tasks("+CHILD")
     await desk.shell(edited["uuid"], *edit)
 

@@ -1,0 +1,164 @@
+"""From what `recur` says to the template of a series."""
+
+import re
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import islice, takewhile
+
+from harness.common.clock import When
+from harness.common.errors import CoachError
+from harness.common.words import one_line
+from harness.dates.rules import Frequency, Rule
+from harness.tasks.fields import NATIVE
+from harness.tasks.rule_series import (
+    Slot,
+    as_template,
+    day_of_slot,
+    newest_of,
+    on_wall,
+    slots_from,
+)
+from harness.tasks.series import PERIOD
+from harness.tasks.task import Task
+from harness.taskwarrior.records import Record
+
+MAX_MISSED_DAYS = 31
+"""A native series that starts in the past makes every missed instance at once."""
+MAX_A_DAY = 24
+NAMED = {"daily": "1d", "weekly": "1w", "biweekly": "2w", "fortnight": "2w", "fortnightly": "2w"}
+NAMED |= {"monthly": "1m", "bimonthly": "2m", "quarterly": "1q", "semiannual": "6m"}
+NAMED |= {"annual": "1y", "annually": "1y", "yearly": "1y"}
+UNITS: dict[str, tuple[Frequency, int]] = {
+    "d|days?": ("DAILY", 1),
+    "w|wks?|weeks?": ("WEEKLY", 1),
+    "m|mo|months?": ("MONTHLY", 1),
+    "q|quarters?": ("MONTHLY", 3),
+    "y|yrs?|years?": ("YEARLY", 1),
+}
+
+
+def as_series(task: Task, recur: str, now: datetime) -> Record:
+    """The template for a task that is to repeat, from its due date if it has one."""
+    if (rule := read_recur(recur, task, now)) is None:
+        return _as_native(task, recur.removeprefix(NATIVE), now)
+    if until := task.when("until"):
+        rule = ending_on(rule, until, now)
+    if task.due:
+        since = on_wall(task.due, now.tzinfo)
+    else:
+        since = rule.start if rule.after_completion else on_wall(now, now.tzinfo)
+    record = {name: value for name, value in task.record.items() if name != "until"}
+    return as_template(record, rule, first_slot(rule, since), task.list_zone, now)
+
+
+def read_recur(recur: str, task: Task, now: datetime) -> Rule | None:
+    """None for a native period."""
+    if recur.startswith(NATIVE):
+        return None
+    due = task.due.astimezone(now.tzinfo) if isinstance(task.due, datetime) else task.due
+    text = recur if "=" in recur else _as_rrule(recur)
+    if "=" not in recur:
+        _require_due(task, recur)
+    rule = Rule.parse(text, due or now.date())
+    if isinstance(due, datetime) and not rule.times:
+        return replace(rule, times=(due.time().replace(second=0, microsecond=0),))
+    return rule
+
+
+def ending_on(rule: Rule, until: When | None, now: datetime) -> Rule:
+    return replace(rule, until=until and day_of_slot(on_wall(until, now.tzinfo)))
+
+
+def first_slot(rule: Rule, since: Slot) -> Slot:
+    slots = list(islice(slots_from(rule, since), 2 * MAX_A_DAY + 1))
+    if not slots:
+        raise CoachError("That repeat has no date left.", remedy="Check its start and its end.")
+    days = [day_of_slot(slot) for slot in slots]
+    if days.count(days[0]) > MAX_A_DAY or days.count(days[0] + timedelta(1)) > MAX_A_DAY:
+        raise CoachError(
+            f"A task can repeat up to {MAX_A_DAY} times a day.", remedy="Use a reminder for that."
+        )
+    return slots[0]
+
+
+def changed_rule(
+    old: Rule | None, new: Rule | None, series: Task, slot: Slot, due: Slot | None, now: datetime
+) -> tuple[Rule, Slot]:
+    """A series' rule after a new period or due date, and from when it holds.
+
+    `slot` is where its next instance would have been. What was not asked about is kept.
+    """
+    rule = new or old
+    assert rule is not None
+    if old and not (new and (new.count or new.until)):
+        rule = replace(rule, until=old.until, count=_count_left(old, series, slot))
+    if old and new and len(old.times) > 1 and len(new.times) < 2 and due is None:
+        is_same_time = isinstance(slot, datetime) and new.times == (slot.time(),)
+        rule = replace(rule, times=old.times) if is_same_time else rule
+    if old and not rule.times:
+        rule = replace(rule, times=old.times)
+    if due is None:
+        day = day_of_slot(slot)
+        if (rule.weekdays or rule.month_days) and rule.interval == 1 and rule.start <= day:
+            # Today is left out where its instance is already closed.
+            day = min(day, now.date() + timedelta(1))
+            rule = replace(rule, start=day)
+        is_same_day = isinstance(slot, datetime) and day == now.date() and len(rule.times) > 1
+        return rule, slot if is_same_day else day
+    if new:
+        return rule, due
+    rule = replace(rule, start=day_of_slot(due))
+    if isinstance(due, datetime) and len(rule.times) < 2:
+        rule = replace(rule, times=(due.time(),))
+    is_off = day_of_slot(next(slots_from(rule, rule.start), due)) != rule.start
+    if is_off and (rule.positions or len(rule.weekdays) + len(rule.month_days) < 2):
+        rule = replace(rule, weekdays=(), month_days=(), positions=())
+        rule = replace(rule, months=()) if rule.frequency == "YEARLY" else rule
+    return rule, due
+
+
+def _count_left(rule: Rule, series: Task, slot: Slot) -> int | None:
+    if rule.count is None:
+        return None
+    if rule.after_completion:
+        return rule.count - (newest.number - 1 if (newest := newest_of(series)) else 0)
+    earlier = takewhile(lambda each: str(each) < str(slot), slots_from(rule, rule.start))
+    return max(rule.count - len(list(earlier)), 1)
+
+
+def _as_rrule(period: str) -> str:
+    text = "".join(period.lower().split())
+    if text == "weekdays":
+        return "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"
+    for unit, (frequency, size) in UNITS.items():
+        if found := re.fullmatch(rf"p?([1-9]\d{{0,2}})(?:{unit})", NAMED.get(text, text)):
+            return f"FREQ={frequency};INTERVAL={int(found[1]) * size}"
+    raise _unknown_period(period)
+
+
+def _as_native(task: Task, period: str, now: datetime) -> Record:
+    period = " ".join(period.split()) if period.startswith("P") else "".join(period.lower().split())
+    if not PERIOD.fullmatch(period):
+        raise _unknown_period(period)
+    _require_due(task, period)
+    if (now - datetime.fromisoformat(task.record["due"])).days > MAX_MISSED_DAYS:
+        raise CoachError(
+            "A series that starts so long ago would make every missed task at once.",
+            remedy="Give the date of the next one.",
+        )
+    return task.record | {"status": "recurring", "recur": period}
+
+
+def _require_due(task: Task, period: str) -> None:
+    if task.due is None:
+        raise CoachError(
+            f"When is “{one_line(task.description, 80)}” first due? It needs that to repeat.",
+            remedy=f"Nothing is saved yet: send it with a date, as in due:fri recur:{period}.",
+        )
+
+
+def _unknown_period(period: str) -> CoachError:
+    return CoachError(
+        f"“{period[:30]}” is not a period that a task can repeat by.",
+        remedy="Use daily, weekdays, weekly, monthly, yearly, or a number such as 3d or 2w.",
+    )
