@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.settings import Settings
 from bot.wiring import build_runtime, declared_features, model_settings, system_prompt
-from harness.agent.runtimes.runtime import Turn
+from harness.agent.runtimes.runtime import RuntimeInput
 from harness.messages.events import ToolResult
 
 QUESTION = "This is a test of the connection. Say OK, and call no tool."
@@ -30,7 +30,7 @@ async def run_trial_turn(settings: Settings) -> None:
     model = model_settings(settings)
     assert model
     content = [{"type": "text", "text": QUESTION}]
-    turn = Turn(
+    turn = RuntimeInput(
         system_prompt(settings), DisabledTools(), [], content, None, lambda _: None, ignore, ignore
     )
     # A runtime empties its scratch folder, and a running coach may be using the usual one.

@@ -15,7 +15,7 @@ from harness.agent.agent import Agent
 from harness.agent.push_writer import PushWriter
 from harness.agent.runtimes.api import ApiRuntime
 from harness.agent.runtimes.runtime import ModelSettings, Runtime
-from harness.agent.turn import Turns
+from harness.agent.turn import TurnRunner
 from harness.agent.turn_input import InputReader
 from harness.agent.voice import Transcriber
 from harness.common.background import Background
@@ -106,7 +106,7 @@ def build_coach(
     outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked)
     tasks = TaskService(home.lists, is_read_only=settings.coach_read_only)
     home.lists.makes_instances = not settings.coach_read_only
-    redrawer = Redrawer(features, tasks, outbox, events)
+    redrawer = Redrawer(features, database, home.clock, home.lists, tasks, outbox, events)
     agent = None
     if model := model_settings(settings):
         runtime, budget = build_runtime(settings, model), settings.coach_daily_budget
@@ -143,15 +143,17 @@ def build_coach(
         Feature(on_wake=[redrawer.on_wake]),
     )
 
-    watcher = Watcher(home.lists, partial(report_sync, outbox))
+    watcher = Watcher(database, home.clock, home.lists, partial(report_sync, outbox))
     home.lists.listeners += [watcher.on_tasks_changed, redrawer.on_tasks_changed]
     calendars.listeners.append(partial(redraw_plans, redrawer, lanes))
 
     answers = Answers(features, outbox, redrawer)
-    dispatcher = Dispatcher(features, tasks, outbox, redrawer, answers)
-    input_reader = InputReader(outbox, Transcriber(settings.coach_voice_model), redrawer)
-    turns = Turns(agent, input_reader, tasks, outbox, answers, events)
+    dispatcher = Dispatcher(features, database, tasks, outbox, redrawer, answers)
+    input_reader = InputReader(database, outbox, Transcriber(settings.coach_voice_model), redrawer)
+    turns = TurnRunner(agent, database, input_reader, tasks, outbox, answers, events)
     intake = Intake(
+        database,
+        home.clock,
         lanes,
         outbox,
         events,
@@ -162,7 +164,7 @@ def build_coach(
     )
     owners = (tasks.writer, intake, dispatcher, redrawer)
     background = (*(owner.background for owner in owners), fetching)
-    timers = Timers(features, tasks, outbox)
+    timers = Timers(features, database, home.clock, home.lists, outbox)
     return Coach(
         features,
         events,

@@ -19,8 +19,8 @@ from harness.agent.runtimes.runtime import (
     ModelError,
     Refused,
     Runtime,
+    RuntimeInput,
     StartAfresh,
-    Turn,
 )
 from harness.common.codec import digest
 from harness.common.errors import CoachError
@@ -112,13 +112,13 @@ class Agent:
 
     async def compose(self, actor: Actor, brief: str) -> str:
         """The words for a push, from a turn that belongs to no conversation and changes no task."""
-        said: list[str] = []
+        chunks: list[str] = []
 
         def listen(event: AgentEvent) -> None:
             if isinstance(event, TextDelta):
-                said.append(event.text)
+                chunks.append(event.text)
             elif isinstance(event, ToolUse | Rewind):
-                said.clear()
+                chunks.clear()
 
         async def keep_nothing(_: Sequence[Message]) -> None:
             pass
@@ -132,11 +132,11 @@ class Agent:
         try:
             async with asyncio.timeout(PUSH_SECONDS):
                 await self.runtime.run(
-                    Turn(self._system, box, [], content, None, listen, charge, keep_nothing)
+                    RuntimeInput(self._system, box, [], content, None, listen, charge, keep_nothing)
                 )
         except (TimeoutError, StartAfresh):
             raise faults.unreachable() from None
-        return "".join(said)
+        return "".join(chunks)
 
     async def _converse(
         self,
@@ -194,7 +194,7 @@ class Agent:
         history, resumes_at = conversation.history, conversation.resumes_at
         charge = partial(self._charge, box)
         await self.runtime.run(
-            Turn(self._system, box, history, content, resumes_at, box.emit, charge, store)
+            RuntimeInput(self._system, box, history, content, resumes_at, box.emit, charge, store)
         )
 
     def _check_budget(self, db: Connection, actor: Actor) -> None:

@@ -26,8 +26,8 @@ MAX_NAMES = 200
 
 @dataclass
 class Answer:
-    settled: str = ""
-    """What was said before the last tool call, which no retry takes back."""
+    committed: str = ""
+    """The text before the last tool call, which no retry takes back."""
     latest: list[str] = field(default_factory=list)
     tool: str | None = None
     thinking: list[str] = field(default_factory=list)
@@ -35,7 +35,7 @@ class Answer:
 
     @property
     def text(self) -> str:
-        return (self.settled + "".join(self.latest)).strip()
+        return (self.committed + "".join(self.latest)).strip()
 
     def finish(self) -> None:
         """Words written before a tool call can arrive as thinking. They may be the only answer."""
@@ -50,7 +50,7 @@ class Answer:
             case Thinking(words):
                 self.thinking.append(words)
             case ToolUse(name):
-                self.settled, self.latest, self.tool = self.text + "\n\n", [], name
+                self.committed, self.latest, self.tool = self.text + "\n\n", [], name
                 self.thought_before_call = (
                     "".join(self.thinking).strip() or self.thought_before_call
                 )
@@ -64,24 +64,24 @@ class Answer:
 
     def frame(self, box: Toolbox) -> Reply:
         """From the tasks at hand, without buttons: those come with the finished answer."""
-        so_far = tags.without_unfinished(self.settled + "".join(self.latest))
+        so_far = tags.without_unfinished(self.committed + "".join(self.latest))
         parts = tags.draw_text(so_far, partial(_named, box.met), box.met, box.actor.now)[0]
         doing = (tool.doing for tool in box.tools if tool.name == self.tool)
         return Reply((*parts, *(text(f"{words}…", style="aside") for words in doing)))
 
 
 async def draw_answer(
-    reader: TaskReader, actor: Actor, said: str, tasks: TaskList | None = None
+    reader: TaskReader, actor: Actor, answer: str, tasks: TaskList | None = None
 ) -> tuple[list[Text], list[Part]]:
     """Chips show the tasks as they are now. Text that names none is drawn from `tasks`."""
-    names = tags.names_in(said)[:MAX_NAMES]
+    names = tags.names_in(answer)[:MAX_NAMES]
     current = await reader.list(actor) if names or tasks is None else tasks
     found = await reader.look_up(actor, [name.lower() for name in names]) if names else {}
 
     def find(name: str) -> Task | None:
         return found.get(name) or _named(current, name)
 
-    return tags.draw_text(said, find, current, actor.now)
+    return tags.draw_text(answer, find, current, actor.now)
 
 
 def _named(tasks: TaskList, name: str) -> Task | None:

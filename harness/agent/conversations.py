@@ -96,7 +96,7 @@ def note_received(db: Connection, conversation: Conversation, baseline: Baseline
 
 
 def record_exchange(
-    db: Connection, actor: Actor, conversation: Conversation, said: str, answered: str
+    db: Connection, actor: Actor, conversation: Conversation, asked: str, answered: str
 ) -> None:
     """For a later handover."""
     if db.scalar(_EXISTS, {"conversation": conversation.id}) is None:
@@ -109,7 +109,7 @@ def record_exchange(
         person_id=actor.person_id,
         surface=actor.surface,
         turn=actor.key,
-        said=clip(said.replace("\0", ""), HANDOVER_BYTES),
+        said=clip(asked.replace("\0", ""), HANDOVER_BYTES),
         answered=clip(answered.replace("\0", ""), HANDOVER_BYTES),
         at=actor.now,
     )
@@ -128,10 +128,10 @@ def _handover(db: Connection, actor: Actor) -> str:
     for position, row in enumerate(rows):
         # The newest may take more than its share, since it is the one most likely meant.
         share = room // min(len(rows) - position, 4 if position == 0 else HANDED_OVER) // 2
-        said, answered = (_cut(data(words), share) for words in (row.said, row.answered))
+        asked, answered = (_cut(data(words), share) for words in (row.said, row.answered))
         at = f"{row.at.astimezone(actor.person.zone):%a %d %b %H:%M}"
-        lines.append(element("person", said, at=at) + element("you", answered))
-        room -= len(said.encode()) + len(answered.encode())
+        lines.append(element("person", asked, at=at) + element("you", answered))
+        room -= len(asked.encode()) + len(answered.encode())
     return element("earlier-conversation", "\n".join(reversed(lines))) if lines else ""
 
 

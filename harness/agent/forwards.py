@@ -12,8 +12,8 @@ from harness.tasks.service import TaskService
 
 
 def source_notes(forward: Forward) -> list[str]:
-    said = f"From {forward.sender}: {forward.text}" if forward.sender else forward.text
-    return [note for note in (clip(said, MAX_TEXT_CHARS), forward.link) if note.strip()]
+    quoted = f"From {forward.sender}: {forward.text}" if forward.sender else forward.text
+    return [note for note in (clip(quoted, MAX_TEXT_CHARS), forward.link) if note.strip()]
 
 
 async def capture_forwards(

@@ -29,8 +29,8 @@ class PushWriter:
         if self._agent is None or not actor.person.was_active_within(WRITES_FOR, actor.now):
             return None
         try:
-            said = await self._agent.compose(actor, brief)
-            paragraphs, _ = await draw_answer(self._tasks, actor, said[:MAX_CHARS])
+            composed = await self._agent.compose(actor, brief)
+            paragraphs, _ = await draw_answer(self._tasks, actor, composed[:MAX_CHARS])
         except Exception as error:
             log.warning("push written by code", person=actor.person_id, reason=explain(error))
             return None

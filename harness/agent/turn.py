@@ -35,7 +35,7 @@ from harness.outbox.draft import Draft
 from harness.outbox.outbox import Outbox
 from harness.people.actors import load_actor
 from harness.people.person import Actor
-from harness.store.database import DatabaseDown
+from harness.store.database import Database, DatabaseDown
 from harness.store.flags import claim_flag
 from harness.tasks.service import TaskService
 from harness.tasks.tasklist import TaskList
@@ -52,9 +52,10 @@ NOTHING_SAID = "I have nothing to add, and I changed nothing."
 
 
 @dataclass(frozen=True)
-class Turns:
+class TurnRunner:
     agent: Agent | None
     """None without a key."""
+    database: Database
     input_reader: InputReader
     tasks: TaskService
     outbox: Outbox
@@ -62,13 +63,13 @@ class Turns:
     events: EventHub
 
     async def run(self, actor: Actor, job: Job) -> None:
-        await _TurnRunner(self, actor, job).run()
+        await _Turn(self, actor, job).run()
 
 
-class _TurnRunner:
-    def __init__(self, turns: Turns, actor: Actor, job: Job) -> None:
-        self._turns = turns
-        self._database = turns.outbox.database
+class _Turn:
+    def __init__(self, runner: TurnRunner, actor: Actor, job: Job) -> None:
+        self._runner = runner
+        self._database = runner.database
         self._actor = actor
         self._job = job
         self._post = Post(job.person, job.key, job.arrivals[0].destination, Reply(()))
@@ -89,23 +90,23 @@ class _TurnRunner:
         await self._finish(closing)
 
     async def _work(self) -> list[Part]:
-        """Returns what stands after the model's words, or in their place."""
-        turns, job, given = self._turns, self._job, self._given
+        """Returns the parts that follow the model's text, or replace it."""
+        runner, job, given = self._runner, self._job, self._given
         if job.is_cancelled:
             return [text("Stopped.")]
         if job.attempt > MAX_ATTEMPTS:
             return [text(GAVE_UP)]
         messages = [arrival for arrival in job.arrivals if isinstance(arrival, IncomingMessage)]
-        await turns.input_reader.read(self._actor, messages, given)
+        await runner.input_reader.read(self._actor, messages, given)
         needs_model = given.has_own_words or bool(given.images)
-        if needs_model and turns.agent:
-            await self._converse(turns.agent, messages)
+        if needs_model and runner.agent:
+            await self._converse(runner.agent, messages)
             self._answer.finish()
             return []
         closing: list[Part] = [text(NO_MODEL)] if needs_model else []
         if given.forwards:
             job.can_restart, self._may_have_written = False, True
-            closing += await capture_forwards(turns.tasks, self._actor, given.forwards)
+            closing += await capture_forwards(runner.tasks, self._actor, given.forwards)
         return closing
 
     async def _converse(self, agent: Agent, messages: list[IncomingMessage]) -> None:
@@ -117,20 +118,24 @@ class _TurnRunner:
                 draft.touch()
             if not isinstance(event, TextDelta | Rewind):
                 live = TurnEvent(self._post.to.account.surface, self._post.card, event)
-                self._turns.events.publish(self._job.person, live)
+                self._runner.events.publish(self._job.person, live)
 
         def opened(conversation: Conversation) -> None:
             self._conversation = conversation
 
         self._box = box = agent.toolbox(self._actor, emit)
-        async with Draft(self._turns.outbox, self._post, partial(self._answer.frame, box)) as draft:
+        async with Draft(
+            self._runner.outbox, self._post, partial(self._answer.frame, box)
+        ) as draft:
             await agent.answer(box, self._given.words(messages), opened)
 
     async def _apology(self, error: Exception) -> Text:
         if isinstance(error, OverBudget):
             now = self._actor.now
-            mark = partial(claim_flag, person=self._job.person, key=f"budget:{now.date()}", now=now)
-            return text(str(error) if await self._database.write(mark) else STILL_OVER_BUDGET)
+            claim = partial(
+                claim_flag, person=self._job.person, key=f"budget:{now.date()}", now=now
+            )
+            return text(str(error) if await self._database.write(claim) else STILL_OVER_BUDGET)
         # A turn that failed may have written before a Retry, and its receipt must not be lost.
         self._may_have_written = True
         # The agent has closed the conversation itself. That is no /forget: Retry needs the words.
@@ -139,7 +144,7 @@ class _TurnRunner:
         return replace(text(explain(error)), buttons=(RETRY.button("Retry", self._job.key),))
 
     async def _finish(self, closing: list[Part]) -> None:
-        answers, job = self._turns.answers, self._job
+        answers, job = self._runner.answers, self._job
         actor = self._actor
         if self._may_have_written:
             actor = await load_actor(
@@ -158,12 +163,12 @@ class _TurnRunner:
         post = replace(self._post, reply=Reply(parts or (text(NOTHING_SAID),)))
         records = []
         if conversation := self._conversation:
-            said = "\n".join(self._given.pieces) or "(a photo)"
+            asked = "\n".join(self._given.pieces) or "(a photo)"
             answered = self._answer.text or "(no answer)"
             record = conversations.record_exchange
             records = [
                 partial(
-                    record, actor=actor, conversation=conversation, said=said, answered=answered
+                    record, actor=actor, conversation=conversation, asked=asked, answered=answered
                 )
             ]
         job.can_cancel = False
@@ -172,13 +177,15 @@ class _TurnRunner:
         await answers.follow_up(actor, post.to.account, wrote=bool(changes))
 
     async def _draw(self, actor: Actor) -> tuple[list[Text], list[Part]]:
-        service, said = self._turns.tasks, self._answer.text
+        service, answer = self._runner.tasks, self._answer.text
         nothing = TaskList((), actor.person.list_zone)
         try:
             if self._may_have_written:
                 await service.writer.recover(actor)
-            return await draw_answer(service, actor, said, self._box.met if self._box else nothing)
+            return await draw_answer(
+                service, actor, answer, self._box.met if self._box else nothing
+            )
         except CoachError as fault:
             log.warning("answer drawn without tasks", reason=str(fault))
-            paragraphs, _ = tags.draw_text(said, lambda _: None, nothing, actor.now)
+            paragraphs, _ = tags.draw_text(answer, lambda _: None, nothing, actor.now)
             return paragraphs, [text(str(fault), style="aside")]

@@ -20,6 +20,7 @@ from harness.messages.surface import SurfaceError
 from harness.outbox import cards
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
+from harness.store.database import Database
 
 MAX_IMAGES = 10
 SENT_EARLIER = timedelta(minutes=5)
@@ -37,23 +38,26 @@ class TurnInput:
 
     def words(self, messages: list[IncomingMessage]) -> UserMessage:
         sources = [note for forward in self.forwards for note in source_notes(forward)]
-        said = "\n\n".join(self.pieces)
-        return UserMessage(said, messages[0].at, self.images, sources, self.replying_to)
+        joined = "\n\n".join(self.pieces)
+        return UserMessage(joined, messages[0].at, self.images, sources, self.replying_to)
 
 
 class InputReader:
-    def __init__(self, outbox: Outbox, transcriber: Transcriber, redrawer: Redrawer) -> None:
+    def __init__(
+        self, database: Database, outbox: Outbox, transcriber: Transcriber, redrawer: Redrawer
+    ) -> None:
+        self._database = database
         self._outbox = outbox
         self._transcriber = transcriber
         self._redrawer = redrawer
 
     async def read(self, actor: Actor, messages: list[IncomingMessage], given: TurnInput) -> None:
-        for said in messages:
-            words = [said.text] if said.text.strip() else []
-            forwards = list(said.forwards)
-            for attachment in said.attachments:
+        for message in messages:
+            words = [message.text] if message.text.strip() else []
+            forwards = list(message.forwards)
+            for attachment in message.attachments:
                 try:
-                    if spoken := await self._attachment(said, attachment, given):
+                    if spoken := await self._attachment(message, attachment, given):
                         if forwards:
                             forwards.append(Forward(spoken, forwards[0].sender))
                         else:
@@ -61,26 +65,26 @@ class InputReader:
                 except (CoachError, SurfaceError) as fault:
                     given.remarks.append(text(str(fault)))
             given.has_own_words |= bool(words)
-            if said.edited:
-                words = await self._correction(actor, said)
+            if message.edited:
+                words = await self._correction(actor, message)
             forwards = [forward for forward in forwards if forward.text.strip() or forward.link]
             given.forwards += forwards
             words += [
                 element("forwarded", data(f.text), by=f.sender, link=f.link) for f in forwards
             ]
-            if words and actor.now - said.at > SENT_EARLIER:
-                at = said.at.astimezone(actor.person.zone)
+            if words and actor.now - message.at > SENT_EARLIER:
+                at = message.at.astimezone(actor.person.zone)
                 words.insert(
                     0, element("sent-earlier", at.isoformat(timespec="minutes"), day=f"{at:%A}")
                 )
             given.pieces += words
-            given.replying_to = await self._replied_to(actor, said) or given.replying_to
+            given.replying_to = await self._replied_to(actor, message) or given.replying_to
 
     async def _attachment(
-        self, said: IncomingMessage, attachment: Attachment, given: TurnInput
+        self, message: IncomingMessage, attachment: Attachment, given: TurnInput
     ) -> str:
         """Returns any words in it."""
-        download = partial(self._outbox.surfaces[said.account.surface].download, attachment)
+        download = partial(self._outbox.surfaces[message.account.surface].download, attachment)
         if attachment.kind == "voice":
             self._transcriber.require()
             spoken = await asyncio.to_thread(self._transcriber.transcribe, await download())
@@ -99,17 +103,17 @@ class InputReader:
         given.images.append({"type": "image", "source": source})
         return ""
 
-    async def _correction(self, actor: Actor, said: IncomingMessage) -> list[str]:
-        find = partial(inbox.earlier_version, person=actor.person_id, edit=said)
-        earlier = await self._outbox.database.read(find)
+    async def _correction(self, actor: Actor, message: IncomingMessage) -> list[str]:
+        find = partial(inbox.earlier_version, person=actor.person_id, edit=message)
+        earlier = await self._database.read(find)
         was = element("was", data(earlier.text)) if earlier else ""
-        return [element("correction", was + element("now", data(said.text)))]
+        return [element("correction", was + element("now", data(message.text)))]
 
-    async def _replied_to(self, actor: Actor, said: IncomingMessage) -> Reply | None:
-        if said.reply_to is None:
+    async def _replied_to(self, actor: Actor, message: IncomingMessage) -> Reply | None:
+        if message.reply_to is None:
             return None
-        card = await self._outbox.database.read(
-            partial(cards.holding, account=said.account, message=said.reply_to)
+        card = await self._database.read(
+            partial(cards.holding, account=message.account, message=message.reply_to)
         )
         if card is None or not card.is_tellable:
             return None

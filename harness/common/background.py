@@ -1,12 +1,13 @@
-"""An owner for work that outlives the call that started it."""
+"""Owners for work that outlives the call that started it."""
 
 import asyncio
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from typing import Any, Generic, TypeVar
 
 import structlog
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 log = structlog.get_logger()
 
 
@@ -39,3 +40,31 @@ class Background:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("background work failed", exc_info=error)
+
+
+class KeyedWorkers(Generic[K, T]):
+    """At most one task for each key. Wakes that come during a run cause one more run."""
+
+    def __init__(self, background: Background, work: Callable[[K], Awaitable[T]]) -> None:
+        self.running: dict[K, asyncio.Task[T]] = {}
+        self.woken: set[K] = set()
+        """The keys that have a run to come."""
+        self._background = background
+        self._work = work
+
+    def wake(self, key: K) -> asyncio.Task[T]:
+        """The task's result is that of its last run."""
+        self.woken.add(key)
+        if key not in self.running:
+            self.running[key] = self._background.start(self._repeat(key))
+        return self.running[key]
+
+    async def _repeat(self, key: K) -> T:
+        try:
+            while True:
+                self.woken.discard(key)
+                result = await self._work(key)
+                if key not in self.woken:
+                    return result
+        finally:
+            del self.running[key]

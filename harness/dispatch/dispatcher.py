@@ -28,7 +28,7 @@ from harness.outbox.outbox import Outbox
 from harness.people import directory
 from harness.people.person import Actor
 from harness.store import journal
-from harness.store.database import DatabaseDown
+from harness.store.database import Database, DatabaseDown
 from harness.tasks.service import TaskService
 
 T = TypeVar("T")
@@ -47,19 +47,20 @@ class DryRun(Request):
     """A tap whose write outlived a crash. It runs again only to learn how its card changes."""
 
     async def write(self, work: Callable[[Connection, Actor], T]) -> T:
-        def taken_back(db: Connection, actor: Actor) -> T:
+        def rolled_back(db: Connection, actor: Actor) -> T:
             with db.begin_nested() as savepoint:
                 result = work(db, actor)
                 savepoint.rollback()
             return result
 
-        return await super().write(taken_back)
+        return await super().write(rolled_back)
 
 
 class Dispatcher:
     def __init__(
         self,
         features: Registry,
+        database: Database,
         tasks: TaskService,
         outbox: Outbox,
         redrawer: Redrawer,
@@ -67,6 +68,7 @@ class Dispatcher:
     ) -> None:
         self.background = Background()
         self._features = features
+        self._database = database
         self._tasks = tasks
         self._outbox = outbox
         self._redrawer = redrawer
@@ -75,7 +77,7 @@ class Dispatcher:
     async def run(self, actor: Actor, job: Job) -> None:
         arrival = job.arrivals[0]
         surface = self._outbox.surfaces[arrival.account.surface]
-        request = Request(actor, arrival, surface, self._outbox.database, self._tasks)
+        request = Request(actor, arrival, surface, self._database, self._tasks)
         with self._outbox.holding_redraws(arrival.account):
             done = await self._recover(request) if job.attempt > 1 else set()
             if job.attempt > MAX_ATTEMPTS:
@@ -100,23 +102,23 @@ class Dispatcher:
         return {entry.kind for entry in entries if entry.state == "done"}
 
     async def _message(
-        self, request: Request, said: IncomingMessage, done: set[journal.Kind]
+        self, request: Request, message: IncomingMessage, done: set[journal.Kind]
     ) -> bool:
-        command = COMMAND.fullmatch(said.text)
+        command = COMMAND.fullmatch(message.text)
         name = command[1].lower() if command else ""
         known = self._features.command(name)
         if done and known and not known.is_repeatable:
             return await self._answer(request, reply())
         result: Result
         try:
-            if said.edited:
+            if message.edited:
                 raise CoachError(
                     "Editing a command does not run it again.", remedy="Send a new one."
                 )
             if command:
                 result = await run_command(self._features, request, name, command[2] or "")
             else:
-                result = await self._reply_to_prompt(request, said)
+                result = await self._reply_to_prompt(request, message)
         except DatabaseDown:
             raise
         except Exception as error:
@@ -131,11 +133,11 @@ class Dispatcher:
             is_secret=bool(known and known.is_secret),
         )
 
-    async def _reply_to_prompt(self, request: Request, said: IncomingMessage) -> Result:
-        card = await request.read(lambda db, _: cards.prompt_answered_by(db, said))
+    async def _reply_to_prompt(self, request: Request, message: IncomingMessage) -> Result:
+        card = await request.read(lambda db, _: cards.prompt_answered_by(db, message))
         if card is None or card.reply.on_reply is None:
             raise CoachError("That question is no longer open.")
-        typed = replace(request, values={"text": said.text})
+        typed = replace(request, values={"text": message.text})
         return await self._features.run_action(typed, card.reply.on_reply)
 
     async def _answer(
@@ -184,7 +186,7 @@ class Dispatcher:
     async def _carry_out(
         self, request: Request, card: Card, action: Action, done: set[journal.Kind]
     ) -> tuple[str, bool]:
-        """Returns what to say in passing, and whether anything was written."""
+        """Returns the text of its toast, and whether anything was written."""
         result: Result
         acting = DryRun(**vars(request)) if done - {"task"} else request
         try:

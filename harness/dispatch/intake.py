@@ -12,6 +12,7 @@ import structlog
 from sqlalchemy import Connection
 
 from harness.common.background import Background
+from harness.common.clock import Clock
 from harness.common.errors import CoachError, explain
 from harness.common.ids import Account, Destination, PersonId, SurfaceName
 from harness.dispatch.commands import COMMAND
@@ -39,7 +40,7 @@ from harness.people.actors import load_actor
 from harness.people.admission import Policy
 from harness.people.codes import BAD_CODE
 from harness.people.person import Actor
-from harness.store.database import DatabaseDown
+from harness.store.database import Database, DatabaseDown
 
 log = structlog.get_logger()
 
@@ -64,6 +65,8 @@ class Intake:
 
     def __init__(
         self,
+        database: Database,
+        clock: Clock,
         lanes: Lanes,
         outbox: Outbox,
         events: EventHub,
@@ -76,8 +79,8 @@ class Intake:
         self.background = Background()
         self._lanes = lanes
         self._outbox = outbox
-        self._database = outbox.database
-        self._clock = outbox.clock
+        self._database = database
+        self._clock = clock
         self._events = events
         self._policy = policy
         self._profiles = profiles
@@ -98,9 +101,11 @@ class Intake:
         for arrival in arrivals:
             if isinstance(arrival, Mentioned):
                 self._refuse(arrival, IN_PUBLIC, once_in=timedelta(seconds=10))
-        private = [_tidied(_storable(one)) for one in arrivals if not isinstance(one, Mentioned)]
+        private = [
+            _code_as_command(_storable(one)) for one in arrivals if not isinstance(one, Mentioned)
+        ]
         for stranger in await self._store_what_can_be(private):
-            await self._meet(stranger)
+            await self._admit_or_refuse(stranger)
 
     async def _store_what_can_be(self, arrivals: list[Incoming]) -> list[Incoming]:
         """A platform repeats a batch until it is taken, so one bad message must not fail it."""
@@ -122,9 +127,9 @@ class Intake:
         refused: list[tuple[Incoming, str]] = []
 
         def take(db: Connection, person: PersonId, arrival: Incoming) -> None:
-            # Refused or repeated, it has been heard, and no catch-up may bring it again.
-            mark = _catch_up_mark(arrival)
-            directory.note_heard(db, person, arrival.account, mark, self._clock())
+            # Recorded even if refused or repeated, so that no catch-up fetches it again.
+            cursor = _catch_up_cursor(arrival)
+            directory.note_heard(db, person, arrival.account, cursor, self._clock())
             if objection := self._objection(arrival):
                 refused.append((arrival, objection))
                 return
@@ -168,7 +173,7 @@ class Intake:
             recent.append((arrival.at, arrival.key))
         return None
 
-    async def _meet(self, arrival: Incoming) -> None:
+    async def _admit_or_refuse(self, arrival: Incoming) -> None:
         account = arrival.account
         code = (
             codes.find_pairing_code(arrival.text) if isinstance(arrival, IncomingMessage) else None
@@ -208,12 +213,12 @@ class Intake:
 
     def _refuse(self, arrival: Incoming, notice: str, *, once_in: timedelta) -> None:
         """Not each time, or anyone could spend the bot's rate. A tap is always answered."""
-        said = (arrival.account, notice)
-        last = self._refused.get(said)
+        key = (arrival.account, notice)
+        last = self._refused.get(key)
         is_repeat = last is not None and self._clock() - last < once_in
         if not is_repeat:
-            self._refused[said] = self._clock()
-            self._refused.move_to_end(said)
+            self._refused[key] = self._clock()
+            self._refused.move_to_end(key)
             if len(self._refused) > MAX_REFUSALS_KEPT:
                 self._refused.popitem(last=False)
         if not (is_repeat or isinstance(arrival, OpenedPanel)) or isinstance(arrival, ButtonPress):
@@ -250,7 +255,7 @@ class Intake:
         self._events.publish(job.person, Handled(tuple(a.key for a in job.arrivals)))
 
 
-def _tidied(arrival: Incoming) -> Incoming:
+def _code_as_command(arrival: Incoming) -> Incoming:
     """A pairing code becomes a command, so that it never reaches the model."""
     if isinstance(arrival, IncomingMessage) and (code := codes.find_pairing_code(arrival.text)):
         return replace(arrival, text=f"/link {code}", forwards=(), attachments=())
@@ -269,7 +274,7 @@ def _storable(value: Any) -> Any:
     return value
 
 
-def _catch_up_mark(arrival: Incoming) -> datetime | None:
+def _catch_up_cursor(arrival: Incoming) -> datetime | None:
     """The time up to which this shows that nothing in the platform's history was missed."""
     is_proof = isinstance(arrival, IncomingMessage) and arrival.message and not arrival.follows_gap
     return arrival.at if is_proof else None
@@ -279,7 +284,7 @@ def _lane(db: Connection, arrival: Incoming) -> Lane:
     if not isinstance(arrival, IncomingMessage):
         return "command"
     is_only_text = not (arrival.forwards or arrival.attachments)
-    is_quick = is_only_text and (
+    is_command = is_only_text and (
         COMMAND.fullmatch(arrival.text) or cards.prompt_answered_by(db, arrival)
     )
-    return "command" if is_quick else "turn"
+    return "command" if is_command else "turn"

@@ -1,4 +1,4 @@
-"""Keeping sent messages true: whoever changes a task, each card that shows it is drawn again."""
+"""Redrawing each sent message that shows a task, whoever has changed that task."""
 
 import asyncio
 import secrets
@@ -10,7 +10,8 @@ from functools import partial
 import structlog
 from sqlalchemy import Connection
 
-from harness.common.background import Background
+from harness.common.background import Background, KeyedWorkers
+from harness.common.clock import Clock
 from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import PersonId, SurfaceName, TaskId
 from harness.dispatch.feature import Registry
@@ -22,9 +23,11 @@ from harness.outbox.cards import Card
 from harness.outbox.outbox import Outbox
 from harness.people.actors import load_actor
 from harness.people.person import Actor, Person
+from harness.store.database import Database
 from harness.store.flags import drop_flags, read_flags, set_flag
 from harness.tasks.changes import TasksChanged
 from harness.tasks.describe import chip_of
+from harness.tasks.lists import TaskLists
 from harness.tasks.reader import TaskReader, UnknownTask
 
 log = structlog.get_logger()
@@ -33,24 +36,31 @@ RECENT = timedelta(days=14)
 MAX_CARDS = 100
 MAX_VIEWS = 3
 OWED = "redraw:"
-"""Marks that name the tasks whose cards have yet to be drawn again."""
+"""The prefix of the flags that name tasks whose cards have yet to be redrawn."""
 
 
 class Redrawer:
-    """Works behind the write that woke it, and takes a burst of changes as one."""
+    """Runs in the background, so a write does not wait for it. A burst makes one redraw."""
 
     def __init__(
-        self, features: Registry, tasks: TaskReader, outbox: Outbox, events: EventHub
+        self,
+        features: Registry,
+        database: Database,
+        clock: Clock,
+        lists: TaskLists,
+        tasks: TaskReader,
+        outbox: Outbox,
+        events: EventHub,
     ) -> None:
         self.background = Background()
         self._features = features
         self._tasks = tasks
         self._outbox = outbox
         self._events = events
-        self._database = outbox.database
-        self._clock = outbox.clock
-        self._wanted: set[PersonId] = set()
-        self._workers: dict[PersonId, asyncio.Task[UserFacingError | None]] = {}
+        self._database = database
+        self._clock = clock
+        self._lists = lists
+        self._workers = KeyedWorkers(self.background, self._try_redraw)
 
     async def revision_for(self, actor: Actor, shown: Reply) -> Revision:
         """Reads what the Reply needs now. The result is applied to the card as it then stands."""
@@ -117,11 +127,11 @@ class Redrawer:
 
         Every change asks for a wake, and a wake that fails is tried again.
         """
-        if fault := await asyncio.shield(self._redraw_soon(actor.person_id)):
+        if fault := await asyncio.shield(self._workers.wake(actor.person_id)):
             raise fault
 
     async def on_tasks_changed(self, event: TasksChanged) -> None:
-        """The features take note in the same transaction."""
+        """Stores which cards to redraw, and runs the features' listeners in that transaction."""
         changed = {change.uuid for change in event.changes}
         owed = " ".join(changed | (event.previous.blocked ^ event.current.blocked))
         person, now = event.person.id, self._clock().astimezone(event.person.zone)
@@ -132,7 +142,7 @@ class Redrawer:
                 listener(db, event, now)
 
         await self._database.write(record)
-        self._redraw_soon(person)
+        self._workers.wake(person)
 
     async def person(self, person: PersonId) -> Person:
         return (await load_actor(self._database, self._clock, person, None, "redraw")).person
@@ -152,22 +162,12 @@ class Redrawer:
             return replace(part, spans=tuple(spans))
         return part
 
-    def _redraw_soon(self, person: PersonId) -> asyncio.Task[UserFacingError | None]:
-        self._wanted.add(person)
-        if person not in self._workers:
-            self._workers[person] = self.background.start(self._work(person))
-        return self._workers[person]
-
-    async def _work(self, person: PersonId) -> UserFacingError | None:
+    async def _try_redraw(self, person: PersonId) -> UserFacingError | None:
         try:
-            while person in self._wanted:
-                self._wanted.discard(person)
-                await self._redraw(person)
+            await self._redraw(person)
         except UserFacingError as fault:
             log.warning("redraw postponed", person=person, reason=str(fault))
             return fault
-        finally:
-            del self._workers[person]
         return None
 
     async def _redraw(self, person_id: PersonId) -> None:
@@ -186,20 +186,20 @@ class Redrawer:
         # A tapped card is drawn first, by its own handler.
         for membership in person.memberships:
             await self._outbox.unheld(membership.account)
-        # The refresh that woke us holds the lock until its reading is the current one.
-        async with self._tasks.lists.lock(person):
+        # The refresh that woke us holds the lock until its export is the current one.
+        async with self._lists.lock(person):
             owed, stale = await self._database.read(find)
         if owed:
             self._events.publish(person_id, TaskwarriorUpdated())
         if stale:
-            await self._tasks.lists.current(person)  # If it cannot be read, the cards stay owed.
+            await self._lists.current(person)  # If it cannot be read, the cards stay owed.
             await self.redraw_cards(person, stale)
         if owed:
             await self._database.write(clear)
 
 
 def _gone(uuid: TaskId) -> Chip:
-    """Purged, or behind the wall. The two look the same."""
+    """Purged, or outside the scope. Both look the same, so that the scope leaks nothing."""
     return Chip(uuid, "A task that is not available here", "gone")
 
 

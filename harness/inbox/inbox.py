@@ -52,9 +52,13 @@ class Job:
 
 def store(db: Connection, person: PersonId, arrival: Incoming, lane: Lane, now: datetime) -> bool:
     """False for a redelivery, or an edit that left the text as it was."""
-    said = arrival if isinstance(arrival, IncomingMessage) else None
-    words = said and digest(said.message, said.text)
-    if said and said.edited and db.scalar(_earlier(inbox.c.words, person, said)) == words:
+    incoming = arrival if isinstance(arrival, IncomingMessage) else None
+    words = incoming and digest(incoming.message, incoming.text)
+    if (
+        incoming
+        and incoming.edited
+        and db.scalar(_earlier(inbox.c.words, person, incoming)) == words
+    ):
         return False
     return insert_new(
         db,
@@ -63,7 +67,7 @@ def store(db: Connection, person: PersonId, arrival: Incoming, lane: Lane, now: 
         key=arrival.key,
         lane=lane,
         surface=arrival.account.surface,
-        message=said and said.message,
+        message=incoming and incoming.message,
         words=words,
         payload=INCOMING.dump(arrival),
         received_at=now,

@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 from aiolimiter import AsyncLimiter
 
-from harness.common.background import Background
+from harness.common.background import Background, KeyedWorkers
 from harness.common.ids import Destination, PersonId, SurfaceName
 from harness.inbox import inbox
 from harness.inbox.inbox import Job, Lane
@@ -23,7 +23,7 @@ crowd's turns would advance in step, and the first would reach the model little 
 RESTART_WINDOW_SECONDS = 1.0
 PAUSE_WHILE_DATABASE_IS_DOWN = 1.0
 
-Handler = Callable[[Lane, Job], Awaitable[None]]
+JobRunner = Callable[[Lane, Job], Awaitable[None]]
 
 
 @dataclass
@@ -37,28 +37,26 @@ class _Running:
 class Lanes:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._handler: Handler | None = None
+        self._runner: JobRunner | None = None
         self._surfaces: list[SurfaceName] = []
-        self._workers: dict[tuple[PersonId, Lane], asyncio.Task[None]] = {}
-        self._woken: set[tuple[PersonId, Lane]] = set()
         self._running: dict[tuple[PersonId, Lane], _Running] = {}
         self._unfinished: dict[tuple[PersonId, str], tuple[Job, asyncio.Event]] = {}
         self._turn_starts = AsyncLimiter(*TURN_STARTS)
         self._is_closing = False
         self.background = Background()
+        self._workers = KeyedWorkers(self.background, self._run_next)
 
-    async def start(self, surfaces: Iterable[SurfaceName], handler: Handler) -> None:
+    async def start(self, surfaces: Iterable[SurfaceName], runner: JobRunner) -> None:
         """Also takes up what a crash left unfinished. Rows of other surfaces go on waiting."""
-        self._surfaces, self._handler = list(surfaces), handler
+        self._surfaces, self._runner = list(surfaces), runner
         for person, lane in await self._database.read(inbox.unfinished):
             self.wake(person, lane)
 
     def wake(self, person: PersonId, lane: Lane, source: Destination | None = None) -> None:
         """Call once a row is stored. With `source`, a turn there that has barely begun restarts."""
-        self._woken.add((person, lane))
-        if (person, lane) not in self._workers and not self._is_closing:
-            self._workers[person, lane] = self.background.start(self._drain(person, lane))
-        elif (
+        if not self._is_closing:
+            self._workers.wake((person, lane))
+        if (
             lane == "turn"
             and (running := self._running.get((person, lane)))
             and running.job.can_restart
@@ -70,7 +68,7 @@ class Lanes:
             running.task.cancel()
 
     def cancel_turn(self, person: PersonId, surface: SurfaceName | None) -> bool:
-        """Ends the turn running there. Its handler is then called once more, to close it."""
+        """Ends the turn running there. Its runner is then called once more, to close it."""
         running = self._running.get((person, "turn"))
         if running is None or running.job.arrivals[0].account.surface != surface:
             return False
@@ -89,34 +87,35 @@ class Lanes:
             if not job.can_cancel:
                 await finished.wait()
 
+    def workers_of(self, person: PersonId) -> list[asyncio.Task[None]]:
+        """For `asyncio.wait`: each ends once that lane of the person's is empty."""
+        return [task for (owner, _), task in self._workers.running.items() if owner == person]
+
     async def close(self, grace_seconds: float) -> None:
         """Lets running jobs end. What is left stays in the inbox for the next start."""
         self._is_closing = True
-        if self._workers:
-            await asyncio.wait(self._workers.values(), timeout=grace_seconds)
+        if workers := self._workers.running.values():
+            await asyncio.wait(workers, timeout=grace_seconds)
         await self.background.stop()
 
-    async def _drain(self, person: PersonId, lane: Lane) -> None:
-        try:
-            while not self._is_closing:
-                if lane == "turn" and (person, lane) in self._woken:
-                    await self._turn_starts.acquire()
-                # A command sent before a message takes effect before it.
-                if lane == "turn" and (quick := self._workers.get((person, "command"))):
-                    await asyncio.wait([quick])
-                self._woken.discard((person, lane))
-                claim = partial(inbox.claim, person=person, lane=lane, surfaces=self._surfaces)
-                if job := await write_with_retry(self._database, claim):
-                    self._unfinished[person, job.key] = job, (finished := asyncio.Event())
-                    try:
-                        await self._work(job, lane)
-                    finally:
-                        del self._unfinished[person, job.key]
-                        finished.set()
-                elif (person, lane) not in self._woken:
-                    return
-        finally:
-            del self._workers[person, lane]
+    async def _run_next(self, key: tuple[PersonId, Lane]) -> None:
+        person, lane = key
+        if lane == "turn":
+            await self._turn_starts.acquire()
+            # A command sent before a message takes effect before it.
+            if commands := self._workers.running.get((person, "command")):
+                await asyncio.wait([commands])
+        if self._is_closing:
+            return
+        claim = partial(inbox.claim, person=person, lane=lane, surfaces=self._surfaces)
+        if job := await write_with_retry(self._database, claim):
+            self._unfinished[person, job.key] = job, (finished := asyncio.Event())
+            try:
+                await self._work(job, lane)
+            finally:
+                del self._unfinished[person, job.key]
+                finished.set()
+            self._workers.wake(key)  # More may be waiting.
 
     async def _work(self, job: Job, lane: Lane) -> None:
         running = await self._run(job, lane)
@@ -139,9 +138,9 @@ class Lanes:
 
     async def _run(self, job: Job, lane: Lane) -> _Running:
         async def handle() -> None:
-            assert self._handler is not None
+            assert self._runner is not None
             try:
-                await self._handler(lane, job)
+                await self._runner(lane, job)
             except DatabaseDown as fault:
                 log.warning("job postponed", person=job.person, reason=str(fault))
                 job.must_rerun = True

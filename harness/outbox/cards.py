@@ -142,8 +142,8 @@ def holding(db: Connection, account: Account, message: MessageId) -> Card | None
     return next(iter(_find(db, *owner, is_there, limit=1)), None)
 
 
-def prompt_answered_by(db: Connection, said: IncomingMessage) -> Card | None:
-    card = holding(db, said.account, said.reply_to) if said.reply_to else None
+def prompt_answered_by(db: Connection, message: IncomingMessage) -> Card | None:
+    card = holding(db, message.account, message.reply_to) if message.reply_to else None
     return card if card and card.reply.on_reply else None
 
 

@@ -1,4 +1,4 @@
-"""What must arrive: stored first, then sent at the platform's pace until it has."""
+"""Outgoing messages: stored first, then sent within the platform's rates, with retries."""
 
 import asyncio
 from collections import Counter
@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 from sqlalchemy import Connection, update
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
 
 from harness.common.background import Background
 from harness.common.clock import Clock
@@ -33,7 +34,7 @@ Queue = Literal["answers", "pushes", "redraws"]
 FIRST_RETRY_SECONDS = 0.25
 MAX_RETRY_SECONDS = 30
 STUCK_AFTER_SECONDS = 4
-"""Once the pause between tries has grown to this, the fault is more than a blip."""
+"""Once the pause between tries has grown to this, `fault_on` reports the surface."""
 REFUSED = text(
     "The chat app refused a message of mine, so this stands in for it. /tasks shows how your "
     "tasks stand, and the coach's log has the reason.",
@@ -193,40 +194,45 @@ class Outbox:
             self._queues.get((account, "redraws"), {}).pop(card, None)
 
     async def _drain(self, account: Account, queue: Queue) -> None:
-        waiting = self._queues[account, queue]
-        surface = self.surfaces[account.surface]
-        pause = FIRST_RETRY_SECONDS
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type((TryLater, DatabaseDown)),
+            wait=wait_exponential(FIRST_RETRY_SECONDS, max=MAX_RETRY_SECONDS),
+            before_sleep=partial(self._note_postponed, account, queue),
+        )
+        try:
+            while self._queues[account, queue]:
+                await retrying(self._send_next, account, queue)
+                self._stuck.pop((account, queue), None)
+        finally:
+            self._stuck.pop((account, queue), None)
+            del self._queues[account, queue], self._workers[account, queue]
+
+    async def _send_next(self, account: Account, queue: Queue) -> None:
+        waiting, surface = self._queues[account, queue], self.surfaces[account.surface]
 
         def first() -> CardId:
             return min(waiting, key=lambda card: waiting[card][0])
 
+        while queue == "redraws" and account in self._released:
+            await self.unheld(account)
+        if waiting and queue != "answers":
+            await self.pacer.give_way(surface.rates(waiting[first()][1], account))
+        if not waiting:
+            return
+        place = waiting.pop(card := first())
         try:
-            while waiting:
-                if queue == "redraws" and account in self._released:
-                    await self.unheld(account)
-                    continue
-                if queue != "answers":
-                    await self.pacer.give_way(surface.rates(waiting[first()][1], account))
-                    if not waiting:
-                        break
-                place = waiting.pop(card := first())
-                try:
-                    await self._deliver(card, surface, queue)
-                    pause = FIRST_RETRY_SECONDS
-                    self._stuck.pop((account, queue), None)
-                except (TryLater, DatabaseDown) as fault:
-                    log.warning("send postponed", surface=surface.platform.name, reason=str(fault))
-                    is_refused = isinstance(fault, TryLater) and not fault.seconds
-                    if is_refused and pause >= STUCK_AFTER_SECONDS:
-                        self._stuck[account, queue] = str(fault)
-                    behind = dict(waiting)
-                    waiting.clear()
-                    waiting.update({card: place} | behind)
-                    await asyncio.sleep(pause)
-                    pause = min(2 * pause, MAX_RETRY_SECONDS)
-        finally:
-            self._stuck.pop((account, queue), None)
-            del self._queues[account, queue], self._workers[account, queue]
+            await self._deliver(card, surface, queue)
+        except (TryLater, DatabaseDown):
+            # Back at the front, so that the chat's messages keep their order.
+            self._queues[account, queue] = {card: place} | waiting
+            raise
+
+    def _note_postponed(self, account: Account, queue: Queue, state: RetryCallState) -> None:
+        fault = state.outcome.exception() if state.outcome else None
+        log.warning("send postponed", surface=account.surface, reason=str(fault))
+        is_refused = isinstance(fault, TryLater) and not fault.seconds
+        if is_refused and state.upcoming_sleep >= STUCK_AFTER_SECONDS:
+            self._stuck[account, queue] = str(fault)
 
     async def _deliver(self, card_id: CardId, surface: Surface, queue: Queue) -> None:
         async with self.lock(card_id):
@@ -243,7 +249,7 @@ class Outbox:
                 if card.messages or _first_queue(card.kind) != "pushes":
                     await delivery.conclude()
                 else:
-                    # Their schedule finds it another way to them.
+                    # Their next wake moves it to another of their chats.
                     wake = update(people).where(people.c.id == card.person)
                     await self.database.write(
                         lambda db: db.execute(wake, {"wake_at": self.clock()})

@@ -40,10 +40,10 @@ class Scheduler:
         now = self._clock()
         for job in self.jobs:
             since = job.last_run or self._started
-            rest = job.every if job.last_run else job.first_after
-            # A clock that was set back ends the rest.
-            is_resting = since <= now < since + rest
-            if not (is_resting or job.is_running):
+            pause = job.every if job.last_run else job.first_after
+            # A clock that was set back ends the pause.
+            is_paused = since <= now < since + pause
+            if not (is_paused or job.is_running):
                 job.last_run, job.is_running = now, True
                 self.background.start(self._run(job))
 
@@ -57,16 +57,16 @@ class Scheduler:
         tick = timer.add_job(self.tick, AfterPause(TICK), misfire_grace_time=None)
         watch: asyncio.TimerHandle
 
-        def recall() -> None:
+        def reschedule() -> None:
             # APScheduler goes by the time of day, so a clock set back a year would stop it a year.
             nonlocal watch
             if tick.next_run_time > (now := datetime.now(UTC)) + 2 * TICK:
                 tick.modify(next_run_time=now)
-            watch = loop.call_later(TICK.total_seconds(), recall)
+            watch = loop.call_later(TICK.total_seconds(), reschedule)
 
         loop = asyncio.get_running_loop()
         timer.start()
-        watch = loop.call_later(TICK.total_seconds(), recall)
+        watch = loop.call_later(TICK.total_seconds(), reschedule)
         try:
             yield
         finally:

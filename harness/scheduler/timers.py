@@ -1,4 +1,4 @@
-"""What the clock brings. A tick reads only the rows whose time has come."""
+"""Running timers and wakes. A tick reads only the rows whose time has come."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -9,6 +9,8 @@ import structlog
 from sqlalchemy import Connection, select, update
 
 from harness.common.background import Background
+from harness.common.backoff import Backoff
+from harness.common.clock import Clock
 from harness.common.errors import explain
 from harness.common.ids import PersonId
 from harness.dispatch.feature import Registry, Timer
@@ -19,8 +21,9 @@ from harness.people.person import Actor, Person
 from harness.scheduler import times
 from harness.scheduler.destinations import destinations, resend_stranded
 from harness.scheduler.pushes import send_due
+from harness.store.database import Database
 from harness.store.tables import people
-from harness.tasks.reader import TaskReader
+from harness.tasks.lists import TaskLists
 from harness.taskwarrior.paths import ListPaths
 
 log = structlog.get_logger()
@@ -33,11 +36,8 @@ MAX_STARTING = 1
 """Wakes at work at once, which leaves the interpreter to people who are waiting."""
 HEAD_START_SECONDS = 0.1
 """A wake that takes longer is waiting for the model or a hung list, and the next may begin."""
-FIRST_REST = timedelta(seconds=3)
-MAX_REST = timedelta(minutes=1)
-"""Before a failed wake or timer is tried again. It doubles each time."""
 UNREACHABLE_FOR = timedelta(minutes=10)
-"""Between two looks at a person, or a timer, with nowhere to be reached."""
+"""The pause before trying again for a person who has no chat that can be reached."""
 
 TimerKey = tuple[PersonId, str]
 """A person's wake, or one of their timers by name."""
@@ -46,25 +46,27 @@ TimerKey = tuple[PersonId, str]
 class Timers:
     """Runs the features' timers, and each person's wake: their pushes, then the `on_wake` steps."""
 
-    def __init__(self, features: Registry, reader: TaskReader, outbox: Outbox) -> None:
+    def __init__(
+        self, features: Registry, database: Database, clock: Clock, lists: TaskLists, outbox: Outbox
+    ) -> None:
         self.background = Background()
         self._features = features
-        self._reader = reader
+        self._lists = lists
         self._outbox = outbox
-        self._database = outbox.database
-        self._clock = outbox.clock
+        self._database = database
+        self._clock = clock
         self._busy: set[TimerKey] = set()
-        self._failed: dict[TimerKey, tuple[datetime, timedelta]] = {}
+        self._backoff = Backoff(timedelta(seconds=3), timedelta(minutes=1))
         self._unreachable: dict[TimerKey, datetime] = {}
         self._starting = asyncio.Semaphore(MAX_STARTING)
-        self._room = asyncio.Semaphore(MAX_AWAKE)
+        self._wake_slots = asyncio.Semaphore(MAX_AWAKE)
 
     async def tick(self) -> None:
         now = self._clock()
         for listener in self._features.on_tick:
             await listener(now)
         self._unreachable = {
-            job: at for job, at in self._unreachable.items() if at <= now < at + UNREACHABLE_FOR
+            key: at for key, at in self._unreachable.items() if at <= now < at + UNREACHABLE_FOR
         }
         is_due = select(people.c.id).where(people.c.wake_at <= now).order_by(people.c.wake_at)
         timers = self._features.timers
@@ -80,22 +82,21 @@ class Timers:
         for person in due:
             self._start((person, "wake"), partial(self._wake, person), now)
 
-    def _start(self, job: TimerKey, work: Callable[[], Awaitable[None]], now: datetime) -> None:
-        """A job that fails is still due in the database, so only its rest is kept here."""
-        failed_at, rest = self._failed.get(job, (now, timedelta()))
+    def _start(self, key: TimerKey, work: Callable[[], Awaitable[None]], now: datetime) -> None:
+        """Work that fails stays due in the database, so a later tick retries it."""
 
         async def attempt() -> None:
             try:
                 await work()
-                self._failed.pop(job, None)
+                self._backoff.reset(key)
             except Exception as error:
-                self._failed[job] = self._clock(), min(2 * rest or FIRST_REST, MAX_REST)
-                log.warning("wake failed", person=job[0], reason=explain(error))
+                self._backoff.failed(key, self._clock())
+                log.warning("wake failed", person=key[0], reason=explain(error))
             finally:
-                self._busy.discard(job)
+                self._busy.discard(key)
 
-        if job not in self._busy and not failed_at <= now < failed_at + rest:
-            self._busy.add(job)
+        if key not in self._busy and not self._backoff.is_paused(key, now):
+            self._busy.add(key)
             self.background.start(attempt())
 
     async def _fire(self, timer: Timer, person: PersonId, name: str) -> None:
@@ -115,7 +116,7 @@ class Timers:
                 again = update(people).where(*is_unchanged).values(wake_at=await self._run(person))
                 await self._database.write(lambda db: db.execute(again))
 
-        async with self._room:
+        async with self._wake_slots:
             work = None
             try:
                 async with self._starting:
@@ -139,7 +140,7 @@ class Timers:
         await resend_stranded(person, self._outbox)
         has_list = await self._has_list(person)
         if has_list:
-            await self._reader.list(actor)
+            await self._lists.current(person)
         pushes = self._features.pushes
         wakes = [midnight, *await send_due(pushes, actor, self._database, has_list=has_list)]
         for step in self._features.on_wake if has_list else ():
@@ -148,5 +149,5 @@ class Timers:
 
     async def _has_list(self, person: Person) -> bool:
         """Asking Taskwarrior would make one, for each member of a workspace who never wrote."""
-        place = ListPaths.of(person, self._reader.lists.home)
+        place = ListPaths.of(person, self._lists.home)
         return bool(person.link or person.list_stamp or await asyncio.to_thread(place.stamp))

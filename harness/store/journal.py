@@ -20,10 +20,12 @@ State = Literal["intended", "done", "failed", "undone"]
 
 _THEIRS = select(journal).where(journal.c.person_id == bindparam("person")).order_by(journal.c.id)
 _OF_KEY = _THEIRS.where(journal.c.key == bindparam("key"))
-_UNSETTLED = _THEIRS.where(journal.c.state == "intended")
+_INTENDED = _THEIRS.where(journal.c.state == "intended")
 
 
-class Author(Protocol):
+class ActorLike(Protocol):
+    """What an entry needs of `Actor`, which this layer may not import."""
+
     @property
     def person_id(self) -> PersonId: ...
     @property
@@ -58,7 +60,7 @@ class Entry:
 
 def record(
     db: Connection,
-    author: Author,
+    actor: ActorLike,
     kind: Kind,
     subject: str,
     summary: str,
@@ -69,9 +71,9 @@ def record(
     state: State = "done",
 ) -> int:
     values = {
-        "person_id": author.person_id,
-        "surface": author.surface,
-        "key": author.key,
+        "person_id": actor.person_id,
+        "surface": actor.surface,
+        "key": actor.key,
         "kind": kind,
         "subject": subject,
         "step": step,
@@ -79,14 +81,14 @@ def record(
         "before": before and to_json(before),
         "after": after and to_json(after),
         "summary": summary,
-        "can_undo": bool(before or after) and not author.is_undoing,
-        "at": author.now,
+        "can_undo": bool(before or after) and not actor.is_undoing,
+        "at": actor.now,
     }
     return int(db.execute(insert(journal).returning(journal.c.id), values).scalar_one())
 
 
-def record_failure(db: Connection, author: Author, kind: Kind, summary: str) -> None:
-    record(db, author, kind, "", summary, state="failed")
+def record_failure(db: Connection, actor: ActorLike, kind: Kind, summary: str) -> None:
+    record(db, actor, kind, "", summary, state="failed")
 
 
 def restate(db: Connection, entry: int, before: Image | None, after: Image) -> None:
@@ -116,8 +118,8 @@ def entries_of(db: Connection, person: PersonId, key: str) -> list[Entry]:
     return _entries(db.execute(_OF_KEY, {"person": person, "key": key}))
 
 
-def unsettled(db: Connection, person: PersonId) -> list[Entry]:
-    return _entries(db.execute(_UNSETTLED, {"person": person}))
+def intended(db: Connection, person: PersonId) -> list[Entry]:
+    return _entries(db.execute(_INTENDED, {"person": person}))
 
 
 def entries_since(db: Connection, person: PersonId, kind: Kind, start: datetime) -> list[Entry]:

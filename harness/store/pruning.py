@@ -44,13 +44,13 @@ def prune(db: Connection, now: datetime) -> None:
     """Nothing unanswered or unsent is removed, however old."""
     cards, inbox, journal = tables.cards.c, tables.inbox.c, tables.journal.c
     before = {name: now - kept for name, kept in KEPT.items()}
-    is_settled = (cards.sent_version >= cards.version) & (cards.kind != "panel")
+    is_delivered = (cards.sent_version >= cards.version) & (cards.kind != "panel")
     old = {
         tables.conversations: tables.conversations.c.spoke_at < before["conversations"],
         tables.exchanges: tables.exchanges.c.at < before["exchanges"],
         tables.inbox: inbox.is_done & (inbox.received_at < before["inbox"]),
         tables.flags: tables.flags.c.at < before["flags"],
-        tables.cards: is_settled & (cards.created_at < before["cards"]),
+        tables.cards: is_delivered & (cards.created_at < before["cards"]),
         tables.journal: (journal.state != "intended") & (journal.at < before["journal"]),
         tables.spend: tables.spend.c.at < before["spend"],
         tables.codes: tables.codes.c.expires_at < now,

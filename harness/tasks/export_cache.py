@@ -10,8 +10,8 @@ from harness.common.ids import PersonId, TaskId
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
-FEWEST_AT_HAND = 4
-MAX_TASKS_AT_HAND = 1000
+MIN_UNPACKED_LISTS = 4
+MAX_UNPACKED_TASKS = 1000
 """Past both, the lists used longest ago are packed, to a twentieth of their size."""
 MAX_PACKED_BYTES = 20_000_000
 
@@ -30,37 +30,37 @@ class Export:
 
 class ExportCache:
     def __init__(self) -> None:
-        self._at_hand: OrderedDict[PersonId, Export] = OrderedDict()
+        self._unpacked: OrderedDict[PersonId, Export] = OrderedDict()
         self._packed: OrderedDict[PersonId, tuple[Export, bytes]] = OrderedDict()
 
     def get(self, person: PersonId) -> Export | None:
-        if person in self._at_hand:
-            self._at_hand.move_to_end(person)
+        if person in self._unpacked:
+            self._unpacked.move_to_end(person)
         elif person in self._packed:
             emptied, packed = self._packed[person]
             records = marshal.loads(zlib.decompress(packed))
             tasks = TaskList(records, emptied.tasks.zone, emptied.tasks.conventions)
             self.keep(person, replace(emptied, tasks=tasks))
-        return self._at_hand.get(person)
+        return self._unpacked.get(person)
 
-    def keep(self, person: PersonId, reading: Export) -> None:
+    def keep(self, person: PersonId, export: Export) -> None:
         self.drop(person)
-        self._at_hand[person] = reading
-        while len(self._at_hand) > FEWEST_AT_HAND and self._tasks_at_hand() > MAX_TASKS_AT_HAND:
-            self._pack(*self._at_hand.popitem(last=False))
+        self._unpacked[person] = export
+        while (
+            len(self._unpacked) > MIN_UNPACKED_LISTS and self._unpacked_tasks() > MAX_UNPACKED_TASKS
+        ):
+            self._pack(*self._unpacked.popitem(last=False))
 
     def drop(self, person: PersonId) -> None:
-        self._at_hand.pop(person, None)
+        self._unpacked.pop(person, None)
         self._packed.pop(person, None)
 
-    def _tasks_at_hand(self) -> int:
-        return sum(len(reading.tasks.tasks) for reading in self._at_hand.values())
+    def _unpacked_tasks(self) -> int:
+        return sum(len(export.tasks.tasks) for export in self._unpacked.values())
 
-    def _pack(self, person: PersonId, reading: Export) -> None:
-        records = marshal.dumps([task.record for task in reading.tasks.tasks.values()])
-        emptied = replace(
-            reading, tasks=TaskList((), reading.tasks.zone, reading.tasks.conventions)
-        )
+    def _pack(self, person: PersonId, export: Export) -> None:
+        records = marshal.dumps([task.record for task in export.tasks.tasks.values()])
+        emptied = replace(export, tasks=TaskList((), export.tasks.zone, export.tasks.conventions))
         self._packed[person] = emptied, zlib.compress(records, 1)
         while sum(len(packed) for _, packed in self._packed.values()) > MAX_PACKED_BYTES:
             self._packed.popitem(last=False)

@@ -67,9 +67,9 @@ class TaskLists:
         self._install_hooks = install_hooks
         self._threads = ThreadPoolExecutor(THREADS, "task")
         self._wrappers: dict[PersonId, Taskwarrior] = {}
-        self._readings = ExportCache()
+        self._exports = ExportCache()
         self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._shares: defaultdict[PersonId, asyncio.Semaphore] = defaultdict(
+        self._thread_slots: defaultdict[PersonId, asyncio.Semaphore] = defaultdict(
             partial(asyncio.Semaphore, THREADS_EACH)
         )
 
@@ -81,26 +81,26 @@ class TaskLists:
         place = ListPaths.of(person, self.home)
         known = self._wrappers.get(person.id)
         if known is None or known.paths != place:
-            self._readings.drop(person.id)
+            self._exports.drop(person.id)
             exists = person.list_stamp is not None
             known = Taskwarrior(self.binary, place, self._install_hooks, must_exist=exists)
             self._wrappers[person.id] = known
         return known
 
     async def call(self, person: Person, work: Callable[[Taskwarrior], T]) -> T:
-        async with self._shares[person.id]:
+        async with self._thread_slots[person.id]:
             return await asyncio.wrap_future(self._threads.submit(work, self.wrapper(person)))
 
     def last_seen(self, person: Person) -> TaskList:
-        """For reading a record's dates in the light of its series. Never to show or write from."""
-        reading = self._readings.get(person.id)
-        return reading.tasks if reading else TaskList((), person.list_zone)
+        """For export a record's dates in the light of its series. Never to show or write from."""
+        export = self._exports.get(person.id)
+        return export.tasks if export else TaskList((), person.list_zone)
 
     async def current(self, person: Person) -> Export:
         """The last export, while the list's files are unchanged and no date in it has passed."""
         stamp = await self._stamp(person)
-        if reading := self._reusable(person, stamp):
-            return reading
+        if export := self._reusable(person, stamp):
+            return export
         async with self.lock(person):
             stamp = await self._stamp(person)
             return self._reusable(person, stamp) or await self.refresh(person)
@@ -110,57 +110,57 @@ class TaskLists:
     ) -> Export:
         """Exports, compares and publishes. The caller holds the person's lock."""
         self.wrapper(person)
-        last = self._readings.get(person.id)
+        last = self._exports.get(person.id)
 
-        def recall(db: Connection) -> tuple[Person, list[Record], dict[TaskId, Record | None]]:
-            interrupted = reversed(journal.unsettled(db, person.id))
+        def load(db: Connection) -> tuple[Person, list[Record], dict[TaskId, Record | None]]:
+            interrupted = reversed(journal.intended(db, person.id))
             return (
                 directory.load(db, person.id) or person,
                 [] if last else seen.load(db, person.id),
                 {TaskId(entry.subject): entry.before for entry in interrupted},
             )
 
-        person, stored, interrupted = await self.database.read(recall)
+        person, stored, interrupted = await self.database.read(load)
         written = interrupted | dict(ours or {})
         now = self.clock().astimezone(person.zone)
 
         def read(task: Taskwarrior) -> tuple[Export, TasksChanged]:
             previous = last.tasks if last else _list_of(stored, task, person)
-            reading = _read(task, person, previous, written, now)
+            export = _read(task, person, previous, written, now)
             made: Written = {}
             for _ in range(MAX_ROUNDS if self.makes_instances else 0):
-                if not (stored_now := _keep_up(task, reading, now)):
+                if not (stored_now := _keep_up(task, export, now)):
                     break
-                made, faults = stored_now | made, reading.faults
-                reading = _read(task, person, previous, written | made, now)
-                reading.faults = faults
-            changes = compare(previous, reading.tasks, reading.closed, made | written)
+                made, faults = stored_now | made, export.faults
+                export = _read(task, person, previous, written | made, now)
+                export.faults = faults
+            changes = compare(previous, export.tasks, export.closed, made | written)
             is_first = person.list_stamp is None
-            return reading, TasksChanged(person, previous, reading.tasks, changes, is_first)
+            return export, TasksChanged(person, previous, export.tasks, changes, is_first)
 
-        reading, event = await self.call(person, read)
+        export, event = await self.call(person, read)
         for listener in self.listeners if event.changes else ():
             await listener(event)
-        if event.changes or reading.stamp != person.list_stamp:
-            await self.database.write(partial(seen.save, event=event, stamp=reading.stamp))
+        if event.changes or export.stamp != person.list_stamp:
+            await self.database.write(partial(seen.save, event=event, stamp=export.stamp))
         earlier = list(last.closed.items())[-MAX_CLOSED_KEPT:] if last else []
-        still_closed = {uuid: task for uuid, task in earlier if uuid not in reading.tasks.tasks}
-        reading.closed = still_closed | reading.closed
-        self._readings.keep(person.id, reading)
-        return reading
+        still_closed = {uuid: task for uuid, task in earlier if uuid not in export.tasks.tasks}
+        export.closed = still_closed | export.closed
+        self._exports.keep(person.id, export)
+        return export
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     async def _stamp(self, person: Person) -> str:
-        """Outside the person's share, so that an unchanged list is shown while a call hangs."""
+        """Takes none of the person's thread slots, so a hung call cannot delay it."""
         return await asyncio.wrap_future(self._threads.submit(self.wrapper(person).paths.stamp))
 
     def _reusable(self, person: Person, stamp: str) -> Export | None:
-        reading = self._readings.get(person.id)
-        if not (reading and reading.stamp == stamp and reading.read_at.tzinfo == person.zone):
+        export = self._exports.get(person.id)
+        if not (export and export.stamp == stamp and export.read_at.tzinfo == person.zone):
             return None
-        return reading if reading.read_at <= self.clock() < reading.good_until else None
+        return export if export.read_at <= self.clock() < export.good_until else None
 
 
 def _list_of(records: list[Record], task: Taskwarrior, person: Person) -> TaskList:
@@ -168,13 +168,13 @@ def _list_of(records: list[Record], task: Taskwarrior, person: Person) -> TaskLi
     return TaskList(records, person.list_zone, conventions)
 
 
-def _keep_up(task: Taskwarrior, reading: Export, now: datetime) -> Written:
-    if not any(each.is_series for each in reading.tasks.tasks.values()):
+def _keep_up(task: Taskwarrior, export: Export, now: datetime) -> Written:
+    if not any(each.is_series for each in export.tasks.tasks.values()):
         return {}
     with task.opened():
         # Where 3.x may not renumber, it makes no instances, so the coach makes them in its place.
         native = task.binary.major >= 3 and is_on(task.settings(), "recurrence")
-        return make_instances(task, reading.tasks, now, reading.faults, native=native)
+        return make_instances(task, export.tasks, now, export.faults, native=native)
 
 
 def _read(

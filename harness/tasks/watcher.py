@@ -2,18 +2,20 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
 from sqlalchemy import select
 
-from harness.common.background import Background
+from harness.common.background import Background, KeyedWorkers
+from harness.common.backoff import Backoff
+from harness.common.clock import Clock
 from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import PersonId
 from harness.people import directory
 from harness.people.person import Person
+from harness.store.database import Database
 from harness.store.tables import people
 from harness.tasks.changes import TasksChanged
 from harness.tasks.lists import TaskLists
@@ -22,58 +24,51 @@ from harness.taskwarrior.paths import ListPaths
 log = structlog.get_logger()
 
 SYNC_EVERY = timedelta(minutes=5)
-REST_SECONDS = 0.2
-"""Between two readings of one list, so that a script's 500 changes are read in a few."""
-AT_ONCE = 2
-FIRST_RETRY = timedelta(seconds=4)
-MAX_RETRY = timedelta(minutes=2)
-"""Before a list that could not be read, and has not changed, is read again. It doubles."""
-
-
-@dataclass(frozen=True)
-class FailedRead:
-    stamp: str
-    at: datetime
-    rest: timedelta
+PAUSE_SECONDS = 0.2
+"""Between two exports of one list, so that a script's 500 changes are read in a few."""
+MAX_SYNCS_AT_ONCE = 2
 
 
 class Watcher:
     def __init__(
-        self, lists: TaskLists, on_sync: Callable[[Person, CoachError | None], Awaitable[None]]
+        self,
+        database: Database,
+        clock: Clock,
+        lists: TaskLists,
+        on_sync: Callable[[Person, CoachError | None], Awaitable[None]],
     ) -> None:
         self.background = Background()
+        self._database = database
+        self._clock = clock
         self._lists = lists
         self._on_sync = on_sync
-        self._looking: set[PersonId] = set()
-        self._wanted: set[PersonId] = set()
+        self._workers = KeyedWorkers(self.background, self._look)
         self._to_sync: set[PersonId] = set()
         self._synced_at: dict[PersonId, datetime] = {}
         self._failing_to_sync: set[PersonId] = set()
-        self._unreadable: dict[PersonId, FailedRead] = {}
-        self._room = asyncio.Semaphore(AT_ONCE)
+        self._unreadable_stamps: dict[PersonId, str] = {}
+        self._backoff = Backoff(timedelta(seconds=4), timedelta(minutes=2))
+        self._sync_slots = asyncio.Semaphore(MAX_SYNCS_AT_ONCE)
 
     def look_soon(self, person: PersonId) -> None:
-        self._wanted.add(person)
-        if person not in self._looking:
-            self._looking.add(person)
-            self.background.start(self._look(person))
+        self._workers.wake(person)
 
     async def sweep(self) -> None:
         """Finds changes that fired no hook. A list whose files are unchanged runs no `task`."""
-        lists, now = self._lists, self._lists.clock()
-        ids = list(await lists.database.read(lambda db: db.scalars(select(people.c.id)).all()))
+        now = self._clock()
+        ids = list(await self._database.read(lambda db: db.scalars(select(people.c.id)).all()))
         # In slices, so that a large workspace never keeps the database from a waiting turn.
         for start in range(0, len(ids), 50):
             batch = people.c.id.in_(ids[start : start + 50])
-            found = await lists.database.read(partial(directory.find, where=batch))
+            found = await self._database.read(partial(directory.find, where=batch))
             stamps = await asyncio.to_thread(self._stamps, found)
             for person, stamp in zip(found, stamps, strict=True):
                 last_sync = self._synced_at.get(person.id)
                 if _syncs(person) and not (last_sync and last_sync <= now < last_sync + SYNC_EVERY):
                     self._to_sync.add(person.id)
                     self.look_soon(person.id)
-                elif failed := self._unreadable.get(person.id):
-                    if stamp != failed.stamp or not failed.at <= now < failed.at + failed.rest:
+                elif (failed := self._unreadable_stamps.get(person.id)) is not None:
+                    if stamp != failed or not self._backoff.is_paused(person.id, now):
                         self.look_soon(person.id)
                 elif stamp != (person.list_stamp or ""):
                     self.look_soon(person.id)
@@ -82,38 +77,31 @@ class Watcher:
         return [ListPaths.of(person, self._lists.home).stamp() for person in found]
 
     async def _look(self, person_id: PersonId) -> None:
-        lists = self._lists
-        try:
-            while person_id in self._wanted:
-                self._wanted.discard(person_id)
-                person = await lists.database.read(partial(directory.load, person=person_id))
-                if person is None:
-                    return
-                if person_id in self._to_sync:
-                    await self._sync(person)
-                await self._read(person)
-                if person_id in self._wanted:
-                    await asyncio.sleep(REST_SECONDS)
-        finally:
-            self._looking.discard(person_id)
+        person = await self._database.read(partial(directory.load, person=person_id))
+        if person is None:
+            return
+        if person_id in self._to_sync:
+            await self._sync(person)
+        await self._read(person)
+        if person_id in self._workers.woken:
+            await asyncio.sleep(PAUSE_SECONDS)
 
     async def _read(self, person: Person) -> None:
         try:
             await self._lists.current(person)
-            self._unreadable.pop(person.id, None)
+            self._unreadable_stamps.pop(person.id, None)
+            self._backoff.reset(person.id)
         except UserFacingError as fault:
-            # They hear of it when they next ask for something.
+            # Only logged: the person gets the error when they next ask for something.
             log.warning("list unreadable", person=person.id, reason=str(fault))
-            (stamp,) = await asyncio.to_thread(self._stamps, [person])
-            before = self._unreadable.get(person.id)
-            rest = min(2 * before.rest, MAX_RETRY) if before else FIRST_RETRY
-            self._unreadable[person.id] = FailedRead(stamp, self._lists.clock(), rest)
+            (self._unreadable_stamps[person.id],) = await asyncio.to_thread(self._stamps, [person])
+            self._backoff.failed(person.id, self._clock())
 
     async def _sync(self, person: Person) -> None:
         self._to_sync.discard(person.id)
-        self._synced_at[person.id] = self._lists.clock()
+        self._synced_at[person.id] = self._clock()
         try:
-            async with self._room, self._lists.lock(person):
+            async with self._sync_slots, self._lists.lock(person):
                 await self._lists.call(person, lambda task: task.sync())
         except CoachError as fault:
             self._failing_to_sync.add(person.id)

@@ -186,7 +186,7 @@ class Writer:
         person = actor.person
 
         def recall(db: Connection) -> tuple[list[Entry], list[Entry]]:
-            return journal.unsettled(db, person.id), journal.entries_of(db, person.id, actor.key)
+            return journal.intended(db, person.id), journal.entries_of(db, person.id, actor.key)
 
         interrupted, history = await self._database.read(recall)
         if not interrupted:

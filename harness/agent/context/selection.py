@@ -43,7 +43,7 @@ GROUP_NAMES = {
 
 
 def select(tasks: TaskList, required: Iterable[Task], now: datetime) -> dict[Task, str]:
-    """Each chosen task with its element, the most relevant first."""
+    """Each selected task with its element, the most relevant first."""
     ranking = tasks.ranking(now)
     if len(ranking.order) <= WHOLE_UP_TO:
         return {task: whole_task(task, tasks, now) for task in ranking.order}
@@ -58,9 +58,9 @@ def select(tasks: TaskList, required: Iterable[Task], now: datetime) -> dict[Tas
     return {task: lines[task] for task in ranking.order if task in lines}
 
 
-def with_blockers(chosen: Iterable[Task], tasks: TaskList) -> Iterator[Task]:
+def with_blockers(selected: Iterable[Task], tasks: TaskList) -> Iterator[Task]:
     """So that a `blocked_by` names a task that the model can see."""
-    for task in chosen:
+    for task in selected:
         yield task
         blockers = [tasks.tasks[uuid] for uuid in task.depends if uuid in tasks.tasks]
         yield from blockers[:MAX_BLOCKERS]

@@ -21,8 +21,8 @@ from harness.agent.runtimes.runtime import (
     Message,
     ModelSettings,
     Refused,
+    RuntimeInput,
     StartAfresh,
-    Turn,
     is_whole,
     usage_of,
 )
@@ -53,7 +53,7 @@ class ApiRuntime:
         if self._client:
             await (await self._client).close()
 
-    async def run(self, turn: Turn) -> None:
+    async def run(self, turn: RuntimeInput) -> None:
         messages = list(turn.history)
         unstored: list[Message] = []
         if turn.resumes_at is None:
@@ -82,13 +82,13 @@ class ApiRuntime:
                 return
         raise faults.too_many_rounds()
 
-    async def _resume(self, turn: Turn, messages: list[Message]) -> bool:
-        """Repeats what was said before the crash, and finishes its calls. True if that is all."""
+    async def _resume(self, turn: RuntimeInput, messages: list[Message]) -> bool:
+        """Repeats the text from before the crash, and finishes its calls. True if that is all."""
         turn.say_again()
         is_answered = messages[-1]["role"] == "assistant"
         return not await self._answer_calls(turn, messages) and is_answered
 
-    async def _answer_calls(self, turn: Turn, messages: list[Message]) -> bool:
+    async def _answer_calls(self, turn: RuntimeInput, messages: list[Message]) -> bool:
         calls = _calls(messages[-1:])
         outcomes = await turn.tools.run([(call["name"], call["input"]) for call in calls])
         results = [
@@ -100,7 +100,7 @@ class ApiRuntime:
             await turn.store(messages[-1:])
         return bool(results)
 
-    async def _ask(self, turn: Turn, messages: list[Message]) -> "ModelReply":
+    async def _ask(self, turn: RuntimeInput, messages: list[Message]) -> "ModelReply":
         """One usable reply, after bounded retries."""
         client = await self._loaded()
         from anthropic import APIConnectionError, APIStatusError
@@ -112,14 +112,14 @@ class ApiRuntime:
             try:
                 reply = await self._stream(client, turn, messages, room)
             except APIStatusError as error:
-                said = f"{error.type} {error.message}"
+                detail = f"{error.type} {error.message}"
                 log.warning("model error", status=error.status_code, type=error.type)
-                if faults.needs_new_conversation(said):
+                if faults.needs_new_conversation(detail):
                     raise StartAfresh from None
-                fault = faults.fault_of(error.status_code, said)
+                fault = faults.fault_of(error.status_code, detail)
                 asked = error.response.headers.get("retry-after", "")
                 pause = float(asked) if asked.isdecimal() else pause
-                if not faults.is_passing(error.status_code, said) or pause > MAX_PAUSE_SECONDS:
+                if not faults.is_transient(error.status_code, detail) or pause > MAX_PAUSE_SECONDS:
                     raise fault from None
             except APIConnectionError as error:
                 log.warning("model unreachable", error=type(error).__name__)
@@ -140,7 +140,7 @@ class ApiRuntime:
         raise fault
 
     async def _stream(
-        self, client: "AsyncAnthropic", turn: Turn, messages: list[Message], room: int
+        self, client: "AsyncAnthropic", turn: RuntimeInput, messages: list[Message], room: int
     ) -> "ModelReply":
         model = self._settings.model
         system: Block = {"type": "text", "text": turn.system}

@@ -40,21 +40,21 @@ def process_failed() -> ModelError:
     )
 
 
-def is_passing(status: int, said: str) -> bool:
+def is_transient(status: int, detail: str) -> bool:
     """Whether the same request may work in a moment. 200 is an error inside a stream."""
-    return (status in (200, 408, 409, 429) or status >= 500) and not _is_about_money(status, said)
+    return (status in (200, 408, 409, 429) or status >= 500) and not _is_about_money(status, detail)
 
 
-def needs_new_conversation(said: str) -> bool:
+def needs_new_conversation(detail: str) -> bool:
     signs = ("prompt is too long", "different conversation", "context size", "request_too_large")
-    return any(sign in said.lower() for sign in signs)
+    return any(sign in detail.lower() for sign in signs)
 
 
-def fault_of(status: int, said: str) -> ModelError:
+def fault_of(status: int, detail: str) -> ModelError:
     kind = ModelError
-    if _is_about_money(status, said):
+    if _is_about_money(status, detail):
         cause = "The model's account is out of credit or at its spending limit."
-        if until := re.search(r"regain access on (\d{4}-\d\d-\d\d(?: at \d\d:\d\d UTC)?)", said):
+        if until := re.search(r"regain access on (\d{4}-\d\d-\d\d(?: at \d\d:\d\d UTC)?)", detail):
             cause = f"The model's account is at its spending limit until {until[1]}."
         remedy = "The owner can raise it in the Anthropic console."
     elif status in (401, 403):
@@ -63,7 +63,7 @@ def fault_of(status: int, said: str) -> ModelError:
     elif status == 404:
         cause = "The model was not found."
         remedy = "The owner should check COACH_MODEL and ANTHROPIC_BASE_URL."
-    elif is_passing(status, said):
+    elif is_transient(status, detail):
         cause, remedy = "The model is busy or down at the moment.", "Try again shortly."
     else:
         kind, cause = Rejected, "The model rejected my request."
@@ -71,6 +71,6 @@ def fault_of(status: int, said: str) -> ModelError:
     return kind(cause, remedy=f"{remedy} {STILL_WORKS}")
 
 
-def _is_about_money(status: int, said: str) -> bool:
+def _is_about_money(status: int, detail: str) -> bool:
     signs = r"credit balance|spend(ing)?[ _]limit|usage[ _]limit|billing_error"
-    return status == 402 or bool(re.search(signs, said, re.IGNORECASE))
+    return status == 402 or bool(re.search(signs, detail, re.IGNORECASE))

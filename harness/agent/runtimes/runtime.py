@@ -50,7 +50,7 @@ class Tools(Protocol):
 
 
 @dataclass(frozen=True)
-class Turn:
+class RuntimeInput:
     system: str
     tools: Tools
     """It reports its own calls and results, and guards and journals each."""
@@ -80,7 +80,7 @@ class Runtime(Protocol):
     async def load(self) -> None:
         """Imports the client, off the event loop. Calling it again costs nothing."""
 
-    async def run(self, turn: Turn) -> None: ...
+    async def run(self, turn: RuntimeInput) -> None: ...
 
     async def close(self) -> None: ...
 

@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 
 from harness.agent.runtimes.client import Capabilities
-from harness.agent.runtimes.runtime import ModelSettings, Turn
+from harness.agent.runtimes.runtime import ModelSettings, RuntimeInput
 
 MAX_PROCESSES = 4
 """Each takes over 100 MB. Further turns wait for a place."""
@@ -31,7 +31,7 @@ class SdkRuntime:
     async def close(self) -> None:
         await asyncio.to_thread(self._sweep)
 
-    async def run(self, turn: Turn) -> None:
+    async def run(self, turn: RuntimeInput) -> None:
         await self.load()
         from harness.agent.runtimes.sdk_session import Session
 

@@ -17,7 +17,7 @@ from harness.agent.runtimes.runtime import (
     ROOM_TO_ANSWER,
     THINKING,
     ModelSettings,
-    Turn,
+    RuntimeInput,
 )
 from harness.messages.events import ToolResult
 
@@ -54,7 +54,11 @@ ResultOf = Callable[[str], Awaitable[ToolResult]]
 
 
 def locked_down(
-    settings: ModelSettings, accepts: Accepts | None, turn: Turn, folder: Path, result_of: ResultOf
+    settings: ModelSettings,
+    accepts: Accepts | None,
+    turn: RuntimeInput,
+    folder: Path,
+    result_of: ResultOf,
 ) -> ClaudeAgentOptions:
     """Where we do not know what the model accepts, the SDK chooses."""
     specs = turn.tools.specs

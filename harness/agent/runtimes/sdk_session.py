@@ -22,8 +22,8 @@ from harness.agent.runtimes.runtime import (
     ModelError,
     ModelSettings,
     Refused,
+    RuntimeInput,
     StartAfresh,
-    Turn,
     is_whole,
     usage_of,
 )
@@ -44,7 +44,7 @@ class Session:
     """Tools run here, in order, once a reply is whole. The process only collects their results."""
 
     def __init__(
-        self, settings: ModelSettings, accepts: Accepts | None, turn: Turn, folder: Path
+        self, settings: ModelSettings, accepts: Accepts | None, turn: RuntimeInput, folder: Path
     ) -> None:
         self._turn = turn
         self._transcript = Transcript(turn.history, folder)
@@ -194,12 +194,12 @@ class Session:
 
 
 def _fault_of(result: sdk.ResultMessage) -> Exception:
-    status, said = result.api_error_status, result.result or ""
+    status, detail = result.api_error_status, result.result or ""
     log.warning("model error", status=status, type=result.terminal_reason)
     if result.subtype == "error_max_turns":
         return faults.too_many_rounds()
-    if faults.needs_new_conversation(said):
+    if faults.needs_new_conversation(detail):
         return StartAfresh()
     if status:
-        return faults.fault_of(status, said)
-    return faults.unreachable() if "connect" in said.lower() else faults.broke_off()
+        return faults.fault_of(status, detail)
+    return faults.unreachable() if "connect" in detail.lower() else faults.broke_off()

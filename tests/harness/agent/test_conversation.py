@@ -78,9 +78,7 @@ async def test_a_filter_tag_opens_that_list_in_pages(user, model):
     assert "page 2 of 2" in listed.text and listed.text.count("Report") == 2
 
 
-async def test_f03_a_forward_joins_its_comment_and_later_messages_make_one_more_turn(
-    me, model, world
-):
+async def test_a_forward_joins_its_comment_and_later_messages_make_one_more_turn(me, model, world):
     go_on = asyncio.Event()
     model.will_say("", chunks=["Noted", go_on, "."])
     model.will_say("Both noted.")
@@ -121,7 +119,7 @@ async def test_a_redelivered_message_is_answered_once(user, model, world):
     assert sum(message.text == "OK." for message in user.chat) == 1
 
 
-async def test_f04_an_edit_is_a_correction_and_an_empty_edit_is_nothing(user, model):
+async def test_an_edit_is_a_correction_and_an_empty_edit_is_nothing(user, model):
     model.will_call(
         "add_tasks", tasks=[{"description": "Call the bank", "due": "2027-03-02T15:00"}]
     )
@@ -150,7 +148,7 @@ async def test_editing_a_command_does_not_run_it_again(me):
     assert await me.pending() == ["Buy milk"]
 
 
-async def test_f05_a_voice_note_without_the_extra_says_how_to_add_it(user, model, monkeypatch):
+async def test_a_voice_note_without_the_extra_says_how_to_add_it(user, model, monkeypatch):
     monkeypatch.setattr("harness.agent.voice.is_installed", lambda _: False)
 
     assert "voice]" in (await user.after(user.sends_voice(b"OggS"))).text
@@ -167,7 +165,7 @@ async def test_a_transcript_is_shown_and_answered(me, model, monkeypatch):
     assert model.requests[0].last_user_text.endswith("call the dentist")
 
 
-async def test_f05_a_photo_and_its_caption_reach_the_model(user, model):
+async def test_a_photo_and_its_caption_reach_the_model(user, model):
     answer = await user.after(user.sends_photo(png(), "add these"))
 
     assert answer.text == "OK."
@@ -225,7 +223,7 @@ async def test_a_message_in_a_slack_thread_is_answered_there(world):
     assert (await user.says("and more", reply_to=first)).thread == first.id
 
 
-async def test_f02_a_reply_to_a_nudge_has_it_as_context_even_after_new(user, model, world):
+async def test_a_reply_to_a_nudge_has_it_as_context_even_after_new(user, model, world):
     uuids = await user.has(
         *({"description": f"Call {h}", "due": f"2027-03-02T{h}:00"} for h in (11, 13, 15))
     )
@@ -241,7 +239,7 @@ async def test_f02_a_reply_to_a_nudge_has_it_as_context_even_after_new(user, mod
     assert uuids[1][:8] not in replied and "<shown>" not in model.requests[0].last_user_text
 
 
-async def test_f06_a_message_that_the_platform_cannot_parse_is_sent_plain_once(me, model, world):
+async def test_a_message_that_the_platform_cannot_parse_is_sent_plain_once(me, model, world):
     title = "mail <ops@example.com> re a_b & *c"
     uuid = await me.has(title)
     model.will_say(f'**Do** <task-ref uuid="{uuid}"/>')
@@ -254,9 +252,7 @@ async def test_f06_a_message_that_the_platform_cannot_parse_is_sent_plain_once(m
 
 
 @pytest.mark.parametrize("is_refused", [False, True])
-async def test_f07_a_long_answer_arrives_in_order_within_every_limit(
-    user, model, world, is_refused
-):
+async def test_a_long_answer_arrives_in_order_within_every_limit(user, model, world, is_refused):
     lines = [f"Point {n}: " + "word " * 24 for n in range(100)]
     table = "| Day | Task |\n|---|---|\n| Mon | **Write** |"
     model.will_say("# The week\n\n**Bold** start.\n\n" + table + "\n\n" + "\n\n".join(lines))
@@ -316,7 +312,7 @@ async def test_a_slack_zone_is_followed_until_the_person_sets_one(world):
     assert "America/New_York" in (await user.says("/settings")).text
 
 
-async def test_f29_what_was_sent_during_downtime_is_handled_in_order_as_of_then(me, model, world):
+async def test_what_was_sent_during_downtime_is_handled_in_order_as_of_then(me, model, world):
     await world.reaches("2027-03-02T23:50")
     await world.stop()
     await me.sends("/add Buy stamps tomorrow")

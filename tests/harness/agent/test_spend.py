@@ -32,7 +32,7 @@ async def test_usage_counts_every_call_of_every_turn(me, model, world):
     assert month[:2] == ("2", sent(model.requests)) and month[2] != "0"
 
 
-async def test_f33_at_the_days_limit_only_the_model_stops(unstarted, model):
+async def test_at_the_days_limit_only_the_model_stops(unstarted, model):
     world = await unstarted.start(
         coach_daily_budget=0.001, coach_allowed_users="telegram:7,telegram:8"
     )

@@ -18,7 +18,7 @@ async def everyone(world):
 
 
 @pytest.mark.parametrize("account", ["telegram:666", "slack:U666"])
-async def test_f09_a_stranger_gets_one_refusal_and_nothing_else(unstarted, model, account):
+async def test_a_stranger_gets_one_refusal_and_nothing_else(unstarted, model, account):
     world = await unstarted.start(coach_allowed_users=None)
     owner = getattr(world, account.partition(":")[0])
     await owner.says(await pairing_code(world, "join"))
@@ -125,7 +125,7 @@ async def test_link_refuses_when_both_hold_data(unstarted):
     assert len(await everyone(world)) == 2
 
 
-async def test_f10_in_a_group_the_coach_shows_nothing_and_offers_a_dm(user, model, world):
+async def test_in_a_group_the_coach_shows_nothing_and_offers_a_dm(user, model, world):
     await user.has("Secret plan")
     server = getattr(world, f"{user.platform}_server")
 

@@ -51,7 +51,7 @@ async def test_a_tap_never_waits_for_a_running_turn(user, model, world):
     await user.sees("At last.")
 
 
-async def test_f08_stale_taps_after_a_restart_change_nothing_and_say_so(user, world):
+async def test_stale_taps_after_a_restart_change_nothing_and_say_so(user, world):
     rent, gym = await user.has({"description": "Pay rent", "priority": "H"}, "Gym")
     card = await user.says("/tasks")
     last_week = card.state

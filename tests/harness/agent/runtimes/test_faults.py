@@ -87,7 +87,7 @@ async def test_a_long_retry_after_is_not_sat_out(me, model):
 
 
 @pytest.mark.parametrize("kind", ["529", "early end", "cut tool_use"])
-async def test_f27_a_passing_fault_is_mended_unseen_and_runs_no_cut_call(me, model, kind):
+async def test_a_passing_fault_is_mended_unseen_and_runs_no_cut_call(me, model, kind):
     model.will_fail(kind, text="")
     model.will_call("add_tasks", **STAMPS)
     model.will_say("Added.")
@@ -103,7 +103,7 @@ async def test_words_from_a_reply_that_broke_off_are_taken_back(me, model):
     assert (await me.says("What now?")).text == "The report."
 
 
-async def test_f27_a_stop_in_mid_turn_repeats_no_write(world, me, model, monkeypatch):
+async def test_a_stop_in_mid_turn_repeats_no_write(world, me, model, monkeypatch):
     monkeypatch.setattr("bot.app.TURN_GRACE_SECONDS", 0)
     model.will_call("add_tasks", **STAMPS)
     model.will_fail("hang")
@@ -119,7 +119,7 @@ async def test_f27_a_stop_in_mid_turn_repeats_no_write(world, me, model, monkeyp
     assert (await me.says("Thanks")).text == "OK."
 
 
-async def test_f27_a_call_left_without_a_result_wedges_nothing(world, me, model, monkeypatch):
+async def test_a_call_left_without_a_result_wedges_nothing(world, me, model, monkeypatch):
     is_running = asyncio.Event()
 
     async def never_ends(*_):
@@ -158,7 +158,7 @@ async def test_a_crash_just_before_sending_costs_no_second_request(world, me, mo
 
 
 @pytest.mark.parametrize("kind", ["prompt is too long", "bound to a different conversation"])
-async def test_f28_a_conversation_that_cannot_go_on_is_replaced_unseen(me, model, runtime, kind):
+async def test_a_conversation_that_cannot_go_on_is_replaced_unseen(me, model, runtime, kind):
     await me.has("Water the plants")
     await me.says("Hello")
     model.will_fail(kind)

@@ -133,7 +133,7 @@ async def test_a_lost_transcript_starts_a_new_conversation(world, me, model, dam
     assert is_first_turn(model.requests[-1]) and "Water the plants" in model.requests[-1].text
 
 
-async def test_f27_a_process_that_dies_is_reported_and_no_write_repeats(world, me, model):
+async def test_a_process_that_dies_is_reported_and_no_write_repeats(world, me, model):
     model.will_call("add_tasks", **STAMPS)
     model.will_fail("hang")
     await me.sends("Buy stamps")
