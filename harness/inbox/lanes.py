@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import structlog
-from aiolimiter import AsyncLimiter
 
 from harness.common.background import Background, KeyedWorkers
 from harness.common.ids import Destination, PersonId, SurfaceName
@@ -17,9 +16,6 @@ from harness.store.retry import write_with_retry
 
 log = structlog.get_logger()
 
-TURN_STARTS = (3, 0.03)
-"""So many in so many seconds: three times what a chat app lets a bot answer. Begun all at once, a
-crowd's turns would advance in step, and the first would reach the model little before the last."""
 RESTART_WINDOW_SECONDS = 1.0
 PAUSE_WHILE_DATABASE_IS_DOWN = 1.0
 
@@ -41,7 +37,6 @@ class Lanes:
         self._surfaces: list[SurfaceName] = []
         self._running: dict[tuple[PersonId, Lane], _Running] = {}
         self._unfinished: dict[tuple[PersonId, str], tuple[Job, asyncio.Event]] = {}
-        self._turn_starts = AsyncLimiter(*TURN_STARTS)
         self._is_closing = False
         self.background = Background()
         self._workers = KeyedWorkers(self.background, self._run_next)
@@ -100,11 +95,9 @@ class Lanes:
 
     async def _run_next(self, key: tuple[PersonId, Lane]) -> None:
         person, lane = key
-        if lane == "turn":
-            await self._turn_starts.acquire()
-            # A command sent before a message takes effect before it.
-            if commands := self._workers.running.get((person, "command")):
-                await asyncio.wait([commands])
+        # A command sent before a message takes effect before it.
+        if lane == "turn" and (commands := self._workers.running.get((person, "command"))):
+            await asyncio.wait([commands])
         if self._is_closing:
             return
         claim = partial(inbox.claim, person=person, lane=lane, surfaces=self._surfaces)

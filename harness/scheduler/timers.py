@@ -33,7 +33,7 @@ WAKING = datetime(2000, 1, 1, tzinfo=UTC)
 MAX_AWAKE = 48
 """Most of them are waiting for the model."""
 MAX_STARTING = 1
-"""Wakes at work at once, which leaves the interpreter to people who are waiting."""
+"""Wakes using the CPU at once. With no limit, an answer waits for the whole crowd's wakes."""
 HEAD_START_SECONDS = 0.1
 """A wake that takes longer is waiting for the model or a hung list, and the next may begin."""
 UNREACHABLE_FOR = timedelta(minutes=10)
