@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
+from bot.wiring import declared_features
 from harness.features.nudges import triggers
-from harness.features.reminders import reminders
+from harness.features.reminders.tables import reminders
 from harness.people.preferences import Hours, Preferences
 from harness.scheduler import times
 from harness.scheduler.pushes import slots
@@ -58,8 +59,9 @@ def test_held_nudges_are_released_and_never_into_quiet_hours_or_a_pause(now, sta
 def test_a_day_has_one_window_for_the_plan_whenever_it_is_looked_at(now, morning):
     chosen = Preferences(now.tzinfo.key, morning=morning, days=tuple(range(7)))
     person = SimpleNamespace(preferences=chosen, created_at=datetime(2020, 1, 1, tzinfo=UTC))
-    (slot,) = (each for each in slots(person, now) if each.name == "morning")
-    assert slot in slots(person, now.replace(hour=12))
+    pushes = [push for push in declared_features().pushes if push.name == "morning"]
+    (slot,) = slots(pushes, person, now)
+    assert slot in slots(pushes, person, now.replace(hour=12))
     assert slot.opens < slot.closes
     asked = datetime.combine(now.date(), morning)
     late = slot.opens.astimezone(now.tzinfo).replace(tzinfo=None) - asked
