@@ -1,5 +1,6 @@
 """Keeps a restored coach from sending again what it sent after the backup was taken."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -9,8 +10,6 @@ from bot.wiring import declared_features
 from harness.features.nudges import triggers
 from harness.features.nudges.tables import notices as notice_table
 from harness.features.reminders import reminders
-from harness.features.reminders.recurrence import next_ring
-from harness.features.reminders.tables import reminders as reminder_table
 from harness.people import directory
 from harness.people.person import Person
 from harness.scheduler.pushes import slots
@@ -44,11 +43,10 @@ def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> in
     # A single reminder may never have rung, so it stays due.
     passed = [(person_id, each) for person_id, each in reminders.ringing(db, now) if each.rule]
     for person_id, reminder in passed:
-        column = reminder_table.c
-        is_it = (column.person_id == person_id, column.name == reminder.name)
-        if reminder.rule:
-            ring_at = next_ring(reminder.rule, now.astimezone(people[person_id].zone))
-            db.execute(update(reminder_table).where(*is_it).values(ring_at=ring_at))
+        if ring_at := next(reminder.rings_after(now.astimezone(people[person_id].zone)), None):
+            reminders.store(db, person_id, replace(reminder, ring_at=ring_at))
+        else:
+            reminders.remove(db, person_id, reminder.name)
     return len(passed)
 
 

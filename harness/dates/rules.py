@@ -123,7 +123,7 @@ class Rule:
             for hour in hours or ((at.hour,) if at else ())
             for minute in minutes or (at.minute if at else 0,)
         )
-        frequency, (interval,) = parts.pop("FREQ"), numbers("INTERVAL", 1, 10_000) or (1,)
+        frequency, (interval,) = parts.pop("FREQ"), numbers("INTERVAL", 1, 100_000_000) or (1,)
         window = clock_times("X-BETWEEN")
         if frequency == "HOURLY":
             frequency, interval = "MINUTELY", interval * 60

@@ -12,9 +12,9 @@ from harness.common.words import one_line
 
 _OTHER_NAMES = {
     "UTC": "z, zulu",
-    "America/New_York": "et, est, edt, eastern, us eastern, east coast, nyc, new york city, boston, "
-    "washington dc, dc, philadelphia, atlanta, miami, orlando, tampa, pittsburgh, baltimore, "
-    "charlotte, raleigh, cleveland, columbus, cincinnati, brooklyn",
+    "America/New_York": "et, est, edt, eastern, us eastern, east coast, nyc, new york city, "
+    "boston, washington dc, dc, philadelphia, atlanta, miami, orlando, tampa, pittsburgh, "
+    "baltimore, charlotte, raleigh, cleveland, columbus, cincinnati, brooklyn",
     "America/Chicago": "ct, cst, cdt, central, us central, dallas, houston, austin, san antonio, "
     "minneapolis, milwaukee, nashville, new orleans, st louis, kansas city",
     "America/Denver": "mt, mst, mdt, mountain, us mountain, salt lake city, albuquerque, colorado",

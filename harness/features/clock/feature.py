@@ -16,8 +16,8 @@ from harness.common.codec import Codec
 from harness.dispatch.feature import Feature
 from harness.features.nudges import triggers
 from harness.features.reminders import reminders
-from harness.features.reminders.recurrence import is_interval, next_ring, started_earlier
 from harness.features.reminders.reminders import Reminder
+from harness.features.reminders.rings import is_interval, next_ring, started_earlier
 from harness.people import directory
 from harness.people.person import Person
 from harness.store import journal, tables
@@ -136,7 +136,8 @@ def _brought_forward(
     is_moved = set_at is not None and reminder.ring_at - set_at < step
     if reminder.rule:
         rule = reminder.rule if set_at is None else started_earlier(reminder.rule, step)
-        return replace(reminder, rule=rule, ring_at=next_ring(rule, now))
+        at = next_ring(rule, now, reminder.skipped) or reminder.ring_at
+        return replace(reminder, rule=rule, ring_at=at)
     return replace(reminder, ring_at=reminder.ring_at - step) if is_moved else reminder
 
 

@@ -11,16 +11,19 @@ from sqlalchemy import Connection
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, SurfaceName
 from harness.common.words import count, one_line
-from harness.dates.when import AmbiguousDate
+from harness.dates.rule_words import rule_in_words
+from harness.dates.spelling import tidy
+from harness.dates.times import read_times, wall_clock
+from harness.dates.when import AmbiguousDate, only_option, parse_when
 from harness.dispatch.commands import split_verb
 from harness.dispatch.feature import Command, Feature, Timer, Undoer, View, on
 from harness.dispatch.redraw import Redrawer
-from harness.dispatch.request import CardEdit, Request, Result, Toast
-from harness.features.reminders import reminders
-from harness.features.reminders.recurrence import describe_rule, parse_reminder
+from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
+from harness.features.reminders import one_ring, reminders
+from harness.features.reminders.recurrence import parse_reminder
 from harness.features.reminders.tools import reminder_tools
 from harness.messages.navigation import page_of, paging
-from harness.messages.reply import ActionType, Reply, Span, Text, reply
+from harness.messages.reply import ActionType, Button, Field, Form, Reply, Span, Text, reply
 from harness.messages.surface import Surface
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
@@ -30,6 +33,9 @@ from harness.tasks.reader import TaskReader
 
 REMINDERS = ActionType[str]("reminders")
 CANCEL_REMINDER = ActionType[str]("cancel_reminder")
+SKIP_RING = ActionType[str, str]("skip_ring")
+MOVE_RING = ActionType[str, str]("move_ring")
+"""Each takes the reminder, and the time of the ring that the list showed as next."""
 REMINDER_PAGE = 10
 
 
@@ -65,10 +71,12 @@ def reminders_feature(tasks: TaskReader, outbox: Outbox, redrawer: Redrawer) -> 
         actions=[
             on(reminders.REMIND_AGAIN, partial(_remind_again, served)),
             on(CANCEL_REMINDER, _cancel),
+            on(SKIP_RING, _skip),
+            on(MOVE_RING, partial(_move, served)),
         ],
         views=[View(REMINDERS.name, partial(_listed, database))],
         tools=reminder_tools(served),
-        undo=[Undoer("reminder", reminders.undo, REMINDERS.name)],
+        undo=[Undoer("reminder", one_ring.undo, REMINDERS.name)],
         timers=[Timer(_due, ring)],
         on_wake=[redraw_lists],
         on_preferences_changed=[reminders.follow_zone],
@@ -115,6 +123,34 @@ async def _cancel(request: Request, name: str) -> Result:
     return None
 
 
+async def _skip(request: Request, name: str, ring: str) -> Result:
+    await request.write(lambda db, who: one_ring.skip(db, who, name, datetime.fromisoformat(ring)))
+    return None
+
+
+async def _move(
+    served: Mapping[SurfaceName, Surface], request: Request, name: str, ring: str
+) -> Result:
+    now = request.said_at
+    planned = datetime.fromisoformat(ring).astimezone(now.tzinfo)
+    if request.values is None:
+        field = Field("text", "New time", hint="3pm, fri, in 2 hours", required=True)
+        prompt = "Reply to this with the new time for that one ring."
+        return await ask(request, MOVE_RING(name, ring), Form("Move one ring", (field,)), prompt)
+    typed = request.values["text"]
+    # A time alone is on the ring's own day.
+    that_day = [wall_clock(planned.date(), at, now.tzinfo) for at in read_times(tidy(typed))]
+    to = only_option(typed, that_day, now) if that_day else parse_when(typed, now)
+    await request.write(lambda db, who: one_ring.move(db, who, name, planned, to, served))
+    return None
+
+
+def _buttons(reminder: reminders.Reminder) -> tuple[Button, ...]:
+    name, ring = reminder.name, reminder.ring_at.isoformat()
+    once = SKIP_RING.button("Skip next", name, ring), MOVE_RING.button("Move next", name, ring)
+    return (*(once if reminder.rule else ()), CANCEL_REMINDER.button("Cancel", name))
+
+
 async def _listed(database: Database, actor: Actor, at: str = "0") -> Reply:
     kept = await database.read(partial(reminders.visible, actor=actor))
     page, last = page_of(len(kept), REMINDER_PAGE, at)
@@ -122,7 +158,7 @@ async def _listed(database: Database, actor: Actor, at: str = "0") -> Reply:
     rows = [
         Text(
             (Span(f"{number}. ⏰ {reminder.wording(actor.now)}"),),
-            buttons=(CANCEL_REMINDER.button("Cancel", reminder.name),),
+            buttons=_buttons(reminder),
             subject=f"{number}. {one_line(reminder.text, 40)}",
         )
         for number, reminder in enumerate(kept[first : first + REMINDER_PAGE], first + 1)
@@ -137,7 +173,7 @@ def _export(db: Connection, actor: Actor) -> dict[str, list[Any]]:
     return {
         "reminders": [
             {"text": each.text, "at": each.ring_at.astimezone(actor.person.zone).isoformat()}
-            | ({"repeats": describe_rule(each.rule)} if each.rule else {})
+            | ({"repeats": rule_in_words(each.rule)} if each.rule else {})
             | ({"task": each.task} if each.task else {})
             for each in reminders.visible(db, actor)
         ]

@@ -1,20 +1,25 @@
 """Reminders: separate from due dates, and rung even in quiet hours, since they were asked for."""
 
 import secrets
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import islice, takewhile
+from typing import Annotated
 from zoneinfo import ZoneInfo
 
+from pydantic import PlainSerializer, PlainValidator
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
 from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError, UserFacingError
 from harness.common.ids import Destination, PersonId, SurfaceName, TaskId
-from harness.common.words import full_date
+from harness.common.words import count, full_date
+from harness.dates.rule_words import NEXT_DATES, rule_in_words
+from harness.dates.rules import Rule
 from harness.features.nudges.buttons import NUDGE_BUTTONS
-from harness.features.reminders.recurrence import describe_rule, next_ring, ring_after_travel
+from harness.features.reminders import rings
 from harness.features.reminders.tables import reminders
 from harness.messages.reply import ActionType, Choices, Part, Span, reply, text
 from harness.messages.surface import Surface
@@ -35,6 +40,8 @@ REMIND_AGAIN = ActionType[str, str]("remind_again")
 MAX_REMINDERS = 200
 MAX_TEXT_CHARS = 500
 LATE = timedelta(minutes=2)
+MAX_MISSED = 100
+"""Counting stops here."""
 RANG = "reminder-rang"
 """A flag that says the lists of reminders in the chat are out of date."""
 RUNG = "rung:"
@@ -46,13 +53,22 @@ class Reminder:
     name: str
     text: str
     ring_at: datetime
-    rule: str | None
+    rule: Annotated[Rule, PlainValidator(Rule.parse), PlainSerializer(str)] | None
     task: TaskId | None
     surface: SurfaceName | None
+    skipped: tuple[datetime, ...] = ()
+    """Wall-clock times of the rule that do not ring."""
+
+    def rings_after(self, moment: datetime) -> Iterator[datetime]:
+        """Those of its rule, in the zone of `moment`."""
+        return rings.rings_after(self.rule, moment, self.skipped) if self.rule else iter(())
 
     def wording(self, now: datetime) -> str:
-        repeats = f", then {describe_rule(self.rule)}" if self.rule else ""
-        return f"{self.text} · {full_date(self.ring_at, now)}{repeats}"
+        if not self.rule:
+            return f"{self.text} · {full_date(self.ring_at, now)}"
+        later = islice(self.rings_after(self.ring_at.astimezone(now.tzinfo)), NEXT_DATES - 1)
+        dates = ", ".join(full_date(at, now) for at in (self.ring_at, *later))
+        return f"{self.text} · {rule_in_words(self.rule)} (next: {dates})"
 
 
 REMINDER: Codec[Reminder] = Codec(Reminder)
@@ -70,7 +86,7 @@ def rung(db: Connection, person: PersonId) -> dict[str, Reminder]:
 
 def store(db: Connection, person: PersonId, reminder: Reminder) -> None:
     remove(db, person, reminder.name)
-    insert_new(db, reminders, person_id=person, **asdict(reminder))
+    insert_new(db, reminders, person_id=person, **_columns(reminder))
 
 
 def remove(db: Connection, person: PersonId, name: str) -> None:
@@ -88,26 +104,46 @@ def add(
     actor: Actor,
     words: str,
     at: datetime,
-    rule: str | None = None,
+    rule: Rule | None = None,
     task: TaskId | None = None,
     *,
     served: Mapping[SurfaceName, Surface] | None = None,
+    set_on: SurfaceName | None = None,
 ) -> Reminder:
-    """`served` are the surfaces that are running, for the receipt. Without it, all count."""
+    """With a rule, the first ring is its first from `at` on.
+
+    `served` are the surfaces that are running, for the receipt. Without it, all count.
+    """
     words = words.replace("\0", "").strip()
     if not 0 < len(words) <= MAX_TEXT_CHARS:
         raise CoachError(f"A reminder needs 1 to {MAX_TEXT_CHARS} characters of text.")
+    if rule:
+        local = at.astimezone(actor.person.zone).replace(second=0, microsecond=0)
+        rule = rings.for_reminder(rule, local)
+        just_before = (local.astimezone(UTC) - timedelta(seconds=1)).astimezone(local.tzinfo)
+        if not (first := rings.next_ring(rule, just_before)):
+            raise CoachError("That repeat has no time to come.", remedy="Check its end.")
+        at = first
+    name = digest(actor.key, words, at.timestamp(), length=8)
+    reminder = Reminder(name, words, at, rule, task, set_on or actor.surface)
+    return _add(db, actor, reminder, served)
+
+
+def _add(
+    db: Connection, actor: Actor, reminder: Reminder, served: Mapping[SurfaceName, Surface] | None
+) -> Reminder:
     held = select(func.count()).where(reminders.c.person_id == actor.person_id)
     if db.execute(held).scalar_one() >= MAX_REMINDERS:
         raise CoachError(f"You have {MAX_REMINDERS} reminders.", remedy="Cancel some in /remind.")
-    name = digest(actor.key, words, at.timestamp(), length=8)
-    reminder = Reminder(name, words, at.astimezone(UTC), rule, task, actor.surface)
+    name, at, rule = reminder.name, reminder.ring_at, reminder.rule
+    reminder = replace(reminder, ring_at=at.astimezone(UTC))
     # A rerun is detected in the journal: the reminder may have rung and gone since.
     if all(entry.subject != name for entry in journal.entries_of(db, actor.person_id, actor.key)):
-        insert_new(db, reminders, person_id=actor.person_id, **asdict(reminder))
+        insert_new(db, reminders, person_id=actor.person_id, **_columns(reminder))
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
-        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{_where_it_rings(actor, served)}"
+        where = _where_it_rings(replace(actor, surface=reminder.surface), served)
+        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{where}"
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
 
@@ -132,8 +168,9 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
         cancel(db, actor, entry.subject)
         return
     old = REMINDER.load(entry.before["reminder"])
-    at = next_ring(old.rule, actor.now) if old.rule else old.ring_at.astimezone(actor.person.zone)
-    add(db, replace(actor, surface=old.surface), old.text, at, old.rule, old.task)
+    at = next(old.rings_after(actor.now), old.ring_at.astimezone(actor.person.zone))
+    name = digest(actor.key, old.text, at.timestamp(), length=8)
+    _add(db, actor, replace(old, name=name, ring_at=at), None)
 
 
 def follow_zone(db: Connection, actor: Actor, old: Preferences) -> None:
@@ -141,9 +178,10 @@ def follow_zone(db: Connection, actor: Actor, old: Preferences) -> None:
     left = ZoneInfo(old.zone)
     for reminder in pending(db, actor.person_id) if left != actor.person.zone else ():
         if reminder.rule and reminder.ring_at > actor.now:
-            at = ring_after_travel(reminder.rule, reminder.ring_at.astimezone(left), actor.now)
+            planned = reminder.ring_at.astimezone(left)
+            rule, at = rings.after_travel(reminder.rule, planned, actor.now)
             named = _named(actor.person_id, reminder.name)
-            db.execute(update(reminders).where(*named), {"ring_at": at})
+            db.execute(update(reminders).where(*named), {"ring_at": at, "rule": str(rule)})
 
 
 def ringing(db: Connection, now: datetime) -> list[tuple[PersonId, Reminder]]:
@@ -161,8 +199,8 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
     if not candidates:
         return False
     parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
-    if now - (meant_for := _newest_time(reminder, now)) > LATE:
-        parts.append(text(f"Late: this was for {full_date(meant_for, now)}.", style="aside"))
+    if remark := _remark(reminder, now):
+        parts.append(text(remark, style="aside"))
     project, is_wanted = None, True
     try:
         found = await reader.look_up(actor, [reminder.task]) if reminder.task else {}
@@ -188,16 +226,30 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
     return True
 
 
+def _remark(reminder: Reminder, now: datetime) -> str:
+    """That it is late, how many rings it stands for, and that its repeat is over."""
+    first, newest = reminder.ring_at.astimezone(now.tzinfo), _newest_time(reminder, now)
+    said = [f"Late: this was for {full_date(newest, now)}."] if now - newest > LATE else []
+    passed = takewhile(lambda at: at.timestamp() <= now.timestamp(), reminder.rings_after(first))
+    if missed := len(list(islice(passed, MAX_MISSED))):
+        how_many = "At least " * (missed == MAX_MISSED) + count(missed, "earlier ring")
+        said.append(f"{how_many} did not reach you, from {full_date(first, now)}.")
+    if reminder.rule and not next(reminder.rings_after(now), None):
+        said.append("This was the last one.")
+    return " ".join(said)
+
+
 def _newest_time(reminder: Reminder, now: datetime) -> datetime:
     """The last one up to `now`, found by halving: a short repeat may have missed thousands."""
-    newest, limit = reminder.ring_at.astimezone(UTC), now.astimezone(UTC)
-    while reminder.rule and limit - newest > timedelta(minutes=1):
-        middle = newest + (limit - newest) / 2
-        following = next_ring(reminder.rule, middle.astimezone(now.tzinfo)).astimezone(UTC)
-        if following <= now:
-            newest = following
+    newest = low = reminder.ring_at.astimezone(UTC)
+    high = now.astimezone(UTC)
+    while reminder.rule and high > low:
+        middle = low + (high - low) / 2 if high - low > timedelta(minutes=1) else low
+        following = next(reminder.rings_after(middle.astimezone(now.tzinfo)), None)
+        if following and following.timestamp() <= now.timestamp():
+            newest = low = following.astimezone(UTC)
         else:
-            limit = middle
+            high = middle
     return newest
 
 
@@ -243,16 +295,22 @@ def _where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) 
 def _advance(db: Connection, actor: Actor, reminder: Reminder) -> None:
     person, now = actor.person_id, actor.now
     set_flag(db, person, RANG, now)
-    if reminder.rule:
-        again = {"ring_at": next_ring(reminder.rule, now)}
-        db.execute(update(reminders).where(*_named(person, reminder.name)), again)
+    if again := next(reminder.rings_after(now), None):
+        db.execute(update(reminders).where(*_named(person, reminder.name)), {"ring_at": again})
     else:
         remove(db, person, reminder.name)
         set_flag(db, person, RUNG + reminder.name, now, REMINDER.dump(reminder))
 
 
 def _read(row: Row[tuple[object, ...]]) -> Reminder:
-    return Reminder(row.name, row.text, row.ring_at, row.rule, row.task, row.surface)
+    rule = Rule.parse(row.rule) if row.rule else None
+    skipped = tuple(map(datetime.fromisoformat, row.skipped.split()))
+    return Reminder(row.name, row.text, row.ring_at, rule, row.task, row.surface, skipped)
+
+
+def _columns(reminder: Reminder) -> dict[str, object]:
+    skipped = " ".join(each.isoformat() for each in reminder.skipped)
+    return vars(reminder) | {"rule": reminder.rule and str(reminder.rule), "skipped": skipped}
 
 
 def _image(reminder: Reminder) -> Image:

@@ -13,5 +13,6 @@ reminders = numbered_table(
     Column("task", Text),
     Column("surface", Text),
     Column("ring_at", Instant, nullable=False, index=True),
+    required("skipped", Text, ""),
     UniqueConstraint("person_id", "name"),
 )

@@ -1,21 +1,28 @@
 """The model's tools for reminders."""
 
+import re
 from collections.abc import Mapping
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import UTC, datetime, time, timedelta
 from functools import partial
+from itertools import islice, takewhile
 
 from pydantic import Field
 
 from harness.agent.context.markup import data, element
+from harness.common.clock import When
 from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import SurfaceName
 from harness.common.words import full_date
+from harness.dates.repeats import read_rules
+from harness.dates.rules import MAX_COUNT, Rule
+from harness.dates.spelling import unreadable
 from harness.dates.stored import parse_iso
 from harness.dispatch.confirmation import Effect
 from harness.dispatch.tools import Arguments, Named, Tool, Toolbox
-from harness.features.reminders import reminders
-from harness.features.reminders.recurrence import next_ring, repeat_rule
+from harness.features.reminders import one_ring, reminders
+from harness.features.reminders.rings import rings_after
 from harness.messages.surface import Surface
 from harness.scheduler import times
 
@@ -23,8 +30,39 @@ from harness.scheduler import times
 class SetReminder(Arguments):
     at: str
     text: str
-    repeat: str | None = Field(None, description="daily, weekdays, weekly, monthly, mon,thu")
+    repeat: str | None = Field(None, description="daily, weekdays, mon,thu, or an RRULE")
     uuid: str | None = Field(None, description="a task that it is about")
+
+
+class ChangeRing(Named):
+    ring: str | None = Field(None, description="its day or time; default the next")
+    to: str | None = Field(None, description="omit to skip it")
+
+
+def read_repeat(text: str, first: datetime, now: datetime) -> Rule:
+    """An RRULE or words. `first` is in the person's zone, and gives what they leave out."""
+    if "FREQ=" in text.upper():
+        rule, end = Rule.parse(text, first), re.search(r"UNTIL=(\d{8}T\d{6}Z?)", text.upper())
+        return _ended_at(rule, parse_iso(end[1], now.tzinfo or UTC), first) if end else rule
+    at = first.time().replace(second=0, microsecond=0)
+    for words in (text, f"every {text}"):
+        for phrase in (f"{words} starting {first.date()}", words):
+            if len(rules := read_rules(phrase, now, at)) == 1:
+                return rules[0]
+    raise unreadable(text, "one repeat", "“daily”, “mon,thu” or FREQ=MONTHLY;BYDAY=2TU")
+
+
+def _ended_at(rule: Rule, end: When, first: datetime) -> Rule:
+    """A rule ends with a whole day, so an end part way through one becomes a count."""
+    assert isinstance(end, datetime)
+    rule = replace(rule, until=end.astimezone(first.tzinfo).date())
+    if not rule.next_after(end.astimezone(first.tzinfo)):
+        return rule
+    eve = datetime.combine(rule.start, time(), first.tzinfo) - timedelta(seconds=1)
+    rings = takewhile(lambda at: at.timestamp() <= end.timestamp(), rings_after(rule, eve))
+    if not 0 < (total := len(list(islice(rings, MAX_COUNT + 1)))) <= MAX_COUNT:
+        raise CoachError("I cannot end that repeat at that time.", remedy="Give UNTIL as a date.")
+    return replace(rule, count=total, until=None)
 
 
 async def set_reminder(
@@ -34,9 +72,9 @@ async def set_reminder(
     when = parse_iso(asked.at, actor.person.zone)
     local = times.arrival(when, actor.person.preferences, actor.now).astimezone(actor.person.zone)
     at = when if isinstance(when, datetime) else local
-    rule = repeat_rule(asked.repeat, local) if asked.repeat else None
+    rule = read_repeat(asked.repeat, local, actor.now) if asked.repeat else None
     if rule:
-        at = next_ring(rule, max(local - timedelta(seconds=1), actor.now, key=datetime.timestamp))
+        at = max(local, actor.now + timedelta(minutes=1), key=datetime.timestamp)
     # Words sent while the coach was down may name a time that has since passed: that rings late.
     elif at < (box.sent_at or actor.now) - reminders.LATE:
         raise CoachError(f"{full_date(at, actor.now)} has already passed.")
@@ -64,6 +102,27 @@ async def effects_of_cancelling(box: Toolbox, asked: Named) -> list[Effect]:
     return [Effect("a reminder", digest(reminder.text), preview, (reminder.name,))]
 
 
+async def change_ring(
+    served: Mapping[SurfaceName, Surface], box: Toolbox, asked: ChangeRing
+) -> str:
+    actor = box.actor
+    ring, to = (parse_iso(at, actor.person.zone) if at else None for at in (asked.ring, asked.to))
+    if to:
+        await box.database.write(lambda db: one_ring.move(db, actor, asked.id, ring, to, served))
+        return "Moved."
+    await box.database.write(lambda db: one_ring.skip(db, actor, asked.id, ring))
+    return "Skipped."
+
+
+async def effects_of_changing(box: Toolbox, asked: ChangeRing) -> list[Effect]:
+    reminder = await box.database.read(partial(reminders.find, actor=box.actor, name=asked.id))
+    now, zone = box.actor.now, box.actor.person.zone
+    ring = full_date(parse_iso(asked.ring, zone) if asked.ring else reminder.ring_at, now)
+    change = f"Move {ring} to {full_date(parse_iso(asked.to, zone), now)}" if asked.to else ""
+    preview = f"{change or f'Skip {ring}'}: {reminder.text}"
+    return [Effect("a reminder", digest(reminder.text, ring), preview, (reminder.name,))]
+
+
 def reminder_tools(served: Mapping[SurfaceName, Surface]) -> list[Tool]:
     add = partial(set_reminder, served)
     return [
@@ -81,6 +140,15 @@ def reminder_tools(served: Mapping[SurfaceName, Surface]) -> list[Tool]:
             Arguments,
             list_reminders,
             "Looking at your reminders",
+        ),
+        Tool(
+            "change_ring",
+            "Skip or move one ring of a reminder.",
+            ChangeRing,
+            partial(change_ring, served),
+            "Changing a reminder",
+            "reminder",
+            effects_of_changing,
         ),
         Tool(
             "cancel_reminder",

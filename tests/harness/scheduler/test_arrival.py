@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harness.common.errors import CoachError
+from harness.dates.rules import Rule
 from harness.features.reminders import reminders
-from harness.features.reminders.recurrence import next_ring
+from harness.features.reminders.rings import next_ring
 from harness.messages.surface import Blocked
 from harness.people import codes, directory
 from harness.scheduler.scheduler import PeriodicJob, Scheduler
@@ -133,7 +134,10 @@ async def test_flying_east_past_a_reminder_rings_it_late_and_then_on_local_time(
 def test_a_short_interval_goes_on_through_the_repeated_hour():
     ring, gaps = datetime(2027, 10, 31, 1, tzinfo=BERLIN), set()
     for _ in range(12):
-        ring, last = next_ring("20min@2027-10-30T09:00", ring), ring
+        ring, last = (
+            next_ring(Rule.parse("FREQ=MINUTELY;INTERVAL=20;DTSTART=20271030T0900"), ring),
+            ring,
+        )
         gaps.add(ring.timestamp() - last.timestamp())
     assert gaps == {20 * 60}
 

@@ -7,15 +7,17 @@ from hypothesis import strategies as st
 
 from harness.common.errors import CoachError
 from harness.dates import AmbiguousDate
-from harness.features.reminders.recurrence import (
-    describe_rule,
-    next_ring,
-    parse_reminder,
-    repeat_rule,
-)
+from harness.dates.rule_words import rule_in_words
+from harness.features.reminders.recurrence import parse_reminder
+from harness.features.reminders.rings import next_ring
+from harness.features.reminders.tools import read_repeat
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEDNESDAY = datetime(2027, 1, 6, 10, 0, tzinfo=BERLIN)
+
+
+def repeat_rule(phrase, first):
+    return read_repeat(phrase, first, first - timedelta(1))
 
 
 def rings(rule, after, number):
@@ -40,7 +42,7 @@ def rings(rule, after, number):
         ("Tom birthday call at 5pm", "01-06 17:00", "Tom birthday call", None),
         ("every weekday 9:15 stand-up", "01-07 09:15", "stand-up", "every weekday at 09:15"),
         ("me weekdays at 9:50: standup", "01-07 09:50", "standup", "every weekday at 09:50"),
-        ("every mon and thu at 6pm gym", "01-07 18:00", "gym", "every Mon, Thu at 18:00"),
+        ("every mon and thu at 6pm gym", "01-07 18:00", "gym", "every Mon and Thu at 18:00"),
         ("every evening read", "01-06 18:00", "read", "every day at 18:00"),
         ("pills at 8am every day", "01-07 08:00", "pills", "every day at 08:00"),
         ("every 2 hours water", "01-06 12:00", "water", "every 2 h"),
@@ -57,7 +59,7 @@ def rings(rule, after, number):
 def test_a_reminder_is_set_for_the_time_that_was_typed(text, at, message, repeats):
     reminder = parse_reminder(text, WEDNESDAY)
     assert (f"{reminder.at:%m-%d %H:%M}", reminder.text) == (at, message)
-    assert (reminder.rule and describe_rule(reminder.rule)) == repeats
+    assert (reminder.rule and rule_in_words(reminder.rule)) == repeats
     if reminder.rule:
         assert next_ring(reminder.rule, WEDNESDAY) == reminder.at
 

@@ -31,9 +31,12 @@ async def test_reminders_can_be_listed_cancelled_and_brought_back(me):
 
 
 async def test_a_repeat_keeps_its_hour_over_the_clock_change_and_is_late_only_once(me):
-    assert "then every weekday at 09:15" in await me.says("/remind every weekday 9:15 stand-up")
+    assert "every weekday at 09:15 (next: Wed 3 Mar 09:15, Thu" in await me.says(
+        "/remind every weekday 9:15 stand-up"
+    )
     (missed,) = await pushes_at(me, "2027-03-26T12:00")
     assert "Late" in missed and "26 Mar 09:15" in missed
+    assert "17 earlier rings did not reach you, from Wed 3 Mar 09:15" in missed
     assert await pushes_at(me, "2027-03-29T09:14") == []
     assert [m.text for m in await pushes_at(me, "2027-03-29T09:15")] == ["⏰ stand-up"]
 
