@@ -1,5 +1,6 @@
 """Reads tasks for an actor. Scope is enforced here, below every tool, command and page."""
 
+import asyncio
 import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import product
@@ -9,10 +10,11 @@ from harness.common.ids import TaskId
 from harness.people.person import Actor
 from harness.tasks.lists import TaskLists
 from harness.tasks.local_filters import local_filters
+from harness.tasks.query import EVERYTHING, read_query
 from harness.tasks.task import Task
 from harness.tasks.tasklist import SHORT, TaskList
 from harness.taskwarrior.client import Taskwarrior
-from harness.taskwarrior.filters import EVERY_TASK, check_filter
+from harness.taskwarrior.filters import EVERY_TASK
 from harness.taskwarrior.records import UUID
 
 _PREFIX = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,28}")
@@ -30,8 +32,9 @@ class TaskReader:
 
     async def find(self, actor: Actor, typed: str, *, with_waiting: bool = False) -> "Tasks":
         """Open tasks by relevance, then any closed ones that were asked for, newest first."""
-        wanted, now = check_filter(typed), actor.now
-        tasks = await self.list(actor)
+        tasks, now = await self.list(actor), actor.now
+        query = await asyncio.to_thread(read_query, typed, tasks, now) if typed else EVERYTHING
+        wanted = query.filter
         found = tasks.ranked(now)
         if wanted.text:
             terms = local_filters(wanted.words, now, actor.person.list_zone)
@@ -52,6 +55,8 @@ class TaskReader:
             if wanted.asks_for_closed:
                 others = (task for task in matches.values() if not task.is_open)
                 found += sorted(others, key=lambda task: task.record.get("end", ""), reverse=True)
+        if query.readings:
+            found = await asyncio.to_thread(query.narrow, found)
         if with_waiting or wanted.asks_for_waiting:
             return found
         return [task for task in found if not task.is_waiting(now)]

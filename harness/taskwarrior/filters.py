@@ -15,7 +15,7 @@ _OTHER_TASKS_FIELD = re.compile(r"(?<![A-Za-z])(\d+|[0-9a-f]{8}[0-9a-f-]*)\.[A-Z
 _WORD = re.compile(r"""(?:"[^"]*"|(?<![^\s(:=])'[^']*'|(?<![^\s(])/[^/]*/|[^\s()])+""")
 _ASKS_FOR_CLOSED = re.compile(r"\b(status|end|uuid)[.:=]|\+(COMPLETED|DELETED|PARENT|TEMPLATE)\b")
 _ASKS_FOR_WAITING = re.compile(r"\bwait[.:=]|WAITING|:waiting")
-_PLAIN_QUOTES = str.maketrans("“”‘’\N{NO-BREAK SPACE}", "\"\"'' ")
+PLAIN_QUOTES = str.maketrans("“”‘’\N{NO-BREAK SPACE}", "\"\"'' ")
 
 _ALWAYS = "description.any:"
 _NEVER = "description.none:"
@@ -54,7 +54,7 @@ NO_TASK = Filter(_NEVER)
 
 def check_filter(typed: str) -> Filter:
     """Raises `CoachError` for anything that could reach settings or another task's fields."""
-    text = typed.strip().translate(_PLAIN_QUOTES)
+    text = typed.strip().translate(PLAIN_QUOTES)
     if len(text) > MAX_FILTER_CHARS:
         raise CoachError(f"A filter can have up to {MAX_FILTER_CHARS} characters.", remedy=HINT)
     bare = re.sub("[\"']", "", text)

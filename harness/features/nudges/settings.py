@@ -19,7 +19,8 @@ CAP = Preference("cap", int, 8)
 
 
 def _lead(text: str, _: Actor) -> timedelta:
-    if (lead := parse_duration(text)) > timedelta(days=7):
+    length = re.sub(r"(?i)\s+(?:before(?:hand)?|ahead|earl(?:y|ier)|in advance)\W*$", "", text)
+    if (lead := parse_duration(length)) > timedelta(days=7):
         raise CoachError("The lead can be a week at most.")
     return lead
 

@@ -47,7 +47,7 @@ async def change_setting(
     features: Registry, database: Database, actor: Actor, name: str, typed: str
 ) -> str:
     """Returns the receipt's line."""
-    setting, typed = find_setting(features.settings, name), typed.strip()
+    setting, typed = find_setting(features.settings, name), typed.strip().strip('"“”').strip()
     if not typed:
         example = f"For example: /set {name} {setting.example}"
         raise CoachError("That needs a value.", remedy=example)

@@ -4,50 +4,74 @@ import re
 from datetime import UTC, datetime, time
 from typing import Any
 
+from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import full_date
-from harness.dates import parse_time_of_day, parse_weekdays, parse_when
+from harness.dates import parse_when
+from harness.dates.day_ranges import DAY, read_period
 from harness.dates.days import weekday_names
-from harness.dates.setting_values import in_the_afternoon, may_be_pm, or_off
+from harness.dates.setting_values import or_off, parse_days, parse_hours
+from harness.dates.spelling import tidy
+from harness.dates.times import minutes_between
 from harness.dates.zones import parse_zone
 from harness.dispatch.feature import Setting
 from harness.people.person import Actor
 from harness.people.preferences import Hours, core_preference
 from harness.scheduler import times
 
-
-def _ends(text: str) -> list[str]:
-    ends = re.split(r"\s*(?:[-–—]|\b(?:to|until)\b)\s*", text.lower().removeprefix("from "))
-    if len(ends) != 2:
-        raise CoachError("I need a start and an end.", remedy="For example: 22:00-07:00.")
-    return ends
+LONGEST_NIGHT_SHIFT_MINUTES = 13 * 60
 
 
 def _quiet_hours(text: str, _: Actor) -> Hours:
-    first, last = _ends(text)
-    start, end = parse_time_of_day(first), parse_time_of_day(last)
-    if end <= start and may_be_pm(first):
-        start = in_the_afternoon(start)  # "10-7"
-    if start == end:
-        raise CoachError("Quiet hours cannot last all day.", remedy="/set pause holds every nudge.")
-    return Hours(start, end)
+    def is_night(start: time, end: time) -> bool:
+        return Hours(start, end).includes(time(4)) and not Hours(start, end).includes(time(12))
+
+    return Hours(*parse_hours(text, is_night))
 
 
 def _working_hours(text: str, _: Actor) -> Hours:
-    first, last = _ends(text)
-    start, end = parse_time_of_day(first), parse_time_of_day(last)
-    if end <= start and may_be_pm(last):
-        end = in_the_afternoon(end)  # "9-5"
-    if end <= start:
-        raise CoachError("Working hours must end after they start.", remedy="Try 09:00-17:00.")
+    def is_daytime(start: time, end: time) -> bool:
+        return time(5) <= start < end <= time(22) and minutes_between(start, end) >= 120
+
+    start, end = parse_hours(text, is_daytime)
+    if time() < end < start and minutes_between(start, end) > LONGEST_NIGHT_SHIFT_MINUTES:
+        raise CoachError(
+            "Working hours must end after they start, unless they are a night shift.",
+            remedy="Try 09:00-17:00 or 22:00-06:00.",
+        )
     return Hours(start, end)
 
 
 def _pause(text: str, actor: Actor) -> datetime:
-    words = re.sub(r"(?i)^(until|till|for)\s+", "", text)
-    when = parse_when(f"at {words}" if re.fullmatch(r"\d\d?", words) else words, actor.now)
-    until = when if isinstance(when, datetime) else times.at(when, time(), actor.now)
-    if until <= actor.now:
+    now, words = actor.now, tidy(text)
+    lead = re.match(r"(?:(until|till?|to|for|through|thru) )?", words)
+    assert lead  # It may be empty.
+    word, words = lead[1], words[lead.end() :]
+    is_until = word in ("until", "till", "til", "to")
+    if words.isdecimal() and not is_until:
+        raise CoachError(
+            f"“{words}” can mean hours, days or a time of day.",
+            remedy=f"Try “{words} hours”, “{words} days” or “until 3pm”.",
+        )
+    # "Until Friday" ends as Friday begins; "today" and "through Friday" take the day in.
+    period = None if is_until else read_period(words, now.date())
+    when: When
+    if period and period[0] <= now.date():
+        when = period[1] + DAY
+    elif period:
+        raise CoachError(
+            f"A pause starts now, so “{text}” can mean until it begins or until it ends.",
+            remedy=f"Try “until {period[0]}” or “through {period[1]}”.",
+        )
+    else:
+        when = parse_when(f"at {words}" if words.isdecimal() else words or text, now)
+        is_whole = word in ("through", "thru") or re.search(
+            r"\bend of|^eo|^cob|^to(?:day|night)$", words
+        )
+        if not isinstance(when, datetime) and is_whole:
+            when += DAY
+    until = when if isinstance(when, datetime) else times.at(when, time(), now)
+    if until.timestamp() <= now.timestamp():
         raise CoachError("That time has passed.", remedy="Name a later one, or use off.")
     return until.astimezone(UTC)
 
@@ -83,7 +107,7 @@ CORE_SETTINGS: list[Setting[Any]] = [
         core_preference("days"),
         "Working days",
         "mon-fri",
-        lambda text, _: tuple(sorted(parse_weekdays(text))),
+        lambda text, _: parse_days(text),
         lambda days, _: weekday_names(days),
     ),
     Setting("hours", core_preference("hours"), "Working hours", "09:00-17:00", _working_hours),

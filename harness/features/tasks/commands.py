@@ -1,6 +1,7 @@
 """`/tasks`, `/add` and `/done`."""
 
 import asyncio
+from contextlib import suppress
 
 from harness.common.errors import CoachError
 from harness.common.words import clip, count
@@ -9,24 +10,14 @@ from harness.features.tasks import views
 from harness.features.tasks.typed import read_tasks
 from harness.messages.reply import Reply, reply
 from harness.tasks.cards import ButtonSet, added_cards, done_button, task_card
-from harness.tasks.search import matching
+from harness.tasks.search import matching, near_misses
 
 MAX_CHOICES = 8
-EVERYDAY_FILTERS = {
-    "all": "",
-    "today": "due:today",
-    "tomorrow": "due:tomorrow",
-    "overdue": "+OVERDUE",
-    "waiting": "+WAITING",
-    "done": "status:completed",
-}
-"""Taskwarrior would look for the word in descriptions, and so say that nothing is overdue."""
 CHOICE_BUTTONS = ButtonSet("choice", lambda chip: (done_button(chip),))
 
 
 async def list_tasks(request: Request, words: str) -> Reply:
-    wanted = EVERYDAY_FILTERS.get(words.lower(), words)
-    return await views.task_list(request.tasks, request.actor, wanted)
+    return await views.task_list(request.tasks, request.actor, words)
 
 
 async def add(request: Request, typed: str) -> Reply:
@@ -40,11 +31,19 @@ async def done(request: Request, words: str) -> Reply:
     if not words:
         raise CoachError("Which task?", remedy="Give a few of its words: /done dentist")
     tasks = await request.tasks.list(actor)
-    found, is_exact = await asyncio.to_thread(matching, words, tasks.ranked(actor.now))
+    ranked = tasks.ranked(actor.now)
+    found, is_exact = await asyncio.to_thread(matching, words, ranked)
+    # A bare number may be meant as a place in a list, so it is never enough.
+    if not found or (words.isdigit() and found[0].description != words):
+        # Words that make no filter may still be a misspelt title.
+        with suppress(CoachError):
+            listed = await request.tasks.find(actor, words, with_waiting=True)
+            found = [task for task in listed if task.is_open]
+        is_exact = False
+    found = found or await asyncio.to_thread(near_misses, words, ranked)
     if not found:
         raise CoachError(f"No open task matches “{clip(words, 80)}”.", remedy="/tasks lists them.")
-    # A bare number may be meant as a list position or a Taskwarrior id, so it is never enough.
-    if len(found) == 1 and is_exact and (not words.isdigit() or found[0].description == words):
+    if len(found) == 1 and is_exact:
         outcome = await request.tasks.press(actor, found[0].uuid, "done")
         return reply() if outcome.is_changed or outcome.is_failed else reply(outcome.summary)
     is_several = is_exact and len(found) > 1

@@ -12,7 +12,6 @@ from harness.dispatch.answers import is_newcomer
 from harness.dispatch.feature import Erasure, Registry
 from harness.dispatch.request import Request, Result
 from harness.features.tasks import views
-from harness.features.tasks.commands import EVERYDAY_FILTERS
 from harness.messages.navigation import PANEL
 from harness.messages.platform import PanelKind
 from harness.messages.reply import Action, Reply, reply
@@ -37,7 +36,7 @@ class Panel:
 
     async def command(self, request: Request, words: str) -> Reply:
         actor, account = request.actor, request.arrival.account
-        view = PANEL(EVERYDAY_FILTERS.get(words.lower(), words), "0")
+        view = PANEL(words, "0")
         if (kind := self._kind(account)) is None:
             return await self._features.build(actor, view)
         await self._show(actor, account, view, anew=kind == "pinned")

@@ -34,7 +34,7 @@ TYPED = {
 REFUSED = {
     "colour blue": "There are: timezone",
     "mornin 8": "Did you mean morning?",
-    "timezone EST": "no summer time",
+    "timezone Australia": "several time zones",
     "morning": "/set morning 08:30",
     "morning 25:00": "25:00",
     "timezone Mars": "Europe/Berlin",

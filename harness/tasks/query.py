@@ -1,0 +1,210 @@
+"""What was typed into a search: plain words, days, and parts of a Taskwarrior filter."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from harness.common.errors import CoachError
+from harness.common.words import day_of
+from harness.dates.day_ranges import DayRange, read_day_ranges
+from harness.dates.spelling import tidy
+from harness.dates.stored import to_iso
+from harness.dates.when import parse_when
+from harness.tasks.search import FILLERS, folded, words_of
+from harness.tasks.task import BUILT_IN, Task
+from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.filters import (
+    EVERY_TASK,
+    MAX_FILTER_CHARS,
+    PLAIN_QUOTES,
+    Filter,
+    check_filter,
+)
+
+Predicate = Callable[[Task], bool]
+
+MAX_PHRASE_WORDS = 6
+_OPERATOR = re.compile(r"(?i)x?or|not|!|[<>]=?|[!=]?[=~]=?")
+_TERM = re.compile(
+    r"[+-][^\W\d].*|[+-]@.+|/.+/|[A-Za-z_][\w.]*[:=<>~](?!//).+|\d+(?:[,-]\d+)*,\d+"
+    r"|(?=.*\d)[0-9a-f]{8}(?:-[0-9a-f-]+)?"
+)
+_CLOSED = {"done": "completed", "completed": "completed", "finished": "completed"}
+_STATES = {word: f"status:{status}" for word, status in _CLOSED.items()} | {
+    "waiting": "+WAITING",
+    "blocked": "+BLOCKED",
+    "started": "+ACTIVE",
+}
+_ASKING = frozenset({"all", "tasks", "task", "what", "whats", "is", "are", "show", "due"})
+_ONLY_A_TIME = re.compile(r"(?:due|overdue|today|tomorrow|yesterday|this|next)\b")
+
+
+@dataclass(frozen=True)
+class Query:
+    filter: Filter
+    """For Taskwarrior."""
+    readings: tuple[tuple[Predicate, ...], ...] = ()
+    """Of the plain words, if there are any. A task has to pass every test of one."""
+
+    def narrow(self, tasks: Iterable[Task]) -> list[Task]:
+        return [
+            task
+            for task in tasks
+            if not self.readings or any(all(test(task) for test in each) for each in self.readings)
+        ]
+
+
+EVERYTHING = Query(EVERY_TASK)
+
+
+def read_query(typed: str, tasks: TaskList, now: datetime) -> Query:
+    if len(typed) > MAX_FILTER_CHARS:
+        return Query(check_filter(typed))
+    text = _joined(typed.strip().translate(PLAIN_QUOTES), tasks)
+    words = Filter(text).words
+    terms = [word for word in words if _is_term(word, tasks)]
+    operators = [word.lower() for word in words if _OPERATOR.fullmatch(word)]
+    has_brackets = bool(re.search("[()]", text))
+    if (terms and (operators or has_brackets)) or _is_expression(operators, has_brackets):
+        # Its parts depend on each other, so all of it is Taskwarrior's.
+        for term in set(terms):
+            text = text.replace(term, _respelled(term, tasks, now))
+        return Query(check_filter(text))
+    plain = [word for word in words if word not in terms]
+    terms = [_respelled(term, tasks, now) for term in terms]
+    # A number that no title holds is Taskwarrior's id.
+    if re.fullmatch(r"\d+(?:-\d+)?", text) and not any(map(_holds(text), tasks.open)):
+        return Query(check_filter(text))
+    state = next((word for word in plain if _key(word) in _STATES), None)
+    is_in_title = len(plain) > 1 and any(map(_has_whole(plain), tasks.open))
+    field = "due"
+    if state and not is_in_title:
+        plain.remove(state)
+        terms.append(_STATES[_key(state)])
+        field = "end" if _key(state) in _CLOSED else field
+    choices: list[list[str]] = [[]]
+    for word in plain:
+        if word.lower() == "or" and len(plain) > 1:
+            choices.append([])
+        else:
+            choices[-1].append(word)
+    readings = [each for choice in choices if choice for each in _readings(choice, field, now)]
+    return Query(check_filter(" ".join(terms)), tuple(readings))
+
+
+def _is_expression(operators: list[str], has_brackets: bool) -> bool:
+    """Between plain words, "or" is understood here and "not" is just a word."""
+    return bool(set(operators) - {"or", "not", "!"}) or (has_brackets and "or" in operators)
+
+
+def _joined(text: str, tasks: TaskList) -> str:
+    """Phones put a space after a colon."""
+
+    def join(found: re.Match[str]) -> str:
+        name, value = found[1].lower(), found[2]
+        if "project".startswith(name):
+            fits = any(folded(task.project).startswith(folded(value)) for task in tasks.open)
+        else:
+            fits = "priority".startswith(name) and value.upper() in tasks.priorities
+        if name == "due" and not _OPERATOR.fullmatch(value) and value != "and":
+            return f"due {value}"
+        return f"{name}:{value}" if fits else found[0]
+
+    return re.sub(r"(?<!\S)([A-Za-z]{3,}): +(\w[\w.]*)(?!\S)", join, text)
+
+
+def _is_term(word: str, tasks: TaskList) -> bool:
+    if not (empty := re.fullmatch(r"([A-Za-z_]\w*)(\.\w+)?[:=]", word)):
+        return bool(_TERM.fullmatch(word)) and not word.isdigit()
+    name = empty[1]
+    return bool(empty[2]) or _is_field(name) or any(name in task.record for task in tasks.open)
+
+
+def _is_field(name: str) -> bool:
+    return len(name) > 2 and any(field.startswith(name.lower()) for field in BUILT_IN)
+
+
+def _respelled(term: str, tasks: TaskList, now: datetime) -> str:
+    """In the case and the form of date that Taskwarrior knows."""
+    if not (found := re.fullmatch(r"(\w+)((?:\.\w+)?:)(.+)", term)) or not _is_field(found[1]):
+        return term
+    name, value = found[1].lower(), found[3]
+    if "priority".startswith(name) and value not in tasks.priorities:
+        value = next((each for each in tasks.priorities if each.lower() == value.lower()), value)
+    elif "project".startswith(name):
+        projects = {task.project for task in tasks.open}
+        if not any(each.startswith(value) for each in projects):
+            alike = (each for each in sorted(projects) if folded(each) == folded(value))
+            value = next(alike, value)
+    elif name in ("due", "scheduled", "wait", "until", "end", "entry") and re.fullmatch(
+        r"\d\d?[./]\d\d?(?:[./]\d*)?", value
+    ):
+        value = to_iso(parse_when(value, now), now.tzinfo)
+    return name + found[2].lower() + value
+
+
+def _readings(words: list[str], field: str, now: datetime) -> list[tuple[Predicate, ...]]:
+    """With days as days, and, since "the Monday report" may be a title, as words too."""
+    tests: list[Predicate] = []
+    others, position = [], 0
+    while position < len(words):
+        for end in range(min(len(words), position + MAX_PHRASE_WORDS), position, -1):
+            if test := _time_test(tidy(" ".join(words[position:end])), field, now):
+                tests.append(test)
+                position = end
+                break
+        else:
+            others.append(words[position])
+            position += 1
+    meant = [word for word in others if _key(word) not in FILLERS | _ASKING]
+    if not tests and not meant and not {"all", "tasks"} & set(map(_key, others)):
+        meant = others
+    reading = (*tests, *map(_holds, meant))
+    if tests and (meant or not any(_ONLY_A_TIME.match(_key(word)) for word in words)):
+        return [reading, (_has_whole(words),)]
+    return [reading]
+
+
+def _time_test(words: str, field: str, now: datetime) -> Predicate | None:
+    if words in ("overdue", "over due", "past due"):
+        return lambda task: task.is_overdue(now)
+    if re.fullmatch(r"undated|(?:with )?no (?:due )?date|without (?:a )?(?:due )?date", words):
+        return lambda task: task.due is None
+    if words == "due":
+        return lambda task: task.due is not None
+    if found := re.fullmatch(r"(due|scheduled) (?:for )?(.+)", words):
+        field, words = found[1], found[2]
+    # An impossible date is searched for as words.
+    with suppress(CoachError):
+        if words and not words.isdigit() and (ranges := read_day_ranges(words, now)):
+            return partial(_falls_in, ranges, field, now)
+    return None
+
+
+def _falls_in(ranges: tuple[DayRange, ...], field: str, now: datetime, task: Task) -> bool:
+    when = task.moment(field) if field == "end" else task.when(field)
+    return when is not None and any(first <= day_of(when, now) <= last for first, last in ranges)
+
+
+def _holds(word: str) -> Predicate:
+    """Anywhere in the title or a note, or as a tag or a level of the project."""
+    wanted = _key(word)
+    pattern = re.compile(rf"(?<!\d){wanted}(?!\d)" if wanted.isdecimal() else re.escape(wanted))
+    name = re.compile(rf"(?<!\w){re.escape(wanted.lstrip('#@') or wanted)}(?!\w)")
+    return lambda task: bool(
+        pattern.search(folded("\n".join([task.description, *task.notes])))
+        or name.search(folded(" ".join([task.project, *task.tags])).replace("_", " "))
+        or word in task.tags
+    )
+
+
+def _has_whole(words: list[str]) -> Predicate:
+    wanted = set(words_of(" ".join(words)))
+    return lambda task: wanted <= set(words_of(task.description))
+
+
+def _key(word: str) -> str:
+    return folded(word).strip("\"'.,:;!?") or folded(word)
