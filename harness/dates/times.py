@@ -136,6 +136,8 @@ def _either_half(words: str) -> tuple[time, ...]:
 
 def parse_time_of_day(text: str) -> time:
     """For settings: without am or pm it is the 24-hour clock."""
-    if (written := _as_written(tidy(text).removeprefix("at "))) is None:
+    words = tidy(text).removeprefix("at ")
+    with_part = read_times(words) if re.search(rf"\d.* (?:{PART})$", words) else ()
+    if (written := with_part[0] if with_part else _as_written(_clock_spelling(words))) is None:
         raise unreadable(text, "a time of day", "“08:30”, “8am” or “17:30”")
     return written
