@@ -24,10 +24,10 @@ def address_file(home: Path) -> Path:
 
 def hook_files(place: ListPaths) -> dict[Path, str]:
     """The path and text of each hook that their own `task` runs."""
-    turns = {"coach_turn": place.coach_lock, "shell_turns": place.shell_locks}
+    locks = {"coach_lock": place.coach_lock, "shell_locks": place.shell_locks}
     notice = {"address_file": address_file(place.home), "secret_file": place.folder / SECRET_FILE}
     return {
-        place.hooks / name: _script(script, **turns, **notice, person=place.person)
+        place.hooks / name: _script(script, **locks, **notice, person=place.person)
         for name, script in SHELL_HOOKS.items()
     }
 

@@ -44,8 +44,8 @@ class Desk(Someone):
     async def actor(self, key=None, *, within=None, **traits):
         person = await self.person()
         if within:
-            walled = replace(person.preferences, scopes={"telegram": Scope((within,))})
-            person = replace(person, preferences=walled)
+            scoped = replace(person.preferences, scopes={"telegram": Scope((within,))})
+            person = replace(person, preferences=scoped)
         key = key or secrets.token_hex(4)
         return Actor(person, "telegram", key, lambda: self.world.now, **traits)
 

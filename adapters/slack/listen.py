@@ -113,8 +113,10 @@ class Listener:
             deadline = time.monotonic() + CATCH_UP_SECONDS
             async with self._queues.setdefault(arrival.account, asyncio.Lock()):
                 await self._catch_up.go_first(arrival.account, deadline - time.monotonic())
-                follows_gap = self._catch_up.owes(arrival.account)
-                is_stored = await self._store(replace(arrival, follows_gap=follows_gap))
+                has_missed_earlier = self._catch_up.owes(arrival.account)
+                is_stored = await self._store(
+                    replace(arrival, has_missed_earlier=has_missed_earlier)
+                )
         else:
             is_stored = await self._store(arrival)
         if not is_stored:

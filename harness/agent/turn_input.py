@@ -115,7 +115,7 @@ class InputReader:
         card = await self._database.read(
             partial(cards.holding, account=message.account, message=message.reply_to)
         )
-        if card is None or not card.is_tellable:
+        if card is None or card.is_secret:
             return None
         return _with_reasons_of(
             card.reply, (await self._redrawer.revision_for(actor, card.reply))(card.reply)

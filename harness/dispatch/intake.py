@@ -276,7 +276,9 @@ def _storable(value: Any) -> Any:
 
 def _catch_up_cursor(arrival: Incoming) -> datetime | None:
     """The time up to which this shows that nothing in the platform's history was missed."""
-    is_proof = isinstance(arrival, IncomingMessage) and arrival.message and not arrival.follows_gap
+    is_proof = (
+        isinstance(arrival, IncomingMessage) and arrival.message and not arrival.has_missed_earlier
+    )
     return arrival.at if is_proof else None
 
 

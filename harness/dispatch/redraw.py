@@ -185,7 +185,7 @@ class Redrawer:
 
         # A tapped card is drawn first, by its own handler.
         for membership in person.memberships:
-            await self._outbox.unheld(membership.account)
+            await self._outbox.wait_for_release(membership.account)
         # The refresh that woke us holds the lock until its export is the current one.
         async with self._lists.lock(person):
             owed, stale = await self._database.read(find)

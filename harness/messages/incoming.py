@@ -52,7 +52,7 @@ class IncomingMessage(Arrival):
     """None for what leaves no message in the chat, such as a slash command or a shortcut."""
     reply_to: MessageId | None = None
     edited: bool = False
-    follows_gap: bool = False
+    has_missed_earlier: bool = False
     """Earlier messages may still be missing, so this one must not move the catch-up mark."""
     forwards: tuple[Forward, ...] = ()
     attachments: tuple[Attachment, ...] = ()

@@ -67,7 +67,7 @@ class Card:
         self.is_sent: bool = row.sent_version > 0
         self.is_current: bool = row.sent_version >= row.version
         self.is_silent: bool = row.is_silent
-        self.is_tellable: bool = not row.is_secret
+        self.is_secret: bool = row.is_secret
         self.created_at: datetime = row.created_at
         self.stored: str = row.reply
 

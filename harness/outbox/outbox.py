@@ -141,7 +141,7 @@ class Outbox:
                 del self._holds[account], self._released[account]
                 released.set()
 
-    async def unheld(self, account: Account) -> None:
+    async def wait_for_release(self, account: Account) -> None:
         if released := self._released.get(account):
             await released.wait()
 
@@ -214,7 +214,7 @@ class Outbox:
             return min(waiting, key=lambda card: waiting[card][0])
 
         while queue == "redraws" and account in self._released:
-            await self.unheld(account)
+            await self.wait_for_release(account)
         if waiting and queue != "answers":
             await self.pacer.give_way(surface.rates(waiting[first()][1], account))
         if not waiting:
@@ -257,10 +257,10 @@ class Outbox:
             except Exception:
                 log.exception("message given up", surface=surface.platform.name, card=card_id)
                 if queue != "redraws" and card.kind != "panel":
-                    await self._stand_in_for(card)
+                    await self._report_refusal(card)
                 await delivery.conclude()
 
-    async def _stand_in_for(self, card: Card) -> None:
+    async def _report_refusal(self, card: Card) -> None:
         """First with its bare words, and if those are refused too, with the notice alone."""
         if card.reply.parts[-1:] != (REFUSED,):
             shown = reply(*filter(None, [plain_text(card.reply)]), REFUSED)
@@ -268,7 +268,7 @@ class Outbox:
             shown = reply(REFUSED)
         else:
             return
-        key, is_secret = f"refused:{card.id}:{card.version}", not card.is_tellable
+        key, is_secret = f"refused:{card.id}:{card.version}", card.is_secret
         await self.post(
             Post(card.person, key, card.to, shown, silent=card.is_silent, is_secret=is_secret)
         )

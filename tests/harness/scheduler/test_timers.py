@@ -98,7 +98,7 @@ async def month_of(user, zone, chance):
             hour = chance.choice([10, 15, 21])
             tasks.append({"description": f"Night {day}", "due": local(day, 1, 30)})
             tasks.append({"description": f"Day {day}", "due": local(day, hour)})
-            owed[f"Night {day}"] = [local(day, 7)]
+            owed[f"Night {day}"] = [local(day - timedelta(1), 21, 45), local(day, 7)]
             owed[f"Day {day}"] = [local(day, hour - 1, 30), local(day, hour)]
     await user.has(*tasks)
     return owed
