@@ -1,4 +1,6 @@
+import json
 from datetime import datetime
+from pathlib import Path
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
@@ -70,3 +72,12 @@ def test_a_value_with_no_one_meaning_is_refused_with_the_reason(name, typed, sai
 def test_every_other_name_of_a_zone_leads_to_it():
     for key, names in _OTHER_NAMES.items():
         assert {find_zone(name).key for name in names.split(", ")} == {key}
+
+
+async def test_the_sample_settings_are_stored_as_meant(me):
+    cases = json.loads((Path(__file__).parents[3] / "cases/phrases.json").read_text("utf-8"))
+    for case in cases["phrases"]:
+        if case["command"] == "set" and not case["text"].startswith("scope"):
+            (shown,) = case["right"][0].values()
+            receipt = (await me.says(f"/set {case['text']}")).text
+            assert "✓" in receipt and shown in receipt.rpartition("→")[2], case["text"]
