@@ -95,7 +95,7 @@ def _split(text: str, now: datetime) -> tuple[list[str], str]:
 def _rule(repeat: Repeat, first: datetime) -> Rule:
     rule = Rule("DAILY", first.date(), interval=repeat.days)
     if repeat.months:
-        days = (repeat.month_day or first.day,)
+        days: tuple[int, ...] = (repeat.month_day or first.day,)
         rule = replace(rule, frequency="MONTHLY", interval=repeat.months, month_days=days)
         if repeat.months % 12 == 0:
             rule = replace(rule, frequency="YEARLY", interval=repeat.months // 12)

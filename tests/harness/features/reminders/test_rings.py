@@ -124,3 +124,13 @@ async def test_a_later_ring_can_be_moved_and_stays_moved_after_travel(me, model)
     await me.says("/undo")
     listed = await me.says("/remind")
     assert "1 reminder" in listed and "Tue 2 Mar 11:00, Wed 3 Mar 11:00" in listed
+
+
+async def test_a_skipped_ring_stays_skipped_when_the_clock_is_set_back(me, model):
+    await has_reminder(me, model, "daily")
+    await me.presses("Skip next", on=await me.says("/remind"))
+    await pushes_at(me, "2027-03-05T12:00")
+    await me.world.reaches("2027-03-02T10:30")
+    assert "next: Wed 3 Mar 11:00" in await me.says("/remind")
+    await me.world.reaches("2027-03-05T12:01")
+    assert "next: Sat 6 Mar 11:00" in await me.says("/remind")
