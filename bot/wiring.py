@@ -40,6 +40,7 @@ from harness.features.nudges.feature import nudges_feature
 from harness.features.plan.feature import plan_feature, redraw_plans
 from harness.features.plan.planner import Planner
 from harness.features.reminders.feature import reminders_feature
+from harness.features.repeats.feature import repeats_feature
 from harness.features.reviews.feature import reviews_feature
 from harness.features.reviews.reviews import Reviews
 from harness.features.settings.core import CORE_SETTINGS
@@ -133,6 +134,7 @@ def build_coach(
         nudges_feature(tasks, outbox, calendars),
         memory_feature(features, database, events),
         accounts_feature(features, sign_in_url),
+        repeats_feature(home.lists, outbox),
         clock_feature(database),
         navigation_feature(features),
         confirm_feature(features),

@@ -75,7 +75,10 @@ def task_card(
     named_above: bool = False,
 ) -> TaskCard:
     chip = chip_of(task, tasks, now)
-    return TaskCard(chip, buttons.buttons(chip), buttons.name, number, note, named_above)
+    shown = buttons.buttons(chip)
+    if buttons.is_for_details and task.is_open and task.series:
+        shown += (STATUS.button("Skip this one", "delete", task.uuid),)
+    return TaskCard(chip, shown, buttons.name, number, note, named_above)
 
 
 def added_cards(outcomes: list[Outcome], tasks: TaskList, now: datetime) -> list[Part]:

@@ -87,7 +87,7 @@ def _verb(before: Task | None, after: Task) -> str:
     if before is None:
         return "Added"
     if before.status != after.status:
-        ended = "Series ended" if before.is_series else "Deleted"
+        ended = "Series ended" if before.is_series else "Skipped" if after.series else "Deleted"
         return {"completed": "Done", "deleted": ended}.get(after.status, "Reopened")
     if before.is_active != after.is_active:
         return "Started" if after.is_active else "Stopped"

@@ -31,6 +31,7 @@ from harness.taskwarrior.client import MAX_UUIDS_PER_CALL, Taskwarrior
 from harness.taskwarrior.filters import Filter
 from harness.taskwarrior.paths import ListPaths
 from harness.taskwarrior.records import DATE_FIELDS, Record
+from harness.taskwarrior.shell_lock import acquire_shell_lock, release_shell_lock
 from harness.taskwarrior.taskrc import is_on
 
 T = TypeVar("T")
@@ -191,7 +192,12 @@ def _read(
         stamp = task.paths.stamp()
         records = task.export(wanted)
         if task.binary.major >= 3 and needs_collecting(records, person, now, task.settings):
-            records = task.export(wanted, collect_garbage=True)
+            # A report in the shell at the same moment would make each instance a second time.
+            acquire_shell_lock(task.paths)
+            try:
+                records = task.export(wanted, collect_garbage=True)
+            finally:
+                release_shell_lock(task.paths)
         tasks = _list_of(records, task, person)
         closed = {r["uuid"]: r for r in records if r["status"] in CLOSED}
         missing = {*previous.tasks, *written} - tasks.tasks.keys() - closed.keys()

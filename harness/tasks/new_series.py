@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from itertools import islice, takewhile
 
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import one_line
+from harness.dates.repeats import read_rule
 from harness.dates.rules import Frequency, Rule
 from harness.tasks.fields import NATIVE
 from harness.tasks.rule_series import (
@@ -56,10 +57,19 @@ def read_recur(recur: str, task: Task, now: datetime) -> Rule | None:
     if recur.startswith(NATIVE):
         return None
     due = task.due.astimezone(now.tzinfo) if isinstance(task.due, datetime) else task.due
-    text = recur if "=" in recur else _as_rrule(recur)
-    if "=" not in recur:
+    rule: Rule | None
+    if "=" in recur:
+        rule = Rule.parse(recur, due or now.date())
+    elif plain := _as_rrule(recur):
         _require_due(task, recur)
-    rule = Rule.parse(text, due or now.date())
+        rule = Rule.parse(plain, due)
+    else:
+        # Words, as the model is shown them, count from the due date too.
+        rule = read_rule(
+            recur, datetime.combine(day_of_slot(due), time(), now.tzinfo) if due else now
+        )
+    if rule is None:
+        raise _unknown_period(recur)
     if isinstance(due, datetime) and not rule.times:
         return replace(rule, times=(due.time().replace(second=0, microsecond=0),))
     return rule
@@ -126,14 +136,14 @@ def _count_left(rule: Rule, series: Task, slot: Slot) -> int | None:
     return max(rule.count - len(list(earlier)), 1)
 
 
-def _as_rrule(period: str) -> str:
+def _as_rrule(period: str) -> str | None:
     text = "".join(period.lower().split())
     if text == "weekdays":
         return "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"
     for unit, (frequency, size) in UNITS.items():
         if found := re.fullmatch(rf"p?([1-9]\d{{0,2}})(?:{unit})", NAMED.get(text, text)):
             return f"FREQ={frequency};INTERVAL={int(found[1]) * size}"
-    raise _unknown_period(period)
+    return None
 
 
 def _as_native(task: Task, period: str, now: datetime) -> Record:

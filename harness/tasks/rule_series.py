@@ -32,6 +32,8 @@ from harness.taskwarrior.records import Record
 
 DORMANT = {"status": "recurring", "recur": "50y", "mask": "X" * 32}
 """The mask says that Taskwarrior has made those already. A longer period overflows on 2.6."""
+KEPT_AFTER_LAST = timedelta(days=90)
+"""The template of a series that has run out, so that an Undo can still bring it back."""
 TIMING = ("due", "scheduled", "wait")
 """Each instance has these dates of its own."""
 NOT_COPIED = VOLATILE | SERIES_FIELDS | {"parent", "imask", "recur", "rtype", "start", "end"}
@@ -123,7 +125,11 @@ def wall_dates(series: Task, slot: Slot) -> dict[str, Slot]:
     for name in TIMING:
         if when := series.when(name):
             at = on_wall(when, zone)
-            if all(isinstance(each, datetime) for each in (at, first, slot)):
+            if (
+                isinstance(at, datetime)
+                and isinstance(first, datetime)
+                and isinstance(slot, datetime)
+            ):
                 dates[name] = at + (slot - first)
             else:
                 dates[name] = at + (day_of_slot(slot) - day_of_slot(first))
@@ -179,7 +185,9 @@ def upkeep(series: Task, members: list[Task], last: Task | None, now: datetime) 
         number = len(made) + (newest.number if newest else 0)
         newest = Newest(_read_slot(made[-1][SLOT]), made[-1]["uuid"], number)
         return [*moved, *made, series.record | {NEWEST: str(newest)}]
-    return moved if members else [series.record | {"status": "deleted", "end": stamp(now)}]
+    if newest and not members and now.date() - day_of_slot(newest.slot) > KEPT_AFTER_LAST:
+        return [series.record | {"status": "deleted", "end": stamp(now)}]
+    return moved
 
 
 def is_withdrawn(record: Record) -> bool:

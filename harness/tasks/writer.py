@@ -166,7 +166,9 @@ class Writer:
                 uuid, wrap = write.step.uuid, export.tasks.wrap
                 before, after = write.task(wrap), stored.get(uuid)
                 if after and _was_stored(write, after):
-                    summary = describe_change(before, after, actor.now)
+                    # Against the list as it now is, which tells a skip from a series' end.
+                    shown = wrap(after.record) if after.status == "deleted" else after
+                    summary = describe_change(before, shown, actor.now)
                     journal.conclude(db, write.entry, "done", summary, after.record)
                     outcomes[uuid] = Outcome(uuid, summary, after, is_changed=True)
                 else:

@@ -130,3 +130,27 @@ async def test_undoing_a_series_keeps_an_instance_that_was_edited(desk, edit):
 
     assert [t["uuid"] for t in await desk.tasks("status:pending")] == [edited["uuid"]]
     assert "Kept “Water plants”" in notes[0]
+
+
+@pytest.mark.parametrize("recur", [None, "2w"])
+async def test_a_new_date_keeps_wait_and_only_a_new_repeat_makes_it_a_rule(desk, today, recur):
+    days = [today + timedelta(n) for n in range(7)]
+    first = await desk.add("Bins", due=str(days[3]), wait=str(days[2]), recur=native("weekly"))
+    await desk.update(first, series=True, due=str(days[6]), **({"recur": recur} if recur else {}))
+    (new,) = await instances(desk)
+    assert (new.due, new.when("wait"), bool(new.rule)) == (days[6], days[5], bool(recur))
+
+
+async def test_each_morning_has_its_instance_while_the_shell_s_ids_must_stay(desk, today):
+    if desk.version < 3:
+        pytest.skip("2.6 makes instances on any read, by the machine's clock")
+    await desk.links()
+    await desk.has("Milk", "Eggs")
+    await desk.shell("list")
+    await desk.shell("1", "done")
+    await desk.world.reaches(f"{today}T12:00")
+    await desk.add("Pills", due=str(today), recur=native("daily"))
+    for day in (today + timedelta(n) for n in (1, 2, 3)):
+        await desk.world.reaches(f"{day}T07:00")
+        assert [task.due for task in await instances(desk)].count(day) == 1
+    assert [task["id"] for task in await desk.tasks("status:pending", "-CHILD")] == [2]
