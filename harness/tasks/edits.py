@@ -95,7 +95,8 @@ def steps_for(edit: Edit, context: EditContext, actor: Actor) -> list[Step]:
     if series and not (series.is_series and actor.scope.admits(series.project)):
         series = None
     given = change.model_fields_set
-    is_new_period = "recur" in given and (change.recur or "") != (task.recur if task else "")
+    period = (change.recur or "").removeprefix(NATIVE)
+    is_new_period = "recur" in given and period != (task.recur if task else "")
     if series and (change.series or series is task):
         if is_new_period and not change.recur:
             return [status_step(series.uuid, "delete", context.now)]

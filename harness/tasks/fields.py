@@ -59,7 +59,7 @@ def native(period: str) -> str:
 
     Any other value (`str(rule)`, an RRULE or a plain period) makes a series that follows a `Rule`.
     """
-    return NATIVE + period
+    return period and NATIVE + period
 
 
 StatusAction = Literal["done", "start", "stop", "reopen", "delete"]

@@ -121,7 +121,7 @@ def wall_dates(series: Task, slot: Slot) -> dict[str, Slot]:
     """Each lies as far from `slot` on the wall clock as the template's does from its due date."""
     zone = zone_of(series)
     first = on_wall(series.due, zone) if series.due else slot
-    dates = {}
+    dates: dict[str, Slot] = {}
     for name in TIMING:
         if when := series.when(name):
             at = on_wall(when, zone)

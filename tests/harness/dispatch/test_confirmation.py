@@ -8,7 +8,7 @@ from harness.common.errors import CoachError
 from harness.dispatch.confirm import confirm
 from harness.store.database import DatabaseDown
 from harness.store.tables import proposals
-from harness.tasks.fields import TaskChange, TaskFields
+from harness.tasks.fields import TaskChange, TaskFields, native
 from harness.tasks.writer import Writer
 from tests.standins.model_replies import call_many
 
@@ -154,7 +154,7 @@ async def test_the_model_cannot_confirm_or_delete_by_another_road(desk, model):
     insisting = "set_task_status", {"uuids": [uuid], "action": "delete", "confirmed": True}
     await desk.asks(status("delete", uuid), status("delete", uuid), insisting, ("confirm", {}))
     await desk.asks(status("delete", uuid))
-    for fields in ({"until": "2020-01-01"}, {"recur": "weekly", "due": "2027-03-05"}):
+    for fields in ({"until": "2020-01-01"}, {"recur": native("weekly"), "due": "2027-03-05"}):
         preview = await desk.asks(("update_tasks", {"changes": [{"uuid": uuid, **fields}]}))
         assert "not made yet" in preview
     assert [(t["status"], "until" in t) for t in await desk.tasks()] == [("pending", False)]
