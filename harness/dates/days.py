@@ -1,10 +1,13 @@
 """Calendar days: "fri", "6 March", "end of month", "03/04"."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import count, islice
 
+from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta
 
 from harness.common.errors import CoachError
@@ -20,25 +23,36 @@ MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 ORDINAL = r"(?:st|nd|rd|th)"
+TOMORROW = r"(?:tomm?orr?ow|tmrw?|tmw|tomo|tomoz|2morr?ow?)"
 WORKING_DAYS = frozenset(range(5))
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DAYS_AHEAD = {
     "yesterday": -1,
-    "today|tod|sod": 0,
-    "tomorrow|tom|tmrw?|tomm?orr?ow|sond|eond|next day": 1,
-    "day after tomorrow": 2,
+    "today|tod|sod|later today|2day": 0,
+    f"{TOMORROW}|tom|sond|eond|next day": 1,
+    f"day after {TOMORROW}": 2,
 }
 _GROUPS = {
     r"all|every ?day|daily|all days": frozenset(range(7)),
     r"(?:week|work|working |business )days?": WORKING_DAYS,
     r"weekends?": frozenset({5, 6}),
 }
+_HOLIDAYS = {
+    "(?:christmas|xmas) eve": "24 dec",
+    "(?:christmas|xmas)(?: day)?": "25 dec",
+    "new year'?s eve": "31 dec",
+    "new year(?:'?s(?: day)?)?": "1 jan",
+    "valentine'?s day": "14 feb",
+    "halloween": "31 oct",
+}
+HOLIDAY = "|".join([*_HOLIDAYS, "easter(?: sunday)?"])
 _PERIODS = {"w": "week", "m": "month", "q": "quarter", "y": "year"}
-_YEAR = r"(?:[ -](?P<year>(?:19|2[01])\d\d))?"
+_YEAR = r"(?:(?:[ /.,-]| of | in )(?P<year>(?:19|2[01])\d\d|(?<=[a-z][/-])\d\d|'\d\d))?"
 _SPELLED = (
-    rf"(?P<day>\d\d?){ORDINAL}?(?: of |\. |[ -])?(?P<month>{MONTH}){_YEAR}",
-    rf"(?P<month>{MONTH})(?: the |[ -])?(?P<day>\d\d?){ORDINAL}?{_YEAR}",
+    rf"(?P<day>\d\d?){ORDINAL}?(?: (?:day )?of |\. |[ /.-])?(?P<month>{MONTH}){_YEAR}",
+    rf"(?P<month>{MONTH})(?: the |[ /.-])?(?P<day>\d\d?){ORDINAL}?{_YEAR}",
+    rf"(?P<year>20\d\d)[ /-](?P<month>{MONTH})[ /-](?P<day>\d\d?){ORDINAL}?",
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     r"(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)",
 )
@@ -67,11 +81,23 @@ def parse_weekdays(text: str) -> frozenset[int]:
 
 def read_days(words: str, today: date) -> tuple[date, ...]:
     """What the words can mean: nothing, one day, or the days to ask between."""
-    words = re.sub(r"^(?:on )?(?:the )?", "", words)
+    words = re.sub(r"^(?:on |(?:at|over|in) (?=the|end|start|mid))?(?:the )?", "", words)
+    words = re.sub(r"\bupcoming\b", "coming", re.sub(r"\b(?:nxt|following)\b", "next", words))
+    words = re.sub(r"\b(this|next) wk\b", r"\1 week", words)
+    words = next((day for names, day in _HOLIDAYS.items() if re.fullmatch(names, words)), words)
+    words = (
+        re.sub(rf"^(.*\d.*) ({WEEKDAY})$", r"\2 \1", words) if re.search(MONTH, words) else words
+    )
+    words = re.sub(rf"^end of (?:the )?(?={WEEKDAY}$|today|{TOMORROW})", "", words)
+    if found := re.fullmatch(r"easter(?: sunday)?(?: (20\d\d))?", words):
+        years = [int(found[1])] if found[1] else [today.year, today.year + 1]
+        return (next((day for day in map(easter, years) if day >= today), easter(years[0])),)
+    if found := re.fullmatch(rf"(.*{MONTH}.*?) (?:of )?(this|next) year", words):
+        words = f"{found[1]} {today.year + (found[2] == 'next')}"
     for names, ahead in _DAYS_AHEAD.items():
         if re.fullmatch(names, words):
             return (today + timedelta(ahead),)
-    if (found := re.fullmatch(rf"({WEEKDAY}) (?:the )?(.+)", words)) and (
+    if (found := re.fullmatch(rf"(?:this |next )?({WEEKDAY}) (?:the )?(.+)", words)) and (
         dates := _dated(found[2], today)
     ):
         if agreed := tuple(day for day in dates if DAY_NAMES[day.weekday()] == found[1][:3]):
@@ -80,13 +106,74 @@ def read_days(words: str, today: date) -> tuple[date, ...]:
             f"“{words}” doesn't add up: {dates[0].day} {dates[0]:%B %Y} is a {dates[0]:%A}.",
             remedy="Give the weekday or the date alone.",
         )
-    return _weekday(words, today) or _period(words, today) or _dated(words, today)
+    readers = (_weekday, _period, _dated, _in_month, _working_days)
+    return next((days for read in readers if (days := read(words, today))), ())
+
+
+def _working_days(words: str, today: date) -> tuple[date, ...]:
+    found = re.fullmatch(
+        r"(?:(?:in|within) (\d{1,3}|a)|next|(\d{1,3})(?=.* from )) (?:business "
+        r"|working |work ?|week)days?"
+        r"(?: from (?:now|today))?",
+        words,
+    )
+    if not found:
+        return ()
+    ahead = (today + timedelta(n) for n in count(1))
+    number = int((found[1] or found[2] or "1").replace("a", "1"))
+    return tuple(islice((day for day in ahead if day.weekday() in WORKING_DAYS), number))[-1:]
+
+
+def _in_month(words: str, today: date) -> tuple[date, ...]:
+    """ "Second Tuesday of May", "the 15th of next month", "mid March", "in June"."""
+    found = re.fullmatch(
+        rf"(.*?)[ -]?(?:\b(?:of|in) )?(?:(the|this|next) month|(?<=mid[ -])month"
+        rf"|({MONTH})(?: (20\d\d))?)",
+        words,
+    )
+    if not found or words == found[3]:
+        return ()
+    part, first = found[1], today.replace(day=1)
+    if found[4]:
+        months = [date(int(found[4]), MONTHS.index(found[3][:3]) + 1, 1)]
+    elif found[3]:
+        months = [
+            first + relativedelta(years=n, month=MONTHS.index(found[3][:3]) + 1) for n in (0, 1)
+        ]
+    else:
+        ahead = {"this": (0,), "next": (1,)}.get(found[2], (0, 1))
+        months = [first + relativedelta(months=n) for n in ahead]
+    for month in months:
+        days = [month + timedelta(n) for n in range(monthrange(month.year, month.month)[1])]
+        picked = _pick(part, days)
+        if picked and (picked[-1] >= today or month == months[-1]):
+            return tuple(day for day in picked if day >= today) or picked
+    return ()
+
+
+def _pick(part: str, days: list[date]) -> tuple[date, ...]:
+    if part in ("", "in", "during"):
+        return days[0], days[-1]
+    named = {"mid": 14, "middle": 14, "end": -1, "start": 0, "beginning": 0}
+    if part in named:
+        return (days[named[part]],)
+    if not (found := re.fullmatch(rf"(?:([1-9]\d?){ORDINAL}|last)(?: (.+))?", part)):
+        return ()
+    if found[2] not in (None, "day") or not (found[1] or found[2]):
+        weekdays = read_weekdays(found[2] or "")
+        days = [day for day in days if day.weekday() in weekdays]
+    return tuple(days[int(found[1]) - 1 :][:1] if found[1] else days[-1:])
 
 
 def _weekday(words: str, today: date) -> tuple[date, ...]:
     if words in ("weekend", "this weekend"):
         return (today + timedelta(max(0, 5 - today.weekday())),)
-    words = re.sub(rf"^({WEEKDAY}) ((?:next|this) week)$", r"\2 \1", words)
+    if found := re.fullmatch(rf"(?:({WEEKDAY}) (?:of )?(?:the )?)?(week )?after next", words):
+        offset = DAY_NAMES.index((found[1] or "mon")[:3]) - today.weekday()
+        return (today + timedelta(offset + 14),) if found[1] or found[2] else ()
+    words = re.sub(rf"^({WEEKDAY}) (?:of )?((?:next|this) week)$", r"\2 \1", words)
+    words = re.sub(r"^mid(?:dle of|-| )? ?(?:the |this )?((?:next )?week)$", r"\1 wed", words)
+    words = re.sub(r"^week wed$", "this wed", words)
     found = re.fullmatch(
         rf"(?:(this coming|coming|last|(?:this|next)(?: week)?) (?:on )?)?({WEEKDAY})",
         words.replace("next weekend", "next sat"),
@@ -112,13 +199,19 @@ def _period(words: str, today: date) -> tuple[date, ...]:
         end, following, period = found[1] == "e", bool(found[2]), _PERIODS[found[3][0]]
         working = found[3] == "ww"
     elif found := re.fullmatch(
-        r"(?:(end|start|beginning) of (?:the )?)?(this |next )?(week|month|quarter|year)", words
+        r"(?:(end|start|beginning|early)(?: of)? (?:the )?)?(this |next )?(week"
+        r"|month|quarter|year)",
+        re.sub(
+            r"^(week|month|quarter|year)[ -]end$", r"end of \1", words.replace("later this", "this")
+        ),
     ):
         if not found[1] and not found[2]:
             return ()
         end = found[1] == "end" or (not found[1] and found[2] == "this ")
         following, period, working = found[2] == "next ", found[3], True
-    elif found := re.fullmatch(rf"(?:(end|start|beginning) of )?({MONTH})", words):
+    elif found := re.fullmatch(
+        rf"(?:(end|start|beginning) of )?({MONTH})", re.sub(r"of q([1-4])$", _quarter_month, words)
+    ):
         month = MONTHS.index(found[2][:3]) + 1
         edge = relativedelta(month=month, day=31 if found[1] == "end" else 1)
         return (today + edge + relativedelta(years=int(today + edge < today)) + edge,)
@@ -134,6 +227,10 @@ def _period(words: str, today: date) -> tuple[date, ...]:
         return (start + step,)
     last = start + step * (1 + following) - timedelta(1)
     return (max(today, last - timedelta(2)) if period == "week" and working else last,)
+
+
+def _quarter_month(found: re.Match[str]) -> str:
+    return f"of {MONTHS[int(found[1]) * 3 - (1 if found.string.startswith('end') else 3)]}"
 
 
 def _dated(words: str, today: date) -> tuple[date, ...]:
@@ -156,7 +253,7 @@ def _dated(words: str, today: date) -> tuple[date, ...]:
 
 
 def _on(year: str | None, month: int, day: int, today: date) -> tuple[date, ...]:
-    if year:
+    if year := (year or "").lstrip("'"):
         return _first([(int(year) + 2000 * (len(year) == 2), month, day)], date.min)
     # 29 February can be eight years away.
     return _first(((today.year + ahead, month, day) for ahead in range(9)), today)

@@ -16,9 +16,6 @@ from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.dates.days import MONTH, MONTHS, ORDINAL, WEEKDAY, read_weekdays
 from harness.dates.lengths import Length, read_length
-from harness.dates.periods import Repeat as Repeat
-from harness.dates.periods import read_repeat as read_repeat
-from harness.dates.periods import read_schedule as read_schedule
 from harness.dates.rules import MAX_COUNT, Rule
 from harness.dates.spelling import tidy
 from harness.dates.times import PART, read_ranges, read_times
@@ -153,7 +150,9 @@ def _detail(words: str, now: datetime) -> list[Parts]:
         return [{"between": each} for each in ranges]
     if found := _days_of_month(bare) or _times(words):
         return found
-    is_date = re.search(rf"\b{MONTH}\b|\d[/.-]\d+[/.-]|\d/\d|today|tomorrow", words)
+    is_date = re.search(
+        rf"\d.* {MONTH}\b|\b{MONTH} \d\d?(?!\d)|\d[/.-]\d+[/.-]|\d/\d|today|tomorrow", words
+    )
     return _starts(words, now) if is_date and not REPEATING.search(words) else []
 
 

@@ -25,6 +25,11 @@ _SPELLED = re.compile(
 )
 
 
+_SPOKEN_TIME = re.compile(
+    rf"\b({'|'.join(_SMALL.split()[:12])})[ -](?=(?:fifteen|twenty|thirty|forty|fifty)\b)"
+)
+
+
 def _in_figures(found: re.Match[str]) -> str:
     tens, word = _TENS.get(found[1], 0), found[2]
     if word == "second" and re.search(r"(?:\d|\ba|\bone) $", found.string[: found.start()]):
@@ -47,7 +52,8 @@ def tidy(text: str) -> str:
     text = re.sub(r"(?<!\d),|,(?!\d)|(?<=[a-z])\.(?= |$)", " ", text.rstrip("!?"))
     # The closing dot of "6.3." is what makes it a date.
     text = text if re.search(r"\d\.\d\d?\.$", text) else text.rstrip(".")
-    return _SPELLED.sub(_in_figures, " ".join(text.split()))
+    text = _SPOKEN_TIME.sub(r"\1:", " ".join(text.split()))
+    return _SPELLED.sub(_in_figures, re.sub(r"\bmid[ -](night|day)\b", r"mid\1", text))
 
 
 def unreadable(text: str, kind: str, examples: str) -> CoachError:

@@ -9,6 +9,8 @@ from harness.common.errors import CoachError
 SECOND = timedelta(seconds=1)
 HOUR = timedelta(hours=1)
 YEARS = range(1980, 2200)
+SOMEDAY = date(9999, 12, 30)
+"""What Taskwarrior stores for `someday`."""
 
 
 def stamp(moment: datetime) -> str:
@@ -71,6 +73,8 @@ def write_until(when: When, *zones: tzinfo | None) -> str:
 
 def parse_iso(text: str, zone: tzinfo) -> When:
     """A date alone is a whole day; a time without an offset is in `zone`."""
+    if text.strip() in ("someday", SOMEDAY.isoformat()):
+        return SOMEDAY
     try:
         parsed = datetime.fromisoformat(text.strip())
     except ValueError:

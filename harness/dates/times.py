@@ -9,14 +9,14 @@ PARTS_OF_DAY = {"morning": time(9), "afternoon": time(15), "evening": time(18), 
 PART = "|".join(PARTS_OF_DAY)
 
 MEALS = {
-    "(?:at |before )?breakfast(?: ?time)?|1st thing(?: in the morning)?|early morning": time(8),
+    "(?:at|before|with) breakfast|1st thing(?: in the morning)?|early morning": time(8),
     "mid[ -]?morning": time(10, 30),
     "before lunch|late morning": time(11, 30),
-    "(?:at |by )?lunch(?: ?time)?": time(12),
+    "(?:at|by|over) lunch|(?:at |by |around )?lunch ?time": time(12),
     "after lunch|early afternoon": time(13),
     "late afternoon": time(17),
     "after work|early evening": time(18),
-    "(?:at )?(?:dinner|supper)(?: ?time)?": time(19),
+    "at (?:dinner|supper)|(?:at )?(?:dinner|supper) ?time": time(19),
     "after (?:dinner|supper)": time(20),
     "(?:at )?bed ?time|before bed|late (?:evening|night)": time(22),
 }
@@ -24,7 +24,8 @@ MEALS = {
 
 _NAMED = {"noon": time(12), "midday": time(12), "mid-day": time(12), "midnight": time(0)}
 _MINUTES_OFF = re.compile(
-    r"(?:(?:a )?(?P<named>half|quarter)|(?P<count>5|10|20|25|\d\d?(?= min))(?: min(?:ute)?s?)?)"
+    r"(?:(?:a )?(?P<named>half|quarter)|(?P<count>5|10|20|25|\d\d?(?= min| past))"
+    r"(?: min(?:ute)?s?)?)"
     r"(?:[ -](?P<side>past|after|to|till?|before)|(?<=half)) (?P<hour>\d\d?|noon|midnight)"
     r"(?: o'?clock)?(?P<suffix> ?[ap]m)?"
 )
@@ -33,7 +34,7 @@ _CLOCK = re.compile(
     r" ?(?P<suffix>am|pm|o'?clock)?"
 )
 _LEAD = r"(?:(?:at |by )?(?:around|about|approx) |(?:at|by|before|um) |[@~] ?)"
-_PART = rf"(?:in the |at )?({PART})"
+_PART = rf"(?:in the |at |by |in |the )?(?:early |late )?({PART})"
 
 
 def wall_clock(day: date, at: time, zone: tzinfo | None) -> datetime:
@@ -43,10 +44,12 @@ def wall_clock(day: date, at: time, zone: tzinfo | None) -> datetime:
 
 def _as_written(words: str) -> time | None:
     if not (found := _CLOCK.fullmatch(words)):
-        return _NAMED.get(words.removeprefix("12 "))
+        return _NAMED.get(words.removeprefix("12 ").removeprefix("12"))
     hour = int(found["hour"])
     if found["suffix"] in ("am", "pm"):
-        if not 1 <= hour <= 12:
+        if not 1 <= hour <= 12 and not (
+            found["minute"] and found["suffix"] == "pm" and 12 < hour < 24
+        ):
             return None
         hour = hour % 12 + 12 * (found["suffix"] == "pm")
     return time(hour, int(found["minute"] or 0), int(found["second"] or 0)) if hour < 24 else None
@@ -74,13 +77,18 @@ def _clock_spelling(words: str) -> str:
 
 def read_times(words: str) -> tuple[time, ...]:
     """What the words can mean: nothing, one time, or a morning and an evening one."""
-    if meal := [at for names, at in MEALS.items() if re.fullmatch(names, words)]:
+    if meal := [
+        at for names, at in MEALS.items() if re.fullmatch(f"(?:in the )?(?:{names})", words)
+    ]:
         return (meal[0],)
     part = ""
     if found := re.fullmatch(rf"{_PART}(?: (.+))?", words):
         part, words = found[1], found[2] or ""
-    elif found := re.fullmatch(rf"(?:at )?(.+?) {_PART}", words):
+        words = f"at {words}" if re.fullmatch(r"\d\d?", words) else words
+    elif found := re.fullmatch(rf"{_LEAD}?(.+?) {_PART}", words):
         words, part = f"at {found[1]}", found[2]
+    if part == "night" and words.endswith("midnight"):
+        return (time(0),)
     if part and not words:
         return (PARTS_OF_DAY[part],)
     clock = _clock_spelling(re.sub(rf"^{_LEAD}", "", words))

@@ -2,22 +2,31 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from dateutil.relativedelta import relativedelta
 
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import full_date
-from harness.dates.days import read_days
+from harness.dates.days import MONTH, TOMORROW, WEEKDAY, read_days
 from harness.dates.lengths import Length, read_length
 from harness.dates.spelling import tidy, unreadable
 from harness.dates.times import PART, read_times, wall_clock
+from harness.dates.zones import find_zone
 
-END_OF_DAY = r"(?:eod|cob|(?:the )?end of (?:the )?day)"
+END_OF_DAY = (
+    r"(?:(?:the )?eod|cob|eob|close of (?:business|play)|(?:the )?end of (?:the )?"
+    r"(?:work(?:ing)? ?)?day)"
+)
 ISO_TIME = r"\d{4}-?\d\d-?\d\d(?:t\d\d|(?: \d\d:))[\d:.]*(?:z| ?[+-]\d\d(?::?\d\d)?)?"
 
 _MORNING_OR_EVENING = r"(?:at|by) (?:9|10|11)(?: o'?clock)?|(?:at )?[78]:[0-5]\d"
+ZONE = (
+    r"(?:(?:utc|gmt)(?: ?[+-]\d\d?(?::?\d\d)?)?|(?!wet|wat)[a-z]{1,3}t|msk|eastern|pacific"
+    r"|(?:[^\W\d]+ ){1,3}time|[a-z]+/[a-z_]+)"
+)
+"""Ways to name a zone that cannot be meant as a place."""
 _YEARS = range(1980, 2200)
 
 
@@ -48,7 +57,10 @@ def only_option(phrase: str, options: Sequence[When], now: datetime) -> When:
 
 def read_when(text: str, now: datetime) -> tuple[When, ...]:
     """Everything that the whole of `text` can mean."""
-    words = re.sub(r"^(?:due )?(?:by (?!\d\d?$))?", "", tidy(text))
+    words = re.sub(r"^(?:due )?(?:(?:by|no later than) (?!\d\d?$))?", "", tidy(text))
+    words = re.sub(r"(?<=\S) - (?=\S+[:m])|(?<=[a-z])(?=@)", " ", re.sub("[()]", "", words))
+    words = re.sub(r"\b(?:later )?(?:tonite|2nite|tonight)\b", "tonight", words)
+    words = re.sub(r"(?<=[a-z] )(?<!noon )(am|pm|eve)$", _part_of_day, words)
     words = re.sub(rf"\bthis ({PART})\b", r"today \1", words.replace("tonight", "today night"))
     try:
         options = _read(words, now)
@@ -56,6 +68,45 @@ def read_when(text: str, now: datetime) -> tuple[When, ...]:
         # Raised for a year or an hour that the calendar doesn't have.
         return ()
     return tuple(option for option in options if option.year in _YEARS)
+
+
+def _part_of_day(found: re.Match[str]) -> str:
+    """ "Friday pm"."""
+    if not re.search(rf"\b(?:{WEEKDAY}|{TOMORROW}|this) $", found.string[: found.start()]):
+        return found[0]
+    return {"am": "morning", "pm": "afternoon", "eve": "evening"}[found[0]]
+
+
+def in_zone(words: str, zone: tzinfo, now: datetime) -> tuple[When, ...]:
+    """The time is on that zone's clocks. A day that is named is the person's own."""
+    options = _next_times(words, now.astimezone(zone)) or _read(words, now.replace(tzinfo=zone))
+    return tuple(each.astimezone(now.tzinfo) for each in options if isinstance(each, datetime))
+
+
+def _zoned(words: str, now: datetime) -> tuple[When, ...]:
+    for clock in re.finditer(r"(?:\d|[ap]m|noon|midnight|clock) (?:in )?", words):
+        after = words[clock.end() :].split()
+        for size in range(min(len(after), 4), 0, -1):
+            name = " ".join(after[:size])
+            if re.fullmatch(ZONE, name) and (zone := find_zone(name)):
+                rest = [words[: clock.end()].removesuffix(" in ").strip(), *after[size:]]
+                return in_zone(" ".join(rest), zone, now)
+    return ()
+
+
+def _counted_from(words: str, now: datetime) -> tuple[When, ...]:
+    """ "A week from Friday", "30 min before 3pm", "Friday week"."""
+    day = rf"(?:{WEEKDAY}|today|{TOMORROW})"
+    words = re.sub(rf"^(?:on )?({day}) (week|fortnight)$", r"a \2 from \1", words)
+    words = re.sub(rf"^((?:a|\d) (?:weeks?|fortnight)) (?:on )?({day})$", r"\1 from \2", words)
+    words = re.sub(r"^(?:the )?(day|week) (?=before|after)", r"a \1 ", words)
+    found = re.fullmatch(r"(?:in )?(.+?) (from|after|before) (.+)", words)
+    if not found or not (length := read_length(found[1])):
+        return ()
+    bases = _read(found[3], now)
+    if length.seconds and not all(isinstance(base, datetime) for base in bases):
+        return ()
+    return tuple(shift(base, length, -1 if found[2] == "before" else 1, now) for base in bases)
 
 
 def _read(words: str, now: datetime) -> tuple[When, ...]:
@@ -68,6 +119,11 @@ def _read(words: str, now: datetime) -> tuple[When, ...]:
         if given.tzinfo:
             return (given.astimezone(now.tzinfo),)
         return (wall_clock(given.date(), given.time(), now.tzinfo),)
+    if zoned := _zoned(words, now):
+        return zoned
+    if found := re.fullmatch(r"(?:at )?(?:this|(?:the )?same) time (.+)", words):
+        days = (now.date() + timedelta(7),) if found[1] == "next week" else _days(found[1], now)
+        return tuple(wall_clock(day, time(now.hour, now.minute), now.tzinfo) for day in days)
     if found := re.fullmatch(rf"(?:(.+?) )??(?:by |at )?{END_OF_DAY}(?: (.+))?", words):
         return read_days(" ".join(filter(None, found.groups())) or "today", now.date())
     if shifted := _from_now(words, now) or _sum(words, now):
@@ -77,7 +133,7 @@ def _read(words: str, now: datetime) -> tuple[When, ...]:
     for day_words, time_words in _splits(words):
         if (times := read_times(time_words)) and (days := _days(day_words, now)):
             return _combine(days, times, time_words, now)
-    return ()
+    return _counted_from(words, now)
 
 
 def _splits(words: str) -> Iterator[tuple[str, str]]:
@@ -92,7 +148,11 @@ def _splits(words: str) -> Iterator[tuple[str, str]]:
 
 
 def _days(words: str, now: datetime) -> tuple[date, ...]:
-    days = read_days(words, now.date()) or _from_now(words, now)
+    # With a time, "May" is a person and "2 days" a length.
+    if re.fullmatch(rf"(?:on )?{MONTH}", words) or read_length(words):
+        return ()
+    words = re.sub(r"^(?:by|of) | -$", "", words)
+    days = read_days(words, now.date()) or _from_now(words, now) or _counted_from(words, now)
     return tuple(day for day in days if not isinstance(day, datetime))
 
 
@@ -101,6 +161,8 @@ def _combine(
 ) -> tuple[When, ...]:
     # Friday midnight, and one o'clock on Friday night, are on Saturday.
     overnight = "night" in time_words and times[0].hour < 5
+    # In the small hours, "tonight" is the night that has begun.
+    overnight = overnight and not (list(days) == [now.date()] and now.time() < times[0])
     options = [
         wall_clock(day + timedelta(overnight), at, now.tzinfo) for day in days for at in times
     ]
@@ -126,13 +188,17 @@ def _next_times(words: str, now: datetime) -> tuple[When, ...]:
 
 
 def _from_now(words: str, now: datetime) -> tuple[When, ...]:
-    found = re.fullmatch(r"(in |after |\+)?(.+?)('?s?'? time| from now| from today| ago)?", words)
+    found = re.fullmatch(
+        r"(in |after |within |\+)?(?:about |around |the next )?(.+?)('?s?'? time"
+        r"| from now| from today| later| ago)?",
+        words,
+    )
     if not found:
         return ()
     amount = re.sub(r"'s?$", "", found[2])
-    lengths = _lengths(amount, spoken=found[1] in ("in ", "after ") or bool(found[3]))
+    lengths = _lengths(amount, spoken=found[1] not in (None, "+") or bool(found[3]))
     sign = -1 if found[3] == " ago" else 1
-    return tuple(_shift(now if each.seconds else now.date(), each, sign, now) for each in lengths)
+    return tuple(shift(now if each.seconds else now.date(), each, sign, now) for each in lengths)
 
 
 def _sum(words: str, now: datetime) -> tuple[When, ...]:
@@ -141,7 +207,7 @@ def _sum(words: str, now: datetime) -> tuple[When, ...]:
     if not found or not (lengths := _lengths(found[3], spoken=False)):
         return ()
     sign = -1 if found[2] == "-" else 1
-    return tuple(_shift(base, each, sign, now) for base in _read(found[1], now) for each in lengths)
+    return tuple(shift(base, each, sign, now) for base in _read(found[1], now) for each in lengths)
 
 
 def _lengths(words: str, *, spoken: bool) -> list[Length]:
@@ -151,7 +217,7 @@ def _lengths(words: str, *, spoken: bool) -> list[Length]:
     return [length for each in spellings if (length := read_length(each))]
 
 
-def _shift(base: When, length: Length, sign: int, now: datetime) -> When:
+def shift(base: When, length: Length, sign: int, now: datetime) -> When:
     moved = base
     if length.months or length.days:
         moved += relativedelta(months=length.months * sign, days=length.days * sign)

@@ -11,17 +11,19 @@ from sqlalchemy import Connection
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, SurfaceName
 from harness.common.words import count, one_line
+from harness.dates.readings import DateQuestion
 from harness.dates.rule_words import rule_in_words
 from harness.dates.spelling import tidy
 from harness.dates.times import read_times, wall_clock
-from harness.dates.when import AmbiguousDate, only_option, parse_when
+from harness.dates.when import only_option, parse_when
 from harness.dispatch.commands import split_verb
 from harness.dispatch.feature import Command, Feature, Timer, Undoer, View, on
+from harness.dispatch.questions import speaker_of
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
 from harness.features.reminders import one_ring, reminders
-from harness.features.reminders.recurrence import parse_reminder
 from harness.features.reminders.tools import reminder_tools
+from harness.features.reminders.typed import read_reminders
 from harness.messages.navigation import page_of, paging
 from harness.messages.reply import ActionType, Button, Field, Form, Reply, Span, Text, reply
 from harness.messages.surface import Surface
@@ -94,14 +96,16 @@ async def _remind(served: Mapping[SurfaceName, Surface], request: Request, words
     if may_mean_the_list and not rest:
         return await _listed(request.database, request.actor)
     try:
-        asked = await asyncio.to_thread(parse_reminder, words, request.said_at)
+        asked = await asyncio.to_thread(read_reminders, words, speaker_of(request))
     except CoachError as fault:
         # "cancel the gym at 5pm" is a reminder; "cancel gym" asks to cancel one.
-        if may_mean_the_list and not isinstance(fault, AmbiguousDate):
+        if may_mean_the_list and not isinstance(fault, DateQuestion):
             return await _listed(request.database, request.actor)
         raise
     await request.write(
-        lambda db, who: reminders.add(db, who, asked.text, asked.at, asked.rule, served=served)
+        lambda db, who: [
+            reminders.add(db, who, each.text, each.at, each.rule, served=served) for each in asked
+        ]
     )
     return reply()
 

@@ -1,14 +1,20 @@
 """Finishing, moving and breaking down a task by its buttons."""
 
 import asyncio
-from datetime import date
+import re
+from datetime import date, datetime
 from functools import partial
 
 from harness.common.clock import When
 from harness.common.ids import TaskId
-from harness.common.words import day_of
-from harness.dates import parse_when
+from harness.common.words import day_of, full_date
+from harness.dates.lengths import read_length
+from harness.dates.readings import Reading, Speaker
+from harness.dates.spelling import tidy
 from harness.dates.stored import on_day, to_iso
+from harness.dates.times import read_ranges, read_times
+from harness.dates.when import shift
+from harness.dispatch.questions import speaker_of
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
 from harness.features.tasks.typed import read_tasks
@@ -68,8 +74,24 @@ async def move_to(redrawer: Redrawer, request: Request, uuid: TaskId) -> Result:
             # The reply will not lead back to this card, so its menu closes now.
             await redrawer.edit(request.actor, card, partial(with_menu, uuid, ""))
         return asked
-    when = await asyncio.to_thread(parse_when, request.values["text"], request.said_at)
-    return await _move(request, uuid, when)
+    due = (await open_task(request, uuid)).due
+    to = await asyncio.to_thread(read_move, request.values["text"], due, speaker_of(request))
+    assert to.when
+    return await _move(request, uuid, to.when, to.minutes)
+
+
+def read_move(text: str, due: When | None, speaker: Speaker) -> Reading:
+    """ "A week later" counts from the task's date, and a time alone keeps a day still to come."""
+    now, phrase = speaker.now, re.sub(r"(?i)^(?:to|until|till) ", "", text.strip())
+    words = tidy(phrase)
+    found = re.fullmatch(r"(?:by )?(.+) (later|earlier|sooner)|by (.+)", words)
+    if due and found and (length := read_length(found[1] or found[3])):
+        base = due.astimezone(now.tzinfo) if isinstance(due, datetime) else due
+        if isinstance(due, datetime) or not length.seconds:
+            return Reading(shift(base, length, 1 if found[2] in (None, "later") else -1, now))
+    if due and day_of(due, now) > now.date() and (read_times(words) or read_ranges(words)):
+        phrase = f"{full_date(day_of(due, now), now)} {phrase}"
+    return speaker.one_date(phrase)
 
 
 async def put_off(request: Request, day: str, uuid: TaskId) -> Result:
@@ -90,7 +112,7 @@ async def put_off(request: Request, day: str, uuid: TaskId) -> Result:
 
 async def break_down(lanes: Lanes | None, request: Request, uuid: TaskId) -> Result:
     """Without `lanes` there is no model to ask, so the person types the steps."""
-    actor, arrival = request.actor, request.arrival
+    actor = request.actor
     task = await open_task(request, uuid)
     if request.values:
         await request.tasks.add_steps(
@@ -108,16 +130,23 @@ async def break_down(lanes: Lanes | None, request: Request, uuid: TaskId) -> Res
     words = (
         f"Break the task {uuid} down into a few small steps, in order, and add them as its steps."
     )
-    key = f"break-down:{request.card.id}:{uuid}"
+    if not await ask_model(lanes, request, f"break-down:{request.card.id}:{uuid}", words):
+        return Toast("I have already been asked to break that one down.")
+    return None
+
+
+async def ask_model(lanes: Lanes, request: Request, key: str, words: str) -> bool:
+    """As if the person had written it. False if that key has been asked before."""
+    actor, arrival = request.actor, request.arrival
     said = IncomingMessage(
         key=key, account=arrival.account, at=actor.now, thread=arrival.thread, text=words
     )
-    if not await request.write(
+    is_new = await request.write(
         lambda db, who: inbox.store(db, who.person_id, said, "turn", who.now)
-    ):
-        return Toast("I have already been asked to break that one down.")
-    lanes.wake(actor.person_id, "turn")
-    return None
+    )
+    if is_new:
+        lanes.wake(actor.person_id, "turn")
+    return bool(is_new)
 
 
 async def open_task(request: Request, uuid: TaskId) -> Task:
@@ -127,12 +156,17 @@ async def open_task(request: Request, uuid: TaskId) -> Task:
     return task
 
 
-async def _move(request: Request, uuid: TaskId, to: When) -> Result:
-    """A day alone keeps the task's time of day."""
+async def _move(request: Request, uuid: TaskId, to: When, minutes: int | None = None) -> Result:
+    """A day alone keeps the task's time of day. An appointment stays one."""
     zone = request.actor.person.zone
     task = await open_task(request, uuid)
     due = on_day(task.due, to, zone) if type(to) is date else to
-    change = TaskChange(uuid=uuid, due=to_iso(due, zone))
+    fields: dict[str, str | int] = {"uuid": uuid, "due": to_iso(due, zone)}
+    if minutes or (
+        isinstance(task.due, datetime) and task.record.get("scheduled") == task.record["due"]
+    ):
+        fields["scheduled"] = fields["due"]
+    change = TaskChange.model_validate(fields | ({"estimate": minutes} if minutes else {}))
     (outcome,) = await request.tasks.update(request.actor, [change])
     if outcome.is_changed:
         parts = request.card.reply.parts if request.card else ()

@@ -22,7 +22,9 @@ async def list_tasks(request: Request, words: str) -> Reply:
 
 async def add(request: Request, typed: str) -> Reply:
     actor = request.actor
-    added = await request.tasks.add(actor, await read_tasks(request, typed))
+    if not (drafts := await read_tasks(request, typed)):
+        return reply()
+    added = await request.tasks.add(actor, drafts)
     return reply(*added_cards(added, await request.tasks.list(actor), actor.now))
 
 

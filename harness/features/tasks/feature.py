@@ -4,6 +4,14 @@ from datetime import datetime
 from functools import partial
 
 from harness.dispatch.feature import Command, Feature, Registry, View, on
+from harness.dispatch.questions import (
+    ANSWER,
+    DATE_ORDER_SETTING,
+    HAND_OVER,
+    answer,
+    asking,
+    hand_over,
+)
 from harness.dispatch.redraw import Redrawer
 from harness.features.tasks import buttons, commands, forms, views
 from harness.features.tasks.panel import Panel, erase_filter
@@ -48,12 +56,19 @@ def tasks_feature(
             on(STATUS, buttons.status),
             on(FILTER, panel.filter),
             on(buttons.MOVE, buttons.move),
-            on(buttons.MOVE_TO, partial(buttons.move_to, redrawer)),
+            asking(features, on(buttons.MOVE_TO, partial(buttons.move_to, redrawer))),
             on(buttons.PUT_OFF, buttons.put_off),
-            on(buttons.BREAK_DOWN, partial(buttons.break_down, lanes)),
-            on(forms.ADD_TASK, forms.add_task),
-            on(forms.EDIT_TASK, forms.edit_task),
+            asking(features, on(buttons.BREAK_DOWN, partial(buttons.break_down, lanes))),
+            asking(features, on(forms.ADD_TASK, forms.add_task), "Add this task:"),
+            asking(features, on(forms.EDIT_TASK, forms.edit_task)),
+            on(ANSWER, partial(answer, features)),
+            *(
+                [on(HAND_OVER, partial(hand_over, features, partial(buttons.ask_model, lanes)))]
+                if lanes
+                else []
+            ),
         ],
+        settings=[DATE_ORDER_SETTING],
         views=[
             View(views.LIST.name, partial(views.task_list, tasks)),
             View(PANEL.name, partial(views.panel, tasks)),

@@ -6,11 +6,12 @@ from typing import Any
 
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.dates import parse_when
+from harness.dates.readings import Speaker
 from harness.dates.stored import to_iso
+from harness.dispatch.questions import speaker_of
 from harness.dispatch.request import Request, Result, ask
 from harness.features.tasks.buttons import toast_if_unchanged
-from harness.features.tasks.quick_add import parse_edit
+from harness.features.tasks.quick_add import dated_fields, parse_edit
 from harness.features.tasks.typed import read_tasks
 from harness.messages.reply import ActionType, Field, Form
 from harness.tasks.describe import title
@@ -29,19 +30,22 @@ async def add_task(request: Request) -> Result:
         form = _form("Add a task", {}, (await service.list(request.actor)).priorities)
         return await ask(request, ADD_TASK(), form, prompt)
     if "text" in values:
-        await service.add(request.actor, await read_tasks(request, values["text"]))
+        if drafts := await read_tasks(request, values["text"]):
+            await service.add(request.actor, drafts)
     else:
-        fields = await asyncio.to_thread(_fields, request.changed_values({}), "", request.said_at)
+        fields = await asyncio.to_thread(
+            _fields, request.changed_values({}), "", speaker_of(request)
+        )
         await service.add(request.actor, [TaskFields(**fields)])
     return None
 
 
 async def edit_task(request: Request, uuid: TaskId) -> Result:
-    values, actor, now = request.values, request.actor, request.said_at
+    values, actor, speaker = request.values, request.actor, speaker_of(request)
     task = (await request.tasks.require(actor, [uuid]))[uuid]
     if task.status == "deleted":
         raise CoachError(f"“{title(task)}” is gone: it was deleted, so I have changed nothing.")
-    present = _values(task, now)
+    present = _values(task, speaker.now)
     if values is None:
         prompt = (
             f"Reply to this with a new title for “{title(task)}”, or with due:fri pri:H +tag. "
@@ -50,10 +54,12 @@ async def edit_task(request: Request, uuid: TaskId) -> Result:
         form = _form("Edit the task", present, (await request.tasks.list(actor)).priorities)
         return await ask(request, EDIT_TASK(uuid), form, prompt)
     if "text" in values:
-        fields = await asyncio.to_thread(parse_edit, values["text"], task.tags, now)
+        fields = await asyncio.to_thread(parse_edit, values["text"], task.tags, speaker)
     else:
         old_tags = request.opened_with(present)["tags"]
-        fields = await asyncio.to_thread(_fields, request.changed_values(present), old_tags, now)
+        fields = await asyncio.to_thread(
+            _fields, request.changed_values(present), old_tags, speaker
+        )
     outcomes = await request.tasks.update(actor, [TaskChange(uuid=uuid, **fields)])
     return toast_if_unchanged(outcomes[0])
 
@@ -87,10 +93,13 @@ def _form(heading: str, values: dict[str, str], priorities: tuple[str, ...]) -> 
     return Form(heading, fields)
 
 
-def _fields(changed: dict[str, str], old_tags: str, now: datetime) -> dict[str, Any]:
+def _fields(changed: dict[str, str], old_tags: str, speaker: Speaker) -> dict[str, Any]:
     fields: dict[str, Any] = dict(changed)
     if fields.get("due"):
-        fields["due"] = to_iso(parse_when(fields["due"], now), now.tzinfo)
+        reading = speaker.one_date(fields["due"])
+        assert reading.when
+        fields |= dated_fields(reading, speaker) if reading.minutes else {}
+        fields["due"] = to_iso(reading.when, speaker.now.tzinfo)
     if fields.get("priority") == NO_PRIORITY:
         fields["priority"] = ""
     if "tags" in fields:

@@ -1,19 +1,21 @@
-"""One typed line as the fields of a task, and a pasted list as its lines."""
+"""One typed line as the fields of a task."""
 
 import math
 import re
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
 from harness.common.errors import CoachError
-from harness.common.words import one_line
-from harness.dates import parse_duration, parse_when
+from harness.common.words import full_date, one_line
+from harness.dates import parse_duration
 from harness.dates.days import WORKING_DAYS
-from harness.dates.repeats import Repeat, read_repeat, read_schedule
-from harness.dates.sentences import leading_date, split_trailing_date
+from harness.dates.lines import leading_date, read_line
+from harness.dates.readings import Reading, Speaker, read_phrase
+from harness.dates.repeats import REPEATING, read_rule
+from harness.dates.rules import Rule
+from harness.dates.spans import find_spans
 from harness.dates.spelling import unreadable
-from harness.dates.when import only_option
+from harness.dates.stored import SOMEDAY
 from harness.taskwarrior.records import DATE_FIELDS
 
 MAX_LINE_CHARS = 10_000
@@ -21,14 +23,7 @@ MAX_DATES = 8
 
 _FIELDS = (*DATE_FIELDS, "project", "priority", "recur", "estimate", "tags", "depends")
 _PRIORITIES = {"h": "H", "high": "H", "m": "M", "med": "M", "medium": "M", "l": "L", "low": "L"}
-_PERIODS = {
-    Repeat(days=1): "daily",
-    Repeat(days=7): "weekly",
-    Repeat(days=7, weekdays=WORKING_DAYS): "weekdays",
-    Repeat(months=1): "monthly",
-    Repeat(months=3): "quarterly",
-    Repeat(months=12): "yearly",
-}
+_PERIODS = {"1d": "daily", "1w": "weekly", "P1M": "monthly", "P3M": "quarterly", "P12M": "yearly"}
 _MARK = re.compile(
     r"(?<!\S)(?:\+(?P<tag>(?:[^\W\d]|@)[\w@.:/-]*?)[,.]?(?!\S)|(?P<name>[A-Za-z]+):(?!//))"
 )
@@ -38,41 +33,57 @@ _REMOVAL = re.compile(
 _SAME_TITLE = "⁂"
 """Stands in for the title, so that an edit may hold only fields or a date."""
 _VALUE = re.compile(r""""([^"]*)"|'([^']*)'|[“„]([^“”]*)[“”]|‘([^’]*)’|(\S*)""")
-_BULLET = re.compile(
-    r"^(?:(?:[-*+–—]|\(?\d{1,3}[.)])(?:\s+|$)|[•◦▪‣·●]\s*)?(?:(?:\[[ xX]?\]|[☐☑☒✅□]\ufe0f?)\s*)?"
-)
 
 
-def split_list(text: str) -> list[str]:
-    lines = (_BULLET.sub("", line.strip()) for line in text.removeprefix("\ufeff").splitlines())
-    return [line for line in lines if line]
-
-
-def parse_task(text: str, now: datetime) -> dict[str, Any]:
+def parse_task(text: str, speaker: Speaker) -> dict[str, Any]:
     """The fields that the line gives. Whatever is not plainly a field stays in the description."""
     if len(text) > MAX_LINE_CHARS:
         raise CoachError(
             f"That is over {MAX_LINE_CHARS:,} characters.", remedy="Give the task a shorter title."
         )
     line, *literal = re.split(r"(?:^|\s)--(?:\s|$)", text, maxsplit=1)
-    title, typed, tags = _take_fields(line, now)
+    title, typed, tags = _take_fields(line, speaker)
     fields: dict[str, Any] = {"tags": tags} if tags else {}
     if "due" not in typed:
-        title, phrase = split_trailing_date(title, now)
-        fields |= _everyday(phrase, now) if phrase else {}
-    elif "recur" not in typed:
-        rest, phrase = split_trailing_date(title, now)
-        if phrase and (schedule := read_schedule(phrase, now)) and not schedule.start_words:
-            title, fields["recur"] = rest, _period(schedule.repeat, phrase)
+        reading = read_line(title, speaker, text)
+        # "Tomorrow" alone is a title, as nothing else can be.
+        if reading.title or literal or " " in title:
+            title, fields = reading.title, fields | dated_fields(reading, speaker)
     # Due goes first, since the other dates may count from it: "wait:due-2d".
     for name in sorted(typed, key=_FIELDS.index):
-        _set(fields, name, _value(name, typed[name], fields, now))
+        if name in DATE_FIELDS:
+            phrase = re.sub(r"(?i)^due(?=$|[+-])", fields.get("due", "due"), typed[name])
+            reading = speaker.one_date(phrase, text)
+            assert reading.when
+            fields |= dated_fields(reading, speaker) if name == "due" and reading.end else {}
+            fields[name] = reading.when.isoformat()
+        elif name == "recur":
+            _set(fields, name, _period(typed[name], speaker))
+        else:
+            fields[name] = _value(name, typed[name])
+    if "due" in typed and "recur" not in typed:
+        title = _take_repeat(title, fields, speaker)
     if not (description := " ".join([title, *map(str.strip, literal)]).strip()):
         raise CoachError("The task needs a title.", remedy="Try “/add Call mum tomorrow 3pm”.")
     return {"description": description, **fields}
 
 
-def parse_edit(text: str, tags: Collection[str], now: datetime) -> dict[str, Any]:
+def dated_fields(reading: Reading, speaker: Speaker) -> dict[str, Any]:
+    """A range of times is an appointment: scheduled and due at its start, and as long as it is."""
+    if reading.when is None:
+        return {}
+    start = reading.when.isoformat()
+    if reading.when == SOMEDAY:
+        return {"wait": start}
+    fields: dict[str, Any] = {"due": start} | ({"recur": str(reading.rule)} if reading.rule else {})
+    if reading.minutes:
+        fields |= {"scheduled": start, "estimate": reading.minutes}
+    elif reading.end:
+        fields["notes"] = [f"Until {full_date(reading.end, speaker.now)}"]
+    return fields
+
+
+def parse_edit(text: str, tags: Collection[str], speaker: Speaker) -> dict[str, Any]:
     """As for a new task, but the title is optional, "due:" clears and "-tag" removes a tag."""
     fields: dict[str, Any] = {}
 
@@ -85,7 +96,7 @@ def parse_edit(text: str, tags: Collection[str], now: datetime) -> dict[str, Any
             return removal[0]
         return ""
 
-    given = parse_task(f"{_SAME_TITLE} {_REMOVAL.sub(take, text[: MAX_LINE_CHARS + 1])}", now)
+    given = parse_task(f"{_SAME_TITLE} {_REMOVAL.sub(take, text[: MAX_LINE_CHARS + 1])}", speaker)
     if title := given.pop("description").removeprefix(_SAME_TITLE).strip():
         given["description"] = title
     return fields | given
@@ -99,7 +110,7 @@ def _field(name: str) -> str | None:
     return next((field for field in _FIELDS if field.startswith(name)), None)
 
 
-def _take_fields(line: str, now: datetime) -> tuple[str, dict[str, str], list[str]]:
+def _take_fields(line: str, speaker: Speaker) -> tuple[str, dict[str, str], list[str]]:
     title, position = "", 0
     typed: dict[str, str] = {}
     tags: list[str] = []
@@ -112,7 +123,9 @@ def _take_fields(line: str, now: datetime) -> tuple[str, dict[str, str], list[st
         if mark["tag"]:
             tags.append(mark["tag"])
             end = mark.end()
-        elif (name := _field(mark["name"])) and (taken := _take_value(name, line, mark.end(), now)):
+        elif (name := _field(mark["name"])) and (
+            taken := _take_value(name, line, mark.end(), speaker)
+        ):
             value, end = taken
             if name == "tags":
                 tags += re.findall(r"[^\s,+]+", value)
@@ -125,11 +138,11 @@ def _take_fields(line: str, now: datetime) -> tuple[str, dict[str, str], list[st
     return (title + line[position:]).strip(), typed, list(dict.fromkeys(tags))
 
 
-def _take_value(name: str, line: str, start: int, now: datetime) -> tuple[str, int] | None:
+def _take_value(name: str, line: str, start: int, speaker: Speaker) -> tuple[str, int] | None:
     """The value after the colon and where it ends. None for prose such as "Project: the plan"."""
     rest = line[start:].lstrip()
     spaced, start = line[start : start + 1].isspace(), len(line) - len(rest)
-    if name in DATE_FIELDS and (phrase := leading_date(rest, now)):
+    if name in DATE_FIELDS and (phrase := leading_date(rest, speaker)):
         return phrase, start + len(phrase)
     found = _VALUE.match(rest)
     assert found and found.lastindex
@@ -151,21 +164,11 @@ def _set(fields: dict[str, Any], name: str, value: object) -> None:
         raise CoachError(f"“{name}” is given twice: {both}.", remedy="Keep one.")
 
 
-def _value(name: str, typed: str, fields: dict[str, Any], now: datetime) -> str | int:
-    if name in DATE_FIELDS:
-        if "due" in fields:
-            typed = re.sub(r"(?i)^due(?=$|[+-])", fields["due"], typed)
-        return parse_when(typed, now).isoformat()
+def _value(name: str, typed: str) -> str | int:
     if name == "priority":
         return _PRIORITIES.get(typed.lower(), typed)  # The list decides which others it has.
     if name == "estimate":
         return math.ceil(parse_duration(typed).total_seconds() / 60)
-    if name == "recur":
-        # In Taskwarrior's recur:3m the "m" is months.
-        repeat = read_repeat(re.sub(r"(?i)^(\d+)m$", r"\1mo", typed))
-        if not repeat or repeat.month_day or (repeat.weekdays and repeat not in _PERIODS):
-            raise unreadable(typed, "a repeat", "daily, weekdays, weekly, monthly or 2w")
-        return _period(repeat, typed)
     if name == "depends":
         raise CoachError(
             f"/add can't set “depends:{one_line(typed, 40)}”.",
@@ -174,29 +177,37 @@ def _value(name: str, typed: str, fields: dict[str, Any], now: datetime) -> str 
     return typed
 
 
-def _everyday(phrase: str, now: datetime) -> dict[str, str]:
-    if not (schedule := read_schedule(phrase, now)):
-        return {"due": parse_when(phrase, now).isoformat()}
-    recur = _period(schedule.repeat, phrase)
-    return {
-        "due": only_option(schedule.start_words, schedule.firsts, now).isoformat(),
-        "recur": recur,
-    }
+def _take_repeat(title: str, fields: dict[str, Any], speaker: Speaker) -> str:
+    """Beside a typed due date, only a repeat is taken from the title. It starts then."""
+    for span in find_spans(title, speaker):
+        if span.sense == "date" and REPEATING.search(span.phrase.lower()):
+            readings = read_phrase(f"{span.phrase} starting {fields['due']}", speaker)
+            if len(readings) != 1:
+                raise CoachError(
+                    f"I can't fit “{span.phrase}” to that due date.", remedy="Keep one of them."
+                )
+            fields |= dated_fields(readings[0], speaker)
+            return f"{title[: span.start].rstrip()} {title[span.end :].lstrip()}".strip()
+    return title
 
 
-def _period(repeat: Repeat, phrase: str) -> str:
-    """The repeat in Taskwarrior's words. The due date carries which day it falls on."""
-    if repeat in _PERIODS:
-        return _PERIODS[repeat]
-    if len(repeat.weekdays) > 1:
-        raise CoachError(
-            f"Taskwarrior can't repeat one task “{phrase}”.",
-            remedy="Add a task for each day, or use /remind.",
-        )
-    if named := _PERIODS.get(Repeat(repeat.months, repeat.days)):
-        return named
-    if repeat.months:
-        return f"P{repeat.months}M"
-    if repeat.days:
-        return f"{repeat.days}d" if repeat.days % 7 else f"{repeat.days // 7}w"
-    return f"{repeat.minutes}min"
+def _period(typed: str, speaker: Speaker) -> str:
+    """A typed recur: in Taskwarrior's words. The due date carries which day it falls on."""
+    # In Taskwarrior's recur:3m the "m" is months.
+    words = re.sub(r"(?i)^(\d+)m$", r"\1mo", typed)
+    rule = read_rule(words, speaker.now) or read_rule(f"every {words}", speaker.now)
+    if not rule:
+        raise unreadable(typed, "a repeat", "daily, weekdays, weekly, monthly or 2w")
+    if rule == Rule("WEEKLY", rule.start, weekdays=tuple(sorted(WORKING_DAYS))):
+        return "weekdays"
+    is_plain = re.fullmatch(r"(?i)(?:every )?(?:other )?[\d ]*[a-z]+|p\w+", words)
+    if not is_plain or rule.weekdays:
+        raise unreadable(typed, "a repeat", "daily, weekdays, weekly, monthly or 2w")
+    period = {
+        "MINUTELY": f"{rule.interval}min",
+        "DAILY": f"{rule.interval}d",
+        "WEEKLY": f"{rule.interval}w",
+        "MONTHLY": f"P{rule.interval}M",
+        "YEARLY": f"P{rule.interval * 12}M",
+    }[rule.frequency]
+    return _PERIODS.get(period, period)

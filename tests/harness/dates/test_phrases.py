@@ -88,7 +88,7 @@ def test_an_ambiguous_date_is_asked_about_and_each_answer_works(text):
     "text",
     [
         *("", "soonish", "31 feb", "25:00", "13pm", "mon 8 jan", "tomorrow maybe", "4", "50/50"),
-        *("2027-13-01", "2027-01-08T25:00", "in 999999 years", "3pm EST", "x" * 10_000),
+        *("2027-13-01", "2027-01-08T25:00", "in 999999 years", "3pm XYZ", "x" * 10_000),
     ],
     ids=lambda text: text[:20],
 )

@@ -6,14 +6,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.common.errors import CoachError
-from harness.dates import AmbiguousDate
+from harness.dates.readings import DateQuestion, Speaker
 from harness.dates.rule_words import rule_in_words
-from harness.features.reminders.recurrence import parse_reminder
 from harness.features.reminders.rings import next_ring
 from harness.features.reminders.tools import read_repeat
+from harness.features.reminders.typed import read_reminders
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEDNESDAY = datetime(2027, 1, 6, 10, 0, tzinfo=BERLIN)
+
+
+def parse_reminder(text, now, answers=None):
+    (reminder,) = read_reminders(text, Speaker(now, answers=answers or {}))
+    return reminder
 
 
 def repeat_rule(phrase, first):
@@ -28,6 +33,7 @@ def rings(rule, after, number):
     ("text", "at", "message", "repeats"),
     [
         ("in 20 min stretch", "01-06 10:20", "stretch", None),
+        ("9am EST call", "01-06 15:00", "call", None),
         ("5m tea", "01-06 10:05", "tea", None),
         ("13:00 stretch", "01-06 13:00", "stretch", None),
         ("04:45 taxi", "01-07 04:45", "taxi", None),
@@ -70,12 +76,11 @@ def test_a_reminder_is_set_for_the_time_that_was_typed(text, at, message, repeat
         ("today 8am run", "already passed"),
         ("today run", "needs a time"),
         ("stretch", "Try"),
-        ("tomorrow 25:00 run", "Try"),
+        ("tomorrow 25:00 run", "25:00"),
         ("in 20 min", "What should"),
-        ("every day except sunday run", "Try"),
-        ("every day at 9am and 5pm pills", "Try"),
+        ("every day except holidays run", "except holidays"),
         ("31 feb pay", "no such day"),
-        ("9am EST call", "your own zone"),
+        ("9am XYST call", "XYST"),
         ("every minute blink", "too often"),
     ],
 )
@@ -89,11 +94,11 @@ def test_a_reminder_that_cannot_ring_as_asked_is_refused(text, said):
     ["03/04 gym", "7:30 gym", "tomorrow at 7 gym", "every mon at 7 gym", "every day gym at 7"],
 )
 def test_each_answer_to_a_question_sets_the_reminder(text):
-    with pytest.raises(AmbiguousDate) as asked:
+    with pytest.raises(DateQuestion) as asked:
         parse_reminder(text, WEDNESDAY)
-    for option in asked.value.options:
-        reminder = parse_reminder(text.replace(asked.value.phrase, option.isoformat()), WEDNESDAY)
-        assert reminder.at.isoformat().startswith(option.isoformat())
+    for reading in asked.value.readings:
+        reminder = parse_reminder(text, WEDNESDAY, {text: {asked.value.phrase: reading}})
+        assert reminder.at.isoformat().startswith(reading.when.isoformat())
         assert (reminder.text, bool(reminder.rule)) == ("gym", "every" in text)
 
 

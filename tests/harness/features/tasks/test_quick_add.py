@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.common.errors import CoachError
-from harness.dates import AmbiguousDate
-from harness.features.tasks.quick_add import parse_task, split_list
+from harness.dates.lists import split_list
+from harness.dates.readings import DateQuestion, Speaker
+from harness.features.tasks.quick_add import parse_task
 
-WEDNESDAY = datetime(2027, 1, 6, 10, 0, tzinfo=ZoneInfo("Europe/Berlin"))
+WEDNESDAY = Speaker(datetime(2027, 1, 6, 10, 0, tzinfo=ZoneInfo("Europe/Berlin")))
 FRIDAY, AT_THREE = "2027-01-08", "2027-01-07T15:00:00+01:00"
 
 
@@ -43,9 +44,31 @@ FRIDAY, AT_THREE = "2027-01-08", "2027-01-07T15:00:00+01:00"
         ("Send it by Friday", "Send it", {"due": FRIDAY}),
         ("Turn the heating on tomorrow", "Turn the heating on", {"due": "2027-01-07"}),
         ("Read the Monday report fri", "Read the Monday report", {"due": FRIDAY}),
-        ("Water plants every monday", "Water plants", {"due": "2027-01-11", "recur": "weekly"}),
-        ("Bins every other friday", "Bins", {"due": FRIDAY, "recur": "2w"}),
-        ("Rent every month on the 1st", "Rent", {"due": "2027-02-01", "recur": "monthly"}),
+        (
+            "Water plants every monday",
+            "Water plants",
+            {"due": "2027-01-11", "recur": "FREQ=WEEKLY;BYDAY=MO;DTSTART=20270111"},
+        ),
+        (
+            "Bins due:fri every 2 weeks",
+            "Bins",
+            {"due": FRIDAY, "recur": "FREQ=WEEKLY;INTERVAL=2;DTSTART=20270108"},
+        ),
+        ("Gym tomorrow 3-4:30pm", "Gym", {"due": AT_THREE, "scheduled": AT_THREE, "estimate": 90}),
+        (
+            "Call tomorrow 3pm for 20 min",
+            "Call",
+            {"due": AT_THREE, "scheduled": AT_THREE, "estimate": 20},
+        ),
+        ("Learn Greek someday", "Learn Greek", {"wait": "9999-12-30"}),
+        ("Call tomorrow 2pm London time", "Call", {"due": AT_THREE}),
+        ("Pay $5.30 in room 3.15 fri", "Pay $5.30 in room 3.15", {"due": FRIDAY}),
+        ("Dinner fri at 9", "Dinner", {"due": "2027-01-08T21:00:00+01:00"}),
+        (
+            "Rent every month on the 1st",
+            "Rent",
+            {"due": "2027-02-01", "recur": "FREQ=MONTHLY;BYMONTHDAY=1;DTSTART=20270201"},
+        ),
         ("Plan Monday due:fri", "Plan Monday", {"due": FRIDAY}),
         ("due:fri -- Explain due:x +y tomorrow", "Explain due:x +y tomorrow", {"due": FRIDAY}),
     ],
@@ -60,9 +83,15 @@ def test_fields_are_taken_and_the_rest_is_the_title(text, title, fields):
         *("Read the Monday report", "Email May", "buy sun cream", "Chapter 3", "+1 the PR"),
         *("See https://example.com/?due:fri", "re: invoice", "Re:invoice", "a  b\tc", "Call Tom"),
         *("Upgrade to 3.11", "Release 1.10", "Support 24/7", "Plan movie night", "Run 20 min"),
-        *("Book a table for tomorrow 7pm", "Prepare for Black Friday", "Project: the plan"),
+        *(
+            "Join the march",
+            "I sat down",
+            "Plan Q3",
+            "Prepare for Black Friday",
+            "Project: the plan",
+        ),
         *("Read USA Today", "Cancel Psychology Today"),
-        *("Read John 3:16", "Enjoy the sun", "Tomorrow", "Learn C++", "Monday's call at 3pm"),
+        *("Read John 3:16", "Enjoy the sun", "Tomorrow", "Learn C++", "Send weekly report"),
     ],
 )
 def test_an_ordinary_title_is_left_alone(title):
@@ -80,7 +109,6 @@ def test_an_ordinary_title_is_left_alone(title):
         ("Pay due:", "due:"),
         ("Pay 31 feb", "31 feb"),
         ("Pay due:fri due:mon", "twice"),
-        ("Gym every mon and thu", "every mon and thu"),
         ("+home due:fri", "title"),
     ],
 )
@@ -94,11 +122,39 @@ def test_a_bad_value_is_named(text, named):
     ["Pay 03/04", "Pay due:03/04 3pm", 'Pay due:"03/04"', "Pay by 03/04", "Pay every day at 7"],
 )
 def test_each_answer_to_a_question_gives_the_task(text):
-    with pytest.raises(AmbiguousDate) as asked:
+    with pytest.raises(DateQuestion) as asked:
         parse_task(text, WEDNESDAY)
-    for option in asked.value.options:
-        task = parse_task(text.replace(asked.value.phrase, option.isoformat()), WEDNESDAY)
-        assert (task["description"], task["due"]) == ("Pay", option.isoformat())
+    dated = [reading for reading in asked.value.readings if reading.when]
+    assert len(dated) == 2
+    for reading in dated:
+        task = parse_task(
+            text, Speaker(WEDNESDAY.now, answers={text: {asked.value.phrase: reading}})
+        )
+        assert (task["description"], task["due"]) == ("Pay", reading.when.isoformat())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Book a table for tomorrow 7pm", "Monday's call at 3pm", "Call wendesday 3pm"),
+        *("Call Mon or Tue", "Gym 3 times a week", "Call 3pm London", "Look at 3 flats"),
+        *("Pills every day except holidays", "Move the call from 3pm to 4pm", "Buy Sunday Times"),
+    ],
+)
+def test_a_doubtful_date_is_asked_about_and_no_date_keeps_the_whole_line(text):
+    with pytest.raises(DateQuestion) as asked:
+        parse_task(text, WEDNESDAY)
+    answers = {text: {asked.value.phrase: asked.value.readings[-1]}}
+    assert parse_task(text, Speaker(WEDNESDAY.now, answers=answers)) == {"description": text}
+
+
+def test_headings_and_ticked_lines_are_not_tasks_and_a_day_heads_its_lines():
+    pasted = "# Shopping\n- [x] bread\n- milk\n---\n**Friday:**\n- ~~gym~~\n- call Bo\nHome:\n- mop"
+    assert [parse_task(line, WEDNESDAY) for line in split_list(pasted)] == [
+        {"description": "milk"},
+        {"description": "call Bo", "due": FRIDAY},
+        {"description": "mop"},
+    ]
 
 
 @settings(derandomize=True, deadline=None)

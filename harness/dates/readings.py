@@ -1,0 +1,208 @@
+"""What a phrase can mean: a day, a time, a stretch of time or a repeat."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time, timedelta
+from typing import Literal
+
+from harness.common.clock import When
+from harness.common.errors import CoachError
+from harness.common.words import duration, full_date, one_line
+from harness.dates.days import MONTH, MONTHS, ORDINAL, read_days
+from harness.dates.lengths import Length, read_length
+from harness.dates.repeats import read_rules
+from harness.dates.rule_words import rule_in_words
+from harness.dates.rules import Rule
+from harness.dates.spelling import tidy, unreadable
+from harness.dates.stored import SOMEDAY
+from harness.dates.times import minutes_between, read_ranges
+from harness.dates.when import read_when, shift
+
+DateOrder = Literal["day", "month"]
+"""Which comes first in 03/04."""
+
+_NUMERIC = re.compile(
+    r"(?<![\d/.:-])(0?[1-9]|1[0-2])(?:/|-(?=\d\d?-\d\d))(0?[1-9]|1[0-2])(?:[/-](\d{4}|\d\d))?(?![\d/:-])"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    when: When | None = None
+    """A repeat's first. None for "no date"."""
+    end: When | None = None
+    rule: Rule | None = None
+    order: DateOrder | None = None
+    """Set where the reading depends on an order that the person has not given yet."""
+    title: str = ""
+    """The rest of the line."""
+    phrase: str = ""
+
+    @property
+    def minutes(self) -> int | None:
+        if isinstance(self.when, datetime) and isinstance(self.end, datetime):
+            return round((self.end.timestamp() - self.when.timestamp()) / 60)
+        return None
+
+    def in_words(self, now: datetime) -> str:
+        if self.when is None or self.when == SOMEDAY:
+            return "Someday" if self.when else "No date"
+        words = rule_in_words(self.rule) if self.rule else full_date(self.when, now)
+        if self.rule and self.order:
+            words += f", from {full_date(self.when, now)}"
+        if isinstance(self.when, datetime) and isinstance(self.end, datetime):
+            words += f" for {duration(self.end - self.when)}"
+        return words
+
+
+class DateQuestion(CoachError):
+    """Nothing can be saved until the person picks one of the readings."""
+
+    def __init__(
+        self, line: str, phrase: str, readings: Sequence[Reading], doubt: str, now: datetime
+    ) -> None:
+        dated = " or ".join(each.in_words(now) for each in readings if each.when)
+        about = f"“{one_line(phrase, 60)}”"
+        if phrase != line:
+            about += f" in “{one_line(line, 80)}”"
+        super().__init__(
+            f"{doubt} When is “{one_line(line, 80)}”?"
+            if doubt
+            else f"By {about}, do you mean {dated}?"
+        )
+        self.line, self.phrase, self.readings = line, phrase, tuple(readings)
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """What the meaning of a phrase depends on."""
+
+    now: datetime
+    order: DateOrder | None = None
+    answers: Mapping[str, Mapping[str, Reading]] = field(default_factory=dict)
+    """By line and phrase."""
+    handed_over: Sequence[str] = ()
+    """Lines that the model has been asked to deal with."""
+
+    def answer(self, line: str, phrase: str) -> Reading | None:
+        return self.answers.get(line, {}).get(phrase)
+
+    def one_date(self, phrase: str, line: str | None = None) -> Reading:
+        """For where nothing but a date is expected. Raises `DateQuestion` if it can be several."""
+        line = line or phrase
+        if answer := self.answer(line, phrase):
+            return answer
+        if not (readings := [each for each in read_phrase(phrase, self) if not each.rule]):
+            raise unreadable(
+                phrase, "a date", "“tomorrow 3pm”, “fri”, “in 2 hours”, “6 March” or “2027-03-06”"
+            )
+        if len(readings) > 1:
+            raise DateQuestion(line, phrase, readings, "", self.now)
+        return readings[0]
+
+
+def read_phrase(text: str, speaker: Speaker, usual: time | None = None) -> list[Reading]:
+    """Everything that the whole of `text` can mean. A repeat with no time is at `usual`."""
+    orders: tuple[DateOrder, ...] = (speaker.order,) if speaker.order else ("day", "month")
+    spellings = {_in_order(text, order): order for order in orders}
+    if len(spellings) == 1:
+        return _read(next(iter(spellings)), speaker.now, usual)
+    readings: list[Reading] = []
+    faults = []
+    for spelling, order in spellings.items():
+        try:
+            readings += [replace(each, order=order) for each in _read(spelling, speaker.now, usual)]
+        except CoachError as fault:
+            faults.append(fault)  # The weekday in "Thu 03/04" fits only one order.
+    if faults and not readings:
+        raise faults[0]
+    return readings
+
+
+def _in_order(text: str, order: DateOrder) -> str:
+    def spelled(found: re.Match[str]) -> str:
+        day, month = (found[1], found[2]) if order == "day" else (found[2], found[1])
+        year = (
+            f" {found[3].rjust(4, '0').replace('00', '20', len(found[3]) == 2)}" if found[3] else ""
+        )
+        is_fraction = re.match(r" (?:an )?(?:hour|hr)", text[found.end() :])
+        return found[0] if is_fraction else f"{int(day)} {MONTHS[int(month) - 1]}{year}"
+
+    return _NUMERIC.sub(spelled, text)
+
+
+def _read(text: str, now: datetime, usual: time | None) -> list[Reading]:
+    words = tidy(text)
+    if words in ("someday", "some day"):
+        return [Reading(SOMEDAY)]
+    if rules := read_rules(text, now, usual):
+        spans = next((ranges for _, ranges, _ in _ranges(words)), ())
+        return [_repeat(rule, spans, now) for rule in rules]
+    lasting = re.fullmatch(r"(.+) for (.+)", words)
+    if lasting and (length := read_length(lasting[2])) and length == Length(0, 0, length.seconds):
+        starts = (each for each in read_when(lasting[1], now) if isinstance(each, datetime))
+        return [Reading(start, shift(start, length, 1, now)) for start in starts]
+    for before, ranges, after in _ranges(words):
+        if found := [
+            Reading(start, _ended(start, each))
+            for each in ranges
+            for start in read_when(f"{before} {each[0]:%I:%M%p} {after}", now)
+        ]:
+            return found
+    return [Reading(when) for when in read_when(text, now)] or _day_range(words, now.date())
+
+
+def _repeat(rule: Rule, ranges: Sequence[tuple[time, time]], now: datetime) -> Reading:
+    first = rule.next_after(now)
+    own = [each for each in ranges if each[:1] == rule.times and not rule.between]
+    return Reading(first, _ended(first, own[0]) if own else None, rule)
+
+
+def _ended(start: When | None, hours: tuple[time, time]) -> datetime | None:
+    if not isinstance(start, datetime):
+        return None
+    return start + timedelta(minutes=minutes_between(*hours))
+
+
+def _ranges(words: str) -> Iterator[tuple[str, tuple[tuple[time, time], ...], str]]:
+    """Each run of words that is a range of times, longest first, with the words around it."""
+    each = words.split()
+    if not re.search(r"-|\b(?:to|till?|until|between)\b", words):
+        return
+    for size in range(min(len(each), 9), 0, -1):
+        for start in range(len(each) - size + 1):
+            run = " ".join(each[start : start + size])
+            after = " ".join(each[start + size :])
+            # "10 to 4" alone is ten minutes to four, and in "until 1 June" the 1 is a day.
+            is_other = (
+                re.fullmatch(r"(?:at )?(?:5|10|20|25) to \d+ ?(?:[ap]m)?", run) and "at" in each
+            )
+            if not is_other and not re.match(MONTH, after) and (ranges := read_ranges(run)):
+                yield " ".join(each[:start]), ranges, after
+
+
+def _day_range(words: str, today: date) -> list[Reading]:
+    found = re.fullmatch(r"between (.+) and (.+)", words) or re.fullmatch(
+        r"(?:from |on )?(?:the )?(.+?)(?: (?:to|till?|until|through|-) |-)(?:the )?(.+)", words
+    )
+    if not found:
+        return []
+    first, last = found.groups()
+    number = rf"\d\d?{ORDINAL}?"
+    if re.fullmatch(number, first) and (
+        month := re.search(rf"{MONTH}.*?(?: \d{{4}})?(?= |$)", last)
+    ):
+        first = f"{first} {month[0]}"
+    elif re.fullmatch(rf"{number}(?: \d{{4}})?", last) and (month := re.search(MONTH, first)):
+        last = f"{month[0]} {last}"
+    if (year := re.search(r" \d{4}$", last)) and not re.search(r"\d{4}", first):
+        first += year[0]
+    if re.fullmatch(rf"[\d.]+|{MONTH}", first):
+        return []
+    return [
+        Reading(start, end)
+        for start in read_days(first, today)
+        for end in read_days(last, start)[:1]
+        if end > start
+    ]
