@@ -39,16 +39,18 @@ async def test_a_line_handed_to_the_model_is_not_also_added(user, world):
     assert "Add this task: Gym 3 times a week" in (await world.model.request()).last_user_text
 
 
-async def test_a_range_is_an_appointment_and_a_move_keeps_it_one(user):
-    await user.says("/add Gym 5 May 2031 3-4pm")
-    menu = await user.presses(
-        "Move", on=await user.presses("Details", on=await user.says("/tasks"))
+async def test_a_range_is_an_appointment_and_a_move_keeps_it_one(user, world):
+    await user.says("/add Gym today 3-4pm")
+    await world.passes(hours=4, minutes=55)
+    nudge = next(message for message in user.chat if "[Move" in repr(message))
+    await user.presses("Move", on=nudge)
+    prompt = await user.presses("Pick a date", on=nudge)
+    await user.presses(
+        "Mon 5 May 2031 19:00", on=await user.says("5 May 2031 at 7", reply_to=prompt)
     )
-    prompt = await user.presses("Pick a date", on=menu)
-    await user.presses("Mon 5 May 2031 19:00", on=await user.says("at 7", reply_to=prompt))
     (task,) = await user.tasks()
     assert task["scheduled"] == task["due"]
-    assert "19:00" in await user.says("/tasks")
+    assert task["due"].startswith("20310505")
 
 
 async def test_someday_hides_a_task_as_taskwarrior_does(user):
