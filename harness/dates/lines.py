@@ -28,7 +28,8 @@ _HALVES_OF_DAY = {
 """What a title says about an hour that has no am or pm."""
 _PLACE = re.compile(r"\s+\(?(?:in )?((?:[A-Z][^\W\d]+ ?){1,3})")
 _LEFT_OVER = re.compile(
-    r"(?i)\s+((?:except|until|till|starting|unless|but not)\b.*|(?:and|or|&) (?:at )?\d.*)"
+    r"(?i)\s+((?:except|until|till|starting|unless|but not)\b.*|(?:and|or|&) (?:at )?\d.*"
+    r"|(?:after|before|around) \d\d?\b)"
 )
 
 

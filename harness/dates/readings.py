@@ -11,7 +11,7 @@ from harness.common.errors import CoachError
 from harness.common.words import duration, full_date, one_line
 from harness.dates.days import MONTH, MONTHS, ORDINAL, read_days
 from harness.dates.lengths import Length, read_length
-from harness.dates.repeats import read_rules
+from harness.dates.repeats import REPEATING, read_rules
 from harness.dates.rule_words import rule_in_words
 from harness.dates.rules import Rule
 from harness.dates.spelling import tidy, unreadable
@@ -138,7 +138,13 @@ def _read(text: str, now: datetime, usual: time | None) -> list[Reading]:
         return [Reading(SOMEDAY)]
     if rules := read_rules(text, now, usual):
         spans = next((ranges for _, ranges, _ in _ranges(words)), ())
-        return [_repeat(rule, spans, now) for rule in rules]
+        repeats = [_repeat(rule, spans, now) for rule in rules]
+        if REPEATING.search(words.replace("of the month", "")):
+            return repeats
+        # "The end of the month" is this one's. "The 1st of the month" may be every one's.
+        once = [Reading(when) for when in read_when(text, now)]
+        is_edge = re.search(r"\b(?:end|start|beginning) of the month", words)
+        return once if once and is_edge else once + repeats
     lasting = re.fullmatch(r"(.+) for (.+)", words)
     if lasting and (length := read_length(lasting[2])) and length == Length(0, 0, length.seconds):
         starts = (each for each in read_when(lasting[1], now) if isinstance(each, datetime))

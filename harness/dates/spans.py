@@ -41,12 +41,16 @@ _LINK = re.compile(
     r"|new|valentine'?s|some|repeat(?:s|ing)?"
 )
 _BARE_NUMBER = r"(?:\d+(?:[.,]\d+)*(?: ?(?:-|to) ?\d+(?:\.\d+)?)?)"
+_AFTER_A_NUMBER = re.compile(
+    rf"(?:{MONTH}|[ap]m|o'? ?clock|past|to|till?|after|of|times|and a|business|working|uhr|ish"
+    rf"|in the (?:{PART})|\d\d ?[ap]m)\b|- "
+)
 # What follows one of these says which it is: "room 3.15", "chapter 3", "John 3:16".
 _LABEL = re.compile(
     r"(?:chapter|ch|section|page|pp?|part|step|room|rm|floor|gate|platform"
     r"|invoice|order|issue|ticket"
     r"|pr|bug|no|number|version|v|release|episode|season|level|lesson|unit|exercise|question|size"
-    r"|score|ratio|grade|verse|psalm|flat|apt|route|bus|item|phase|sprint|vol|volume)s?"
+    r"|ship|deploy|build|score|ratio|grade|verse|psalm|flat|apt|route|bus|item|phase|sprint|vol|volume)s?"
 )
 # After one of these a date word is part of a name: "the Monday report", "Black Friday".
 _NAMING = re.compile(
@@ -68,7 +72,7 @@ _MEASURE = re.compile(
 )
 _FULL_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "tomorrow")
 _UNREAD = re.compile(
-    r"(?<![\w:/.$€£#-])(?:\d\d?(?:[:.]\d+)? ?[ap]m|\d\d:\d\d(?![:\d])"
+    r"(?<![\w:/.$€£#-])(?:\d\d?(?:[:.]\d+)? ?[ap]m(?:-\w+)?|\d\d:\d\d(?![:\d])"
     r"|\d\d?/\d\d?/\d{2,4}|\d{4}/\w+/\w+|\d{4}-\d\d-\d\d"
     rf"|\d+{ORDINAL} (?:week|of {MONTH})|o'clock|\d+ thousand and|\d+ampm|(?:half"
     rf"|quarter) (?:past|to)|asap(?= \w+day)"
@@ -160,13 +164,11 @@ def _may_start(words: list[re.Match[str]], plain: list[str], at: int, needs_date
         # In "room 3 March" the 3 may still be the day, unless another follows.
         return bool(re.match(rf"{MONTH}\b(?! \d\d?\b)|[ap]m\b", following))
     if re.fullmatch(_BARE_NUMBER, word) and not re.fullmatch(r"\d\d?\.\d\d?\.\d*", word):
-        # Only the next word can make a number a time: "Pay 12.50 tomorrow" has none.
-        return (
-            not re.match(
-                rf"(?:on |this |next )?(?:today|tonight|{TOMORROW}|{WEEKDAY}|{PART})\b", following
-            )
-            or not at
-        )
+        # Only the next word can make a number a time: "Pay 12.50 on 15 March" has none.
+        if "." in word and re.match(MONTH, following):
+            return False
+        has_unit = read_length(f"1 {following.partition(' ')[0]}")
+        return not at or bool(has_unit or _AFTER_A_NUMBER.match(following))
     if re.fullmatch(PART, word):
         return bool(needs_date and not at) or bool(re.match(r"of ", following))
     if word == "the" and re.match(rf"(?:{WEEKDAY}|{MONTH})\b(?! after)", following):
@@ -237,9 +239,9 @@ def _guess(words: str, after: str, *, is_last: bool) -> tuple[str, Sense] | None
     found = re.fullmatch(rf"(.*{WEEKDAY} (?:1[3-9]|2\d|3[01]))( at .+)?", words)
     if found and not _MEASURE.fullmatch(after.lower()):
         return f"{found[1]}th{found[2] or ''}", "date" if is_last else "doubtful"
-    days = re.match(rf"(?:on )?((?:{WEEKDAY}(?: and | ?[&/+] ?| ))+{WEEKDAY})\b", words)
+    days = re.search(rf"\b((?:{WEEKDAY}(?: and | ?[&/+-] ?| ))+{WEEKDAY})\b", words)
     if days and len(read_weekdays(days[1])) > 1:
-        return f"every {words.removeprefix('on ')}", "doubtful"
+        return re.sub(rf"(?:on )?(?={re.escape(days[1])})", "every ", words, count=1), "doubtful"
     return None
 
 
@@ -257,7 +259,7 @@ def _sense(phrase: str, words: str, previous: str, after: str, *, opens: bool) -
 
     next_word = after.lower()
     describes = not _FUNCTION_WORD.fullmatch(next_word) and not next_word[0].isdigit()
-    counts = bool(_MEASURE.fullmatch(next_word))
+    counts = bool(_MEASURE.fullmatch(next_word)) and not (opens and re.search(r"\bat \d+$", words))
     if is_(
         rf".*\b(?:yesterday|ago)\b.*|(?:on )?last {WEEKDAY}(?! of| in).*|"
         rf"(?:on )?{MONTH}|24/7|so[wn]|eon"

@@ -20,7 +20,7 @@ from harness.dates.rules import Rule
 NOW = datetime(2027, 3, 2, 10, tzinfo=ZoneInfo("Europe/Berlin"))
 seeded = settings(derandomize=True, deadline=None, max_examples=60, phases=[Phase.generate])
 titles = st.sampled_from(
-    ["Call Bo", "Pay $5.30", "Ship v2.1", "Review the Q3 plan", "1:1 with Tom"]
+    ["Call Bo", "Pay $5.30", "Pay 12.50", "Ship v2.1", "Review the Q3 plan", "1:1 with Tom"]
 )
 clock_times = st.builds(time, st.integers(6, 23), st.sampled_from([0, 5, 15, 30, 45]))
 DAYS = [

@@ -60,6 +60,8 @@ FRIDAY, AT_THREE = "2027-01-08", "2027-01-07T15:00:00+01:00"
             "Call",
             {"due": AT_THREE, "scheduled": AT_THREE, "estimate": 20},
         ),
+        ("Pay 12.50 on 15 March", "Pay 12.50", {"due": "2027-03-15"}),
+        ("Pay at the end of the month", "Pay", {"due": "2027-01-31"}),
         ("Learn Greek someday", "Learn Greek", {"wait": "9999-12-30"}),
         ("Call tomorrow 2pm London time", "Call", {"due": AT_THREE}),
         ("Pay $5.30 in room 3.15 fri", "Pay $5.30 in room 3.15", {"due": FRIDAY}),
@@ -137,6 +139,7 @@ def test_each_answer_to_a_question_gives_the_task(text):
     "text",
     [
         *("Book a table for tomorrow 7pm", "Monday's call at 3pm", "Call wendesday 3pm"),
+        *("Rent 1st of the month", "Call fri after 3", "Party sat 8pm-late", "Gym mon-fri 7am"),
         *("Call Mon or Tue", "Gym 3 times a week", "Call 3pm London", "Look at 3 flats"),
         *("Pills every day except holidays", "Move the call from 3pm to 4pm", "Buy Sunday Times"),
     ],
