@@ -88,7 +88,10 @@ def read_days(words: str, today: date) -> tuple[date, ...]:
     words = (
         re.sub(rf"^(.*\d.*) ({WEEKDAY})$", r"\2 \1", words) if re.search(MONTH, words) else words
     )
-    words = re.sub(rf"^end of (?:the )?(?={WEEKDAY}$|today|{TOMORROW})", "", words)
+    words = re.sub(rf"^end of (?:the )?(?=(?:this )?{WEEKDAY}$|today|{TOMORROW})", "", words)
+    words = re.sub(
+        rf"^(?:next|this) (?=\d.*{MONTH}|{MONTH} \d)", "", words.replace("the next", "next")
+    )
     if found := re.fullmatch(r"easter(?: sunday)?(?: (20\d\d))?", words):
         years = [int(found[1])] if found[1] else [today.year, today.year + 1]
         return (next((day for day in map(easter, years) if day >= today), easter(years[0])),)

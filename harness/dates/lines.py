@@ -115,6 +115,8 @@ def _joined(
 
 def _less_number(text: str, span: Span) -> Span:
     """In "tomorrow 12 pack" the number may belong to the title."""
+    if lead := re.match(r"(?i)\d+,?\s+(?=tonight)", span.phrase):
+        return replace(span, start=span.start + lead.end(), phrase=span.phrase[lead.end() :])
     typed = re.sub(r"(?:\s+at)?\s+[\d.]+$", "", text[span.start : span.end])
     return replace(span, end=span.start + len(typed), phrase=typed)
 

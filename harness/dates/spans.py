@@ -167,6 +167,8 @@ def _may_start(words: list[re.Match[str]], plain: list[str], at: int, needs_date
         # Only the next word can make a number a time: "Pay 12.50 on 15 March" has none.
         if "." in word and re.match(MONTH, following):
             return False
+        if following.startswith("tonight") and re.fullmatch(r"[1-9]|1[0-2]", word):
+            return True
         has_unit = read_length(f"1 {following.partition(' ')[0]}")
         return not at or bool(has_unit or _AFTER_A_NUMBER.match(following))
     if re.fullmatch(PART, word):
@@ -215,6 +217,10 @@ def _span(
         return None
     if after[:1].isdigit() and after.isdecimal() and _may_continue(words, line[end:]):
         return Span(start, end, phrase, "doubtful")
+    # "7-6" is more likely a date or a score than eleven hours.
+    is_long = (readings[0].minutes or 0) > 600 and re.search(r"(?<![:\d])\d\d?-\d\d?$", words)
+    if is_long or re.fullmatch(r"\d+ tonight", words):
+        return Span(start, end, phrase, "doubtful", is_bound)
     sense = _sense(phrase, words, previous, after, opens=opens)
     if sense == "date" and (is_bound or _is_rescheduling(line[:start], words)):
         sense, is_bound = "doubtful", True
@@ -238,7 +244,8 @@ def _guess(words: str, after: str, *, is_last: bool) -> tuple[str, Sense] | None
         return f"{found[1]} at {found[2]}", "date" if is_last else "doubtful"
     found = re.fullmatch(rf"(.*{WEEKDAY} (?:1[3-9]|2\d|3[01]))( at .+)?", words)
     if found and not _MEASURE.fullmatch(after.lower()):
-        return f"{found[1]}th{found[2] or ''}", "date" if is_last else "doubtful"
+        ending = {"21": "st", "22": "nd", "23": "rd", "31": "st"}.get(found[1][-2:], "th")
+        return f"{found[1]}{ending}{found[2] or ''}", "date" if is_last else "doubtful"
     days = re.search(rf"\b((?:{WEEKDAY}(?: and | ?[&/+-] ?| ))+{WEEKDAY})\b", words)
     if days and len(read_weekdays(days[1])) > 1:
         return re.sub(rf"(?:on )?(?={re.escape(days[1])})", "every ", words, count=1), "doubtful"

@@ -48,6 +48,7 @@ def tidy(text: str) -> str:
         return ""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     text = re.sub("[–—]", "-", text)
+    text = re.sub(r"(?<=\d)\.(?=[ap]\.?m\b)", "", text)
     text = re.sub(r"(?<![a-z])([ap])\.m\b\.?", r"\1m", text)
     text = re.sub(r"(?<!\d),|,(?!\d)|(?<=[a-z])\.(?= |$)", " ", text.rstrip("!?"))
     # The closing dot of "6.3." is what makes it a date.

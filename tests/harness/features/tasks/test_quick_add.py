@@ -140,6 +140,7 @@ def test_each_answer_to_a_question_gives_the_task(text):
     [
         *("Book a table for tomorrow 7pm", "Monday's call at 3pm", "Call wendesday 3pm"),
         *("Rent 1st of the month", "Call fri after 3", "Party sat 8pm-late", "Gym mon-fri 7am"),
+        *("Call Bo 10 tonight", "Call Friday 7-6"),
         *("Call Mon or Tue", "Gym 3 times a week", "Call 3pm London", "Look at 3 flats"),
         *("Pills every day except holidays", "Move the call from 3pm to 4pm", "Buy Sunday Times"),
     ],
