@@ -47,7 +47,7 @@ from harness.features.settings.core import CORE_SETTINGS
 from harness.features.settings.feature import settings_feature
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
-from harness.features.week.feature import week_feature
+from harness.features.week.feature import wake_soon, week_feature
 from harness.features.week.weeks import Weeks
 from harness.features.work_log.feature import work_log_feature
 from harness.features.work_log.learning import Learning
@@ -62,6 +62,7 @@ from harness.people.sides import Sides
 from harness.scheduler.timers import Timers
 from harness.store.database import Database
 from harness.tasks.lists import TaskLists
+from harness.tasks.reader import TaskReader
 from harness.tasks.service import TaskService
 from harness.tasks.watcher import Watcher
 from harness.taskwarrior.binary import TaskBinary
@@ -94,6 +95,14 @@ class Coach:
     """Of the parts that need no order when they stop."""
 
 
+def build_weeks(home: Home, fetching: Background) -> Weeks:
+    settings, database = home.settings, home.database
+    allow_private = settings.coach_private_feeds
+    calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
+    sides = Sides(next(chat.name for chat in CHATS if chat.is_for_work))
+    return Weeks(database, TaskReader(home.lists), calendars, Learning(database), sides)
+
+
 def build_coach(
     home: Home, surfaces: Mapping[SurfaceName, Surface], sign_in_url: Callable[[str], str]
 ) -> Coach:
@@ -115,17 +124,15 @@ def build_coach(
             runtime, model.model, system_prompt(settings), budget, features, database, tasks
         )
     writer = PushWriter(agent, tasks)
-    fetching, allow_private = Background(), settings.coach_private_feeds
-    calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
-    sides = Sides(next(chat.name for chat in CHATS if chat.is_for_work))
-    learning = Learning(database)
-    weeks = Weeks(database, tasks, calendars, learning, sides)
+    fetching = Background()
+    weeks = build_weeks(home, fetching)
+    calendars = weeks.calendars
 
     features.add(
         Feature(settings=CORE_SETTINGS),
         work_log_feature(),
         plan_feature(features, Planner(tasks, outbox, calendars, writer)),
-        week_feature(),
+        week_feature(weeks, tasks, outbox),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
         undo_feature(features, outbox),
         reminders_feature(tasks, outbox, redrawer),
@@ -147,7 +154,10 @@ def build_coach(
 
     watcher = Watcher(database, home.clock, home.lists, partial(report_sync, outbox))
     home.lists.listeners += [watcher.on_tasks_changed, redrawer.on_tasks_changed]
-    calendars.listeners.append(partial(redraw_plans, redrawer, lanes))
+    calendars.listeners += [
+        partial(wake_soon, database, outbox),
+        partial(redraw_plans, redrawer, lanes),
+    ]
 
     answers = Answers(features, outbox, redrawer)
     dispatcher = Dispatcher(features, database, tasks, outbox, redrawer, answers)

@@ -209,6 +209,17 @@ def export(user: str | None) -> None:
     run_with_settings(lambda settings: print_export(settings, user))
 
 
+@main.command()
+@user_option
+@click.option("--days", type=click.IntRange(1, 29), default=7, help="Seven, unless given.")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def week(user: str | None, days: int, as_json: bool) -> None:
+    """Print the schedule from now."""
+    from bot.cli.week import print_week
+
+    run_with_settings(lambda settings: print_week(settings, user, days, as_json))
+
+
 @main.group(invoke_without_command=True)
 @click.pass_context
 def people(context: click.Context) -> None:

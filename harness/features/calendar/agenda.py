@@ -18,7 +18,13 @@ from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId
 from harness.common.words import full_date
-from harness.features.calendar.snapshot import Meeting, Snapshot, UncertainEvent, read_feed
+from harness.features.calendar.snapshot import (
+    DAYS_AHEAD,
+    Meeting,
+    Snapshot,
+    UncertainEvent,
+    read_feed,
+)
 from harness.people import directory
 from harness.people.person import Actor, Person
 from harness.people.preferences import Preference
@@ -76,7 +82,7 @@ class Calendars:
         self, database: Database, home: Path, background: Background, *, allow_private: bool
     ) -> None:
         self.listeners: list[Callable[[Person], Awaitable[None]]] = []
-        """Called when a new snapshot changes today's agenda."""
+        """Called when a new snapshot changes a coming day's agenda."""
         self._database = database
         self._home = home
         self._background = background
@@ -140,7 +146,8 @@ class Calendars:
         finally:
             feed.work = None
         person, now = await self._erase_removed_feeds(actor.person_id), actor.now
-        if person and _agenda([before], now.date(), now) != _agenda([feed], now.date(), now):
+        days = (now.date() + ahead * times.DAY for ahead in range(DAYS_AHEAD))
+        if person and any(_agenda([before], day, now) != _agenda([feed], day, now) for day in days):
             self._background.start(self.announce(person))
 
     async def _erase_removed_feeds(self, person_id: PersonId) -> Person | None:

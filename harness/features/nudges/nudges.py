@@ -12,9 +12,8 @@ from sqlalchemy import Connection
 from harness.common.ids import Destination, TaskId
 from harness.common.words import count
 from harness.features.calendar.agenda import CALENDARS, Calendars
-from harness.features.nudges import triggers
+from harness.features.nudges import cap, triggers
 from harness.features.nudges.buttons import NUDGE_BUTTONS
-from harness.features.nudges.settings import CAP
 from harness.features.nudges.summary import tell_changes
 from harness.features.nudges.triggers import Important, Routine, Trigger
 from harness.features.tasks.views import LIST
@@ -130,26 +129,26 @@ class Nudges:
         ]
         # The flags commit with the card and prevent repeats, so the key can be random.
         key = f"nudge:{secrets.token_hex(8)}"
-        today = f"nudged:{now.date()}:"
         digest_key = f"digest:{now.date()}:{destination.account.surface}"
         digest_flags = {f"{digest_key}:{uuid}" for uuid in reasons}
-        sent, collected_before, digest_card = await self._database.read(
+        has_room, collected_before, digest_card = await self._database.read(
             lambda db: (
-                len(read_flags(db, person.id, today)),
+                cap.has_room(db, actor),
                 read_flags(db, person.id, f"{digest_key}:").keys(),
                 cards.load(db, card_id(person.id, digest_key)),
             )
         )
-        flags = {today + key}
+        flags: set[str] = set()
 
         def record_sent(db: Connection) -> None:
             triggers.mark_told(db, person.id, batch, now)
+            cap.count(db, actor, key)
             for flag in flags:
                 claim_flag(db, person.id, flag, now)
 
         # A snooze was asked for, so neither the cap nor a meeting applies to it.
         is_asked_for = any(trigger.kind == "snoozed" for trigger in batch)
-        if is_asked_for or sent < CAP.of(person.preferences):
+        if is_asked_for or has_room:
             # Silent and not held, since the task may be due before the meeting ends.
             silent = not is_asked_for and await self._is_in_meeting(actor)
             listed = reply(*_listed(shown, len(shown)))

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, select
 
 from harness.common.ids import PersonId
 from harness.features.week.model import Block, from_minute, to_minute
 from harness.features.week.tables import blocks
+from harness.store.database import upsert
 
 
 def load(db: Connection, person: PersonId, since: datetime) -> tuple[Block, ...]:
@@ -19,10 +20,11 @@ def load(db: Connection, person: PersonId, since: datetime) -> tuple[Block, ...]
     )
 
 
-def store(db: Connection, person: PersonId, since: datetime, kept: Iterable[Block]) -> None:
-    """In place of all that end after `since`."""
-    db.execute(delete(blocks).where(blocks.c.person_id == person, blocks.c.end > since))
-    for block in kept:
+def swap(db: Connection, person: PersonId, old: Iterable[Block], new: Iterable[Block]) -> None:
+    for block in old:
+        which = blocks.c.task == block.uuid, blocks.c.start == from_minute(block.start, UTC)
+        db.execute(delete(blocks).where(blocks.c.person_id == person, *which))
+    for block in new:
         span = {"start": from_minute(block.start, UTC), "end": from_minute(block.end, UTC)}
         key = {"person_id": person, "task": block.uuid}
-        db.execute(insert(blocks), key | span | {"is_pinned": block.is_pinned})
+        upsert(db, blocks, key | span | {"is_pinned": block.is_pinned})

@@ -118,6 +118,10 @@ def problem_of(
             inputs.side_of(task),
         )
 
+    def is_taken(block: Block) -> bool:
+        return any(start < block.end and block.start < end for start, end in busy)
+
+    to_come = [replace(b, start=max(b.start, first)) for b in inputs.accepted if b.end > first]
     place = {uuid: index for index, uuid in enumerate(wanted)}
     to_place = [t for t in ranking.order if t.uuid not in fixed_uuids and not is_routine(t)]
     to_place.sort(key=lambda task: place.get(task.uuid, len(place)))
@@ -125,7 +129,7 @@ def problem_of(
         [work_of(task) for task in to_place],
         {side: [free_day(day, side) for day in days] for side in sides},
         to_minute(end_of(days[-1], now.tzinfo)),
-        [replace(b, start=max(b.start, first)) for b in inputs.accepted if b.end > first],
+        [block for block in to_come if not (block.is_pinned and is_taken(block))],
     )
 
 

@@ -7,8 +7,9 @@ from datetime import date, datetime
 from harness.common.ids import TaskId
 from harness.features.calendar.agenda import Agenda
 from harness.features.calendar.snapshot import Meeting
+from harness.features.week.hours import hours_on
 from harness.features.week.inputs import Inputs, appointment, days_from, problem_of, remaining
-from harness.features.week.model import Block, from_minute
+from harness.features.week.model import Block, Problem, from_minute, to_minute
 from harness.features.week.scheduler import schedule
 from harness.features.work_log.learning import Length
 from harness.people.scope import Scope
@@ -31,8 +32,12 @@ class Slot:
     is_appointment: bool = False
 
     @property
+    def block(self) -> Block:
+        return Block(self.task.uuid, to_minute(self.start), to_minute(self.end), self.is_pinned)
+
+    @property
     def minutes(self) -> int:
-        return round(self.end.timestamp() - self.start.timestamp()) // 60
+        return to_minute(self.end) - to_minute(self.start)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Day:
     slots: tuple[Slot, ...]
     free: Mapping[Side, int]
     """The minutes that are left around meetings and appointments, before any block."""
+    has_hours: bool
+    """False on a day off."""
 
     @property
     def meetings(self) -> tuple[Meeting, ...]:
@@ -62,7 +69,11 @@ class Week:
     short: Mapping[TaskId, int]
     """For each deadline at risk, the minutes for which no room was found."""
     in_cycle: frozenset[TaskId]
+    too_long: frozenset[TaskId]
+    """Tasks that all the free time together would not hold."""
     pace: int | None
+    problem: Problem
+    """For trying other work. It holds both sides, whatever the scope."""
 
     def day(self, wanted: date) -> Day | None:
         return next((day for day in self.days if day.date == wanted), None)
@@ -91,6 +102,7 @@ class Week:
                     for side, minutes in day.free.items()
                     if side in sides
                 },
+                day.has_hours,
             )
 
         return replace(
@@ -99,7 +111,8 @@ class Week:
             tasks=tasks,
             lengths={uuid: self.lengths[uuid] for uuid in tasks},
             short={uuid: minutes for uuid, minutes in self.short.items() if uuid in tasks},
-            in_cycle=self.in_cycle & tasks.keys(),
+            in_cycle=self.in_cycle & frozenset(tasks),
+            too_long=self.too_long & frozenset(tasks),
         )
 
 
@@ -132,8 +145,14 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
             inputs.agendas.get(day),
             tuple(slot for slot in slots if slot.start.date() == day),
             {side: sum(e - s for s, e in free[index].spans) for side, free in problem.free.items()},
+            any(hours_on(day, side, inputs.person.preferences, now) for side in problem.free),
         )
         for index, day in enumerate(days_from(now))
     )
-    in_cycle = frozenset(result.in_cycle)
-    return Week(now, tuple(days), tasks, lengths, result.short, in_cycle, inputs.learned.pace)
+    room = {
+        side: sum(end - start for day in free for start, end in day.spans)
+        for side, free in problem.free.items()
+    }
+    too_long = frozenset(work.uuid for work in problem.work if work.minutes > room[work.side] > 0)
+    in_cycle, pace = frozenset(result.in_cycle), inputs.learned.pace
+    return Week(now, tuple(days), tasks, lengths, result.short, in_cycle, too_long, pace, problem)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -34,25 +34,25 @@ class Weeks:
         self.choices: list[Callable[[Connection, Actor], Iterable[Choice]]] = []
         """Where tasks that were put on a day, or taken off it, are read from."""
         self.sides = sides
-        self._database = database
+        self.database = database
         self._reader = reader
-        self._calendars = calendars
+        self.calendars = calendars
         self._learning = learning
         self._kept: dict[PersonId, tuple[Inputs, Week]] = {}
 
-    async def of(self, actor: Actor) -> Week:
+    async def of(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
         """As the actor's surface may see it."""
-        return self.seen_by(actor, await self.whole(actor))
+        return self.seen_by(actor, await self.whole(actor, max_age=max_age))
 
     def seen_by(self, actor: Actor, week: Week) -> Week:
         sides = {self.sides.of(actor.person, project) for project in actor.scope.projects}
         return week.within(actor.scope, tuple(sides))
 
-    async def whole(self, actor: Actor) -> Week:
+    async def whole(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
         """Both sides, whatever the scope: never to be shown as it is."""
         inputs, now = await self.inputs(actor), actor.now
         before, week = self._kept.pop(actor.person_id, (None, None))
-        if not (before and week and _is_same(before, inputs) and _step(week.now) == _step(now)):
+        if not (before and week and _is_same(before, inputs) and _holds(week, now, max_age)):
             week = await asyncio.to_thread(work_out, inputs, now)
         self._kept[actor.person_id] = inputs, week
         if len(self._kept) > MAX_KEPT:
@@ -67,8 +67,8 @@ class Weeks:
             return accepted.load(db, actor.person_id, now), tuple(choices)
 
         tasks = await self._reader.list(unscoped)
-        agendas = await self._calendars.cached_agendas(actor, days_from(now))
-        blocks, choices = await self._database.read(read)
+        agendas = await self.calendars.cached_agendas(actor, days_from(now))
+        blocks, choices = await self.database.read(read)
         learned = await self._learning.of(unscoped)
         return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned)
 
@@ -77,6 +77,11 @@ def _is_same(before: Inputs, after: Inputs) -> bool:
     """Of a person, only the preferences count."""
     has_same_hours = before.person.preferences == after.person.preferences
     return has_same_hours and replace(before, person=after.person) == after
+
+
+def _holds(week: Week, now: datetime, max_age: timedelta) -> bool:
+    is_recent = timedelta() <= now - week.now < max_age and now.date() == week.now.date()
+    return is_recent or _step(week.now) == _step(now)
 
 
 def _step(now: datetime) -> int:

@@ -1,0 +1,148 @@
+"""Accepting the week, and pinning a block. Neither changes a task."""
+
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+
+from sqlalchemy import Connection
+
+from harness.common.clock import When
+from harness.common.codec import Codec
+from harness.common.errors import CoachError
+from harness.common.ids import TaskId
+from harness.common.words import count, day_of, full_date
+from harness.dates.stored import end_of, start_of
+from harness.dispatch.request import CardEdit, Request, Result, Toast
+from harness.features.week import accepted
+from harness.features.week.model import MIN_PIECE, Block, from_minute, to_minute
+from harness.features.week.timeline import without
+from harness.features.week.view import ACCEPT
+from harness.features.week.week import Week
+from harness.features.week.weeks import Weeks
+from harness.features.week.words import minutes_in_words, span_in_words
+from harness.messages.reply import Choices, Reply
+from harness.people import directory
+from harness.people.person import Actor
+from harness.store import journal
+from harness.store.journal import Entry
+from harness.tasks.describe import title
+from harness.tasks.task import Task
+
+KIND = "blocks"
+BLOCKS: Codec[list[Block]] = Codec(list[Block])
+
+
+def change(
+    db: Connection,
+    actor: Actor,
+    is_replaced: Callable[[Block], bool],
+    new: Iterable[Block],
+    summary: str,
+) -> None:
+    old = [block for block in accepted.load(db, actor.person_id, actor.now) if is_replaced(block)]
+    added = list(new)
+    accepted.swap(db, actor.person_id, old, added)
+    directory.change(db, actor.person_id, wake_at=actor.now)
+    before, after = ({KIND: BLOCKS.dump(blocks)} for blocks in (old, added))
+    journal.record(db, actor, KIND, KIND, summary, before=before, after=after)
+
+
+def undo(db: Connection, actor: Actor, entry: Entry) -> None:
+    before, after = (BLOCKS.load((image or {})[KIND]) for image in (entry.before, entry.after))
+    tasks = {block.uuid for block in (*before, *after)}
+    # Blocks of those tasks may have been moved since, and go too.
+    now_there = [b for b in accepted.load(db, actor.person_id, actor.now) if b.uuid in tasks]
+    accepted.swap(db, actor.person_id, now_there, before)
+    directory.change(db, actor.person_id, wake_at=actor.now)
+    journal.record(db, actor, KIND, KIND, "The blocks are back as they were")
+
+
+async def accept(weeks: Weeks, request: Request, first: str, last: str, shown: str) -> Result:
+    """What was shown, less what has passed. Whatever no longer fits then moves, and is told."""
+    actor, zone = request.actor, request.actor.person.zone
+    week = await weeks.of(actor)
+    pinned = {slot.block for day in week.days for slot in day.slots if slot.is_pinned}
+    fields = (each.split("/") for each in shown.split())
+    blocks = [Block(TaskId(uuid), int(start), int(end)) for uuid, start, end in fields]
+    blocks = [
+        block
+        for block in blocks
+        if block.uuid in week.tasks and block.end > to_minute(actor.now)
+        if not any(
+            p.uuid == block.uuid and p.start < block.end and block.start < p.end for p in pinned
+        )
+    ]
+    if not (blocks and request.still_offers(ACCEPT)):
+        return Toast("There is nothing more to accept here. /week shows the week from now.")
+    begins = to_minute(start_of(date.fromisoformat(first), zone))
+    ends = to_minute(end_of(date.fromisoformat(last), zone))
+    tasks = {block.uuid for block in blocks}
+
+    def is_replaced(block: Block) -> bool:
+        is_seen = block.uuid in week.tasks and begins <= block.start < ends
+        return is_seen and not block.is_pinned
+
+    summary = f"Week accepted: {count(len(blocks), 'block')} for {count(len(tasks), 'task')}"
+    await request.write(lambda db, who: change(db, who, is_replaced, blocks, summary))
+    return CardEdit(_without_accept)
+
+
+def pinned_blocks(week: Week, task: Task, when: When, minutes: int | None) -> list[Block]:
+    """From that time on, or in that day's hours, around what cannot move. `week` has both sides."""
+    now, zone = week.now, week.now.tzinfo
+    work = next((each for each in week.problem.work if each.uuid == task.uuid), None)
+    day = week.day(day_of(when, now))
+    if work is None:
+        raise CoachError(
+            f"“{title(task)}” gets no block: it is an appointment or a routine.",
+            remedy="Change its date instead.",
+        )
+    if day is None or end_of(when, zone) < now:
+        raise CoachError(f"I schedule from now to {full_date(week.days[-1].date, now)}.")
+    left = min(minutes or work.minutes, work.minutes)
+    hours = week.problem.free[work.side][week.days.index(day)].spans
+    if isinstance(when, datetime):
+        start = to_minute(when)
+        # A time that they name may be outside their hours.
+        ends = [end for _, end in hours if end >= start + min(left, MIN_PIECE)]
+        hours = [(start, max(ends, default=min(start + left, to_minute(end_of(day.date, zone)))))]
+    fixed = [s.block for s in day.slots if s.is_pinned and s.task.uuid != task.uuid]
+    busy = [(to_minute(meeting.start), to_minute(meeting.end)) for meeting in day.meetings]
+    pieces = []
+    for start, end in without(hours, [*busy, *((block.start, block.end) for block in fixed)]):
+        if left and (length := min(end - start, left)) >= min(left, MIN_PIECE):
+            pieces.append(Block(task.uuid, start, start + length, is_pinned=True))
+            left -= length
+    if not pieces:
+        raise CoachError(
+            f"I found no free time on {full_date(when, now)}.", remedy="Name another time."
+        )
+    return pieces
+
+
+async def pin(
+    weeks: Weeks, actor: Actor, task: Task, when: When | None, minutes: int | None = None
+) -> str:
+    """In place of the task's other blocks. With no time, the schedule places it again."""
+    blocks, summary = [], f"Unpinned: {title(task)}"
+    if when is not None:
+        week, zone = await weeks.whole(actor), actor.person.zone
+        blocks = pinned_blocks(week, task, when, minutes)
+        spans = (
+            span_in_words(from_minute(b.start, zone), from_minute(b.end, zone)) for b in blocks
+        )
+        day = full_date(day_of(when, actor.now), actor.now)
+        summary = f"Pinned to {day} {', '.join(spans)}: {title(task)}"
+        rest = week.lengths[task.uuid].minutes - sum(block.end - block.start for block in blocks)
+        if rest > 0:
+            summary += f" · {minutes_in_words(rest)} more goes elsewhere"
+        if task.due and blocks[-1].end > to_minute(end_of(task.due, zone)) > to_minute(actor.now):
+            summary += f" · That is after its deadline, {full_date(task.due, actor.now)}"
+    await weeks.database.write(
+        lambda db: change(db, actor, lambda block: block.uuid == task.uuid, blocks, summary)
+    )
+    return summary
+
+
+def _without_accept(shown: Reply) -> Reply:
+    rest = [b for part in shown.parts if Reply((part,)).offers(ACCEPT) for b in part.buttons[1:]]
+    return shown.without(ACCEPT, Choices(tuple(rest)))

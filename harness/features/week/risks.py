@@ -1,0 +1,102 @@
+"""Deadlines at risk, their ways out, and what new work would displace. Nothing here is stored."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from harness.common.ids import TaskId
+from harness.features.week.model import Problem, Schedule, Work, from_minute
+from harness.features.week.scheduler import schedule
+from harness.features.week.week import Week
+
+ABOVE_ALL = 1e9
+MAX_TRIED = 3
+"""Each way out that moves other tasks costs one more schedule."""
+
+
+@dataclass(frozen=True)
+class Risk:
+    uuid: TaskId
+    short: int
+    fits_on: date | None
+    """The day on which it would be finished, if that is within the schedule."""
+    instead: tuple[tuple[TaskId, date], ...] = ()
+    """Other deadlines, and the days to which they would move for this one to be met."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    short: int
+    """The minutes that the new work lacks even if it comes first."""
+    slips: dict[TaskId, int]
+    """Other deadlines, and the minutes that each would lose."""
+    spare: int
+    """The minutes that would be left before the last of the new deadlines."""
+
+
+def without_guesses(week: Week) -> Problem:
+    """A default guess at a length is no ground for a warning, nor does it crowd others out."""
+    work = [each for each in week.problem.work if week.lengths[each.uuid].basis != "default"]
+    return replace(week.problem, work=work)
+
+
+def firm_risks(week: Week, wanted: Collection[TaskId]) -> list[Risk]:
+    """Those of `wanted` that are short whatever the guessed tasks take, the nearest first."""
+    if not any(uuid in wanted and week.lengths[uuid].basis != "default" for uuid in week.short):
+        return []
+    problem = without_guesses(week)
+    result = schedule(problem)
+    short = [w for w in problem.work if w.uuid in result.short and w.uuid in week.short]
+    risks: list[Risk] = []
+    for work in sorted(short, key=lambda work: work.deadline or 0):
+        if work.uuid in wanted:
+            instead = _instead(week, problem, result, work) if len(risks) < MAX_TRIED else ()
+            risks.append(
+                Risk(work.uuid, result.short[work.uuid], _finish(week, result, work), instead)
+            )
+    return risks
+
+
+def what_if(week: Week, new: Sequence[Work]) -> Verdict:
+    first = [replace(work, value=ABOVE_ALL) for work in new]
+    problem = replace(week.problem, work=[*first, *week.problem.work])
+    result, added = schedule(problem), {work.uuid for work in new}
+    lost = {uuid: minutes - week.short.get(uuid, 0) for uuid, minutes in result.short.items()}
+    slips = {uuid: minutes for uuid, minutes in lost.items() if minutes > 0 and uuid not in added}
+    last = max(new, key=lambda work: work.deadline or 0)
+    return Verdict(sum(lost.get(uuid, 0) for uuid in added), slips, _spare(problem, result, last))
+
+
+def _spare(problem: Problem, result: Schedule, work: Work) -> int:
+    """The least free time that any deadline from this one on leaves unused."""
+    owed = sorted(
+        (each.deadline, each.minutes - result.short.get(each.uuid, 0))
+        for each in problem.work
+        if each.deadline and each.deadline <= problem.end and each.side == work.side
+    )
+    spans = [span for day in problem.free[work.side] for span in day.spans]
+    needed, left = 0, {}
+    for deadline, minutes in owed:
+        needed += minutes
+        if deadline >= (work.deadline or 0):
+            left[deadline] = sum(max(0, min(e, deadline) - s) for s, e in spans) - needed
+    return max(0, min(left.values(), default=0))
+
+
+def _finish(week: Week, result: Schedule, work: Work) -> date | None:
+    own = [block for block in result.blocks if block.uuid == work.uuid]
+    if sum(block.end - block.start for block in own) < work.minutes:
+        return None
+    return from_minute(own[-1].end - 1, week.now.tzinfo).date()
+
+
+def _instead(
+    week: Week, problem: Problem, before: Schedule, work: Work
+) -> tuple[tuple[TaskId, date], ...]:
+    first = [replace(each, value=ABOVE_ALL) if each is work else each for each in problem.work]
+    after = schedule(replace(problem, work=first))
+    if work.uuid in after.short:
+        return ()
+    displaced = [w for w in problem.work if w.uuid in after.short and w.uuid not in before.short]
+    moves = [(each.uuid, day) for each in displaced if (day := _finish(week, after, each))]
+    return tuple(moves) if len(moves) == len(displaced) else ()

@@ -1,0 +1,101 @@
+"""`/week`: each day's load, what is at risk, and a picture."""
+
+import asyncio
+from base64 import b64encode
+from collections.abc import Iterator
+
+from harness.common.words import count, full_date
+from harness.features.week.picture import draw_week
+from harness.features.week.risks import firm_risks
+from harness.features.week.ways_out import risk_line
+from harness.features.week.week import Day, Week
+from harness.features.week.weeks import Weeks
+from harness.features.week.words import caveats, load_in_words, span_in_words
+from harness.messages.navigation import show_button
+from harness.messages.reply import ActionType, Choices, Part, Picture, Reply, Span, reply, text
+from harness.people.person import Actor
+from harness.tasks.describe import chip_of, title
+from harness.tasks.reader import TaskReader
+from harness.tasks.tasklist import TaskList
+
+DAYS_SHOWN = 7
+MAX_RISKS = 3
+FIRST_FETCH_SECONDS = 3
+WEEK = ActionType[str]("week")
+TIMES = ActionType[str]("week_times")
+"""Both take the number of weeks ahead."""
+ACCEPT = ActionType[str, str, str]("week_accept")
+"""The first and last day, and the blocks that were shown."""
+
+
+async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int) -> Reply:
+    await weeks.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
+    whole, tasks = await weeks.whole(actor), await reader.list(actor)
+    week, now = weeks.seen_by(actor, whole), actor.now
+    days = _days(week, ahead)
+    heading = f"{full_date(days[0].date, now)} to {full_date(days[-1].date, now)}"
+    loads = [
+        piece
+        for day in days
+        for piece in (
+            "\n",
+            Span(f"{day.date:%a} {day.date.day}", bold=True),
+            f" {load_in_words(day)}",
+        )
+    ]
+    parts: list[Part] = [text(heading, style="heading"), text(*loads[1:])]
+    parts += await asyncio.to_thread(lambda: list(_at_risk(whole, week, tasks)))
+    parts += (text(line, style="aside") for line in caveats(week, days))
+    slots = [slot for day in days for slot in day.slots if not slot.is_appointment]
+    if guessed := {s.task.uuid for s in slots if week.lengths[s.task.uuid].basis == "default"}:
+        parts.append(text(f"I guessed the length of {count(len(guessed), 'task')}.", style="aside"))
+    buttons = [show_button("Times", TIMES(str(ahead)))] if any(day.slots for day in days) else []
+    if not all(slot.is_accepted for slot in slots):
+        shown = " ".join(f"{s.task.uuid}/{s.block.start}/{s.block.end}" for s in slots)
+        span = str(days[0].date), str(days[-1].date)
+        buttons.insert(0, ACCEPT.button("Accept the week", *span, shown, style="primary"))
+    if days[-1] is not week.days[-1]:
+        buttons.append(show_button("The week after", WEEK(str(ahead + 1))))
+    if any(day.slots or day.meetings for day in days):
+        png = b64encode(await asyncio.to_thread(draw_week, week, days)).decode()
+        parts.insert(0, Picture(png, f"Your blocks and meetings, {heading}"))
+    return reply(*parts, Choices(tuple(buttons))) if buttons else reply(*parts)
+
+
+async def times_reply(weeks: Weeks, actor: Actor, ahead: str) -> Reply:
+    """The picture's blocks, as text."""
+    week = await weeks.of(actor)
+    parts = [
+        text(
+            Span(full_date(day.date, week.now), bold=True),
+            *(f"\n{span_in_words(s.start, s.end)} {title(s.task)}" for s in day.slots),
+        )
+        for day in _days(week, int(ahead))
+        if day.slots
+    ]
+    return reply(*parts) if parts else reply("Nothing has a block on those days.")
+
+
+def _days(week: Week, ahead: int) -> tuple[Day, ...]:
+    first = min(ahead * DAYS_SHOWN, len(week.days) - DAYS_SHOWN)
+    return week.days[first : first + DAYS_SHOWN]
+
+
+def _at_risk(whole: Week, week: Week, tasks: TaskList) -> Iterator[Part]:
+    risks = firm_risks(whole, week.short)[:MAX_RISKS]
+    if not week.short:
+        if any(task.due and not task.is_overdue(week.now) for task in week.tasks.values()):
+            yield text("Every coming deadline has its time.", style="aside")
+        return
+    yield text(Span("At risk", bold=True))
+    yield from (risk_line(risk, week, tasks) for risk in risks)
+    others = [week.tasks[uuid] for uuid in week.short if all(uuid != r.uuid for r in risks)]
+    if others:
+        chips = [p for task in others[:MAX_RISKS] for p in (", ", chip_of(task, tasks, week.now))]
+        more = f" and {len(others) - MAX_RISKS} more" if len(others) > MAX_RISKS else ""
+        lead = (
+            "I found no room for "
+            if len(risks) == MAX_RISKS
+            else "If my guesses hold, I have no room for "
+        )
+        yield text(lead, *chips[1:], f"{more}.")

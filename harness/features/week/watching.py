@@ -1,0 +1,165 @@
+"""Speaking up when accepted blocks have to move, or a deadline stops fitting."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from harness.common.ids import Destination, TaskId
+from harness.common.words import count, full_date
+from harness.features.calendar.agenda import CALENDARS
+from harness.features.nudges import cap
+from harness.features.week import accepted
+from harness.features.week.hours import hours_on
+from harness.features.week.model import Block, from_minute, to_minute
+from harness.features.week.risks import Risk, firm_risks
+from harness.features.week.view import MAX_RISKS, WEEK
+from harness.features.week.ways_out import risk_line
+from harness.features.week.week import Slot, Week
+from harness.features.week.weeks import Weeks
+from harness.messages.navigation import show_button
+from harness.messages.reply import Choices, Part, Span, reply, text
+from harness.outbox.cards import Post
+from harness.outbox.outbox import Outbox
+from harness.people.person import Actor
+from harness.scheduler import times
+from harness.scheduler.destinations import destination_for
+from harness.store.flags import claim_flag, read_flags
+from harness.tasks.describe import title
+from harness.tasks.reader import TaskReader
+
+LOOK_AGAIN = timedelta(hours=1)
+"""Time that passes, or a new meeting, can break a deadline while no task changes."""
+MAX_MOVES = 8
+WARNED = "at_risk:"
+SHOW_WEEK = Choices((show_button("The week", WEEK("0")),))
+
+
+class Watch:
+    def __init__(self, weeks: Weeks, reader: TaskReader, outbox: Outbox) -> None:
+        self._weeks = weeks
+        self._reader = reader
+        self._outbox = outbox
+
+    async def run(self, actor: Actor) -> datetime | None:
+        now, preferences = actor.now, actor.person.preferences
+        week = await self._weeks.whole(actor)
+        has_deadline = any(
+            work.deadline and work.deadline <= week.problem.end
+            for work in week.problem.work
+            if week.lengths[work.uuid].basis != "default"
+        )
+        if not (has_deadline or week.problem.accepted):
+            return None
+        if (opening := times.may_nudge_from(preferences, now)) > now:
+            return opening
+        # Until a feed is read, its meetings would seem to have gone.
+        if not any(day.agenda and day.agenda.fault and not day.meetings for day in week.days[:1]):
+            await self._tell_moves(actor, week)
+        await self._warn(actor, week)
+        return now + LOOK_AGAIN if has_deadline or CALENDARS.of(preferences) else None
+
+    async def _tell_moves(self, actor: Actor, week: Week) -> None:
+        """A block that has begun, or whose task is finished, goes without a word."""
+        person, now = actor.person, actor.now
+        stored = await self._weeks.database.read(
+            partial(accepted.load, person=person.id, since=now)
+        )
+        slots: defaultdict[TaskId, list[Slot]] = defaultdict(list)
+        for slot in (slot for day in week.days for slot in day.slots if not slot.is_appointment):
+            slots[slot.task.uuid].append(slot)
+        lost: defaultdict[TaskId, list[Block]] = defaultdict(list)
+        for block in stored:
+            stands = any(
+                block.start <= s.block.start < block.end for s in slots[block.uuid] if s.is_accepted
+            )
+            if not stands and (block.start > to_minute(now) or block.uuid not in week.tasks):
+                lost[block.uuid].append(block)
+        new = {uuid: [slot for slot in slots[uuid] if not slot.is_accepted] for uuid in lost}
+        told: defaultdict[Destination | None, list[TaskId]] = defaultdict(list)
+        for uuid in lost:
+            has_moved = uuid in week.tasks and (new[uuid] or not slots[uuid])
+            project = week.tasks[uuid].project if has_moved else None
+            told[destination_for(person, self._outbox, project) if has_moved else None].append(uuid)
+
+        def keep(db: Connection, uuids: list[TaskId]) -> None:
+            old = [block for uuid in uuids for block in lost[uuid]]
+            accepted.swap(db, person.id, old, [slot.block for uuid in uuids for slot in new[uuid]])
+
+        def line(uuid: TaskId) -> str:
+            was = full_date(from_minute(lost[uuid][0].start, now.tzinfo), now)
+            to = full_date(new[uuid][0].start, now) if new[uuid] else "no room yet"
+            return f"\n{title(week.tasks[uuid])}: {was} → {to}"
+
+        for destination, uuids in told.items():
+            if destination is None:
+                await self._weeks.database.write(partial(keep, uuids=uuids))
+                continue
+            more = f"\n…and {len(uuids) - MAX_MOVES} more." if len(uuids) > MAX_MOVES else ""
+            heading = Span(f"I had to move {count(len(uuids), 'task')}", bold=True)
+            moves = reply(text(heading, *map(line, uuids[:MAX_MOVES]), more), SHOW_WEEK)
+            key = f"moved:{secrets.token_hex(8)}"
+            post = Post(person.id, key, destination, moves, "push", silent=True, tell_model=True)
+            await self._outbox.post(post, along_with=partial(keep, uuids=uuids))
+
+    async def _warn(self, actor: Actor, week: Week) -> None:
+        """Once for each due date. Past the cap, it waits for tomorrow."""
+        person = actor.person
+        if not week.short:
+            return
+        warned = await self._weeks.database.read(
+            partial(read_flags, person=person.id, prefix=WARNED)
+        )
+        fresh = {
+            u for u in week.short if _flag(week, u) not in warned and _has_hours(week, u, actor)
+        }
+        by_place: defaultdict[Destination, list[Risk]] = defaultdict(list)
+        for risk in await asyncio.to_thread(firm_risks, week, fresh):
+            if destination := destination_for(person, self._outbox, week.tasks[risk.uuid].project):
+                by_place[destination].append(risk)
+        for destination, risks in by_place.items():
+            if await self._weeks.database.read(partial(cap.has_room, actor=actor)):
+                await self._send_warning(actor, week, destination, risks)
+
+    async def _send_warning(
+        self, actor: Actor, whole: Week, destination: Destination, risks: list[Risk]
+    ) -> None:
+        there = replace(actor, surface=destination.account.surface)
+        week, tasks = self._weeks.seen_by(there, whole), await self._reader.list(there)
+        heading = (
+            "A deadline no longer fits"
+            if len(risks) == 1
+            else f"{len(risks)} deadlines no longer fit"
+        )
+        parts: list[Part] = [text(Span(heading, bold=True))]
+        parts += (risk_line(risk, week, tasks) for risk in risks[:MAX_RISKS])
+        key = f"{WARNED}{secrets.token_hex(8)}"
+
+        def record_sent(db: Connection) -> None:
+            cap.count(db, actor, key)
+            for risk in risks:
+                claim_flag(db, actor.person_id, _flag(whole, risk.uuid), actor.now)
+
+        post = Post(
+            actor.person_id, key, destination, reply(*parts, SHOW_WEEK), "push", tell_model=True
+        )
+        await self._outbox.post(post, along_with=record_sent)
+
+
+def _flag(week: Week, uuid: TaskId) -> str:
+    return f"{WARNED}{uuid}:{week.tasks[uuid].record['due']}"
+
+
+def _has_hours(week: Week, uuid: TaskId, actor: Actor) -> bool:
+    """What is given on Friday night for Sunday is meant for the person's own time."""
+    work = next(each for each in week.problem.work if each.uuid == uuid)
+    preferences = actor.person.preferences
+    return any(
+        start < (work.deadline or 0) and end > work.earliest
+        for day in week.days
+        for start, end in hours_on(day.date, work.side, preferences, week.now)
+    )
