@@ -1,7 +1,6 @@
 """The day's plan: `/today`, the morning push, and the model's part in both."""
 
 import asyncio
-from contextlib import suppress
 from datetime import date, time, timedelta
 from functools import partial
 
@@ -95,11 +94,10 @@ def plan_feature(features: Registry, planner: Planner) -> Feature:
 async def redraw_plans(redrawer: Redrawer, lanes: Lanes, person: Person) -> None:
     """Called when a calendar's new snapshot changes today's agenda."""
     # A command may have drawn a plan without the snapshot, and not yet have posted it.
-    is_answering = bool(lanes.background)
+    answering = lanes.workers_of(person.id)
     await redrawer.redraw_views(person, PLAN_VIEW.name)
-    if is_answering:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(lanes.background.join(), POSTED_WITHIN_SECONDS)
+    if answering:
+        await asyncio.wait(answering, timeout=POSTED_WITHIN_SECONDS)
         await redrawer.redraw_views(await redrawer.person(person.id), PLAN_VIEW.name)
 
 

@@ -94,7 +94,8 @@ def problem_of(
         near = [span for span in busy if hours and span[0] < hours[-1][1] and span[1] > hours[0][0]]
         gaps = [(_rounded_up(start), end - end % STEP) for start, end in without(hours, near)]
         spans = [(start, end) for start, end in gaps if start < end]
-        return FreeDay(spans, round(COMFORTABLE_SHARE * sum(end - start for start, end in spans)))
+        free = sum(end - start for start, end in spans)
+        return FreeDay(spans, _rounded_up(round(COMFORTABLE_SHARE * free)))
 
     sides = SIDES if inputs.sides.is_split(inputs.person) else SIDES[:1]
     wanted = {choice.uuid: choice.day for choice in inputs.choices if choice.is_wanted}

@@ -125,7 +125,7 @@ async def pin(
     """In place of the task's other blocks. With no time, the schedule places it again."""
     blocks, summary = [], f"Unpinned: {title(task)}"
     if when is not None:
-        week, zone = await weeks.whole(actor), actor.person.zone
+        week, zone = await weeks.asked_for(actor), actor.person.zone
         blocks = pinned_blocks(week, task, when, minutes)
         spans = (
             span_in_words(from_minute(b.start, zone), from_minute(b.end, zone)) for b in blocks

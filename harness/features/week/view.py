@@ -20,7 +20,6 @@ from harness.tasks.tasklist import TaskList
 
 DAYS_SHOWN = 7
 MAX_RISKS = 3
-FIRST_FETCH_SECONDS = 3
 WEEK = ActionType[str]("week")
 TIMES = ActionType[str]("week_times")
 """Both take the number of weeks ahead."""
@@ -29,8 +28,7 @@ ACCEPT = ActionType[str, str, str]("week_accept")
 
 
 async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int) -> Reply:
-    await weeks.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
-    whole, tasks = await weeks.whole(actor), await reader.list(actor)
+    whole, tasks = await weeks.asked_for(actor), await reader.list(actor)
     week, now = weeks.seen_by(actor, whole), actor.now
     days = _days(week, ahead)
     heading = f"{full_date(days[0].date, now)} to {full_date(days[-1].date, now)}"
@@ -40,7 +38,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
         for piece in (
             "\n",
             Span(f"{day.date:%a} {day.date.day}", bold=True),
-            f" {load_in_words(day)}",
+            f" · {load_in_words(day)}",
         )
     ]
     parts: list[Part] = [text(heading, style="heading"), text(*loads[1:])]

@@ -57,9 +57,7 @@ class Watch:
             return None
         if (opening := times.may_nudge_from(preferences, now)) > now:
             return opening
-        # Until a feed is read, its meetings would seem to have gone.
-        if not any(day.agenda and day.agenda.fault and not day.meetings for day in week.days[:1]):
-            await self._tell_moves(actor, week)
+        await self._tell_moves(actor, week)
         await self._warn(actor, week)
         return now + LOOK_AGAIN if has_deadline or CALENDARS.of(preferences) else None
 

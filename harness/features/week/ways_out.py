@@ -42,7 +42,8 @@ def risk_line(risk: Risk, week: Week, tasks: TaskList) -> Text:
     buttons.append(MOVE_TO.button("Pick a date", task.uuid))
     line = text(
         chip_of(task, tasks, now),
-        f" is {minutes_in_words(risk.short)} short. It needs {length_in_words(length)}.",
+        f" is {minutes_in_words(risk.short)} short for {full_date(task.due or now, now)}. ",
+        f"It needs {length_in_words(length)}.",
     )
     # A repeat that is yet to be made has nothing to change.
     return (

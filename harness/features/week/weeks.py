@@ -20,6 +20,7 @@ from harness.store.database import Database
 from harness.tasks.reader import TaskReader
 
 MAX_KEPT = 100
+FIRST_FETCH_SECONDS = 3
 
 
 class Weeks:
@@ -47,6 +48,11 @@ class Weeks:
     def seen_by(self, actor: Actor, week: Week) -> Week:
         sides = {self.sides.of(actor.person, project) for project in actor.scope.projects}
         return week.within(actor.scope, tuple(sides))
+
+    async def asked_for(self, actor: Actor) -> Week:
+        """As `whole`, after a short wait for any feed that has never been read."""
+        await self.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
+        return await self.whole(actor)
 
     async def whole(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
         """Both sides, whatever the scope: never to be shown as it is."""

@@ -1,0 +1,141 @@
+"""The week in conversation. The clock starts on Tuesday 2 March 2027 at 10:00."""
+
+import json
+
+import pytest
+
+from tests.harness.support import pushes_at, sets, told_of
+from tests.lived_in import DEADLINE, busy_calendar, move_in
+from tests.standins.feeds import SECRET, Feeds, feed
+
+REPORT = {"description": "Report", "estimate": "PT8H", "due": "2027-03-03", "priority": "H"}
+
+
+@pytest.fixture
+async def world(unstarted):
+    return await unstarted.start(coach_private_feeds=True)
+
+
+@pytest.fixture
+async def feeds():
+    async with Feeds() as server:
+        yield server
+
+
+async def subscribes(user, feeds, calendar):
+    feeds.known["mine"] = calendar
+    await sets(user, f"calendar {feeds.url.rstrip('/')}/{SECRET}/mine")
+
+
+async def asks(user, model, tool, **arguments):
+    model.will_call(tool, **arguments)
+    model.will_say("There.")
+    await user.says("Tell me")
+    return model.requests[-1].tool_results[-1].text
+
+
+async def test_the_week_of_a_lived_in_list_has_its_load_a_picture_and_times(user, feeds, model):
+    await move_in(user)
+    await subscribes(
+        user, feeds, busy_calendar(user.world.now.astimezone((await user.person()).zone))
+    )
+    week = await user.says("/week")
+    assert all(words in week for words in ("Wed 3", "3 meetings", "Sat 6 · day off", "I guessed"))
+    assert any(message.image for message in user.chat)
+    assert DEADLINE in await user.presses("Times", week)
+    assert not model.requests
+
+
+async def test_a_new_meeting_moves_only_the_block_under_it_and_says_so(me, feeds):
+    await subscribes(me, feeds, feed("Vet", "1500", "1530"))
+    await me.has(
+        {"description": "Slides", "estimate": "PT1H", "scheduled": "2027-03-03", "priority": "H"},
+        {"description": "Budget", "estimate": "PT1H", "scheduled": "2027-03-03"},
+    )
+    week = await me.says("/week")
+    await me.presses("Accept", week)
+    assert "2 blocks" in week and not any("Accept" in label for label in week.labels)
+
+    feeds.known["mine"] = feed("Vet", "0800", "0900")
+    moved = [*await pushes_at(me, "2027-03-02T11:01"), *await pushes_at(me, "2027-03-02T11:02")]
+    assert [m.text for m in moved] == [
+        "I had to move 1 task\nSlides: Wed 3 Mar 09:00 → Wed 3 Mar 11:00"
+    ]
+    assert moved[0].silent
+    assert await pushes_at(me, "2027-03-02T13:00") == []
+
+
+async def test_undo_takes_an_accepted_week_back(me):
+    await me.has(REPORT)
+    week = await me.says("/week")
+    await me.presses("Accept", week)
+    assert not any("Accept" in label for label in (await me.says("/week")).labels)
+    await me.presses("Undo", week)
+    assert any("Accept" in label for label in (await me.says("/week")).labels)
+
+
+async def test_a_deadline_that_stops_fitting_is_told_once_with_ways_out(me, model):
+    report = await me.has(REPORT)
+    await sets(me, "changes off", "morning off", "evening off")
+    (warning,) = await told_of(me, "add Audit due:2027-03-04T17:00 estimate:PT17H")
+    assert "Audit" in warning and "2 h short" in warning
+    assert await pushes_at(me, "2027-03-02T12:00") == []
+    await me.presses("Move to Fri 5 Mar", warning)
+    assert "Every coming deadline has its time" in await me.says("/week")
+    assert (await me.task(report))["due"] == "20270302T230000Z"
+    assert not model.requests
+
+
+async def test_a_guessed_length_raises_no_warning_and_causes_none(me):
+    await me.has({"description": "Report", "estimate": "PT15H", "due": "2027-03-03"})
+    await me.has("Call Bo", "Call Al", due="2027-03-03", priority="H")
+    assert await pushes_at(me, "2027-03-02T10:00:30") == []
+    assert "If my guesses hold" in await me.says("/week")
+
+
+async def test_what_if_answers_yes_or_no_with_minutes_and_stores_nothing(me, model):
+    await me.has(REPORT)
+    yes = await asks(me, model, "get_schedule", what_if=[{"minutes": 360, "due": "2027-03-03"}])
+    no = await asks(me, model, "get_schedule", what_if=[{"minutes": 540, "due": "2027-03-03"}])
+    assert "Yes, it fits, with 1 h to spare" in yes
+    assert "No: 120 minutes short" in no and "Would slip, by 2 h" in no and "Report" in no
+    assert await me.pending() == ["Report"]
+    assert "Thu 4: 8 h free" in model.requests[0].last_user_text
+
+
+async def test_a_pinned_block_goes_around_meetings_and_changes_no_date(me, model, feeds):
+    await subscribes(me, feeds, feed("Vet", "0900", "1000"))
+    rfc = await me.has("RFC", estimate="PT2H")
+    pinned = await asks(me, model, "pin_block", uuid=rfc, at="2027-03-03T09:00")
+    assert "Wed 3 Mar 09:00–10:00, 11:00–12:00" in pinned
+    day = await asks(me, model, "get_schedule", start="2027-03-03")
+    assert day.count("RFC (pinned)") == 2 and "meeting: Vet" in day
+    assert "scheduled" not in await me.task(rfc)
+
+
+async def test_a_scoped_chat_sees_nothing_of_the_other_side(me, model):
+    await me.has(
+        {"description": "Secret", "project": "home", "estimate": "PT30H", "due": "2027-03-03"}
+    )
+    await me.has("Slides", project="work")
+    await sets(me, "scope telegram project:work")
+    week = await me.says("/week")
+    answer = await asks(me, model, "get_schedule", what_if=[{"minutes": 60, "due": "2027-03-03"}])
+    seen = [
+        week.text,
+        (await me.presses("Times", week)).text,
+        json.dumps([r.text for r in model.requests]),
+    ]
+    assert "a task outside this chat" in answer and not any("Secret" in text for text in seen)
+
+
+async def test_a_circle_and_an_endless_task_each_get_a_plain_line(me):
+    first, second = (f"0000000{n}-0000-4000-8000-000000000000" for n in (1, 2))
+    await me.has(
+        {"description": "Hen", "uuid": first, "depends": [second]},
+        {"description": "Egg", "uuid": second, "depends": [first]},
+        {"description": "Novel", "estimate": "PT400H"},
+    )
+    week = await me.says("/week")
+    assert "“Egg”, “Hen”: their dependencies run in a circle" in week
+    assert "Longer than all the free time up to Tue 30 Mar: “Novel”" in week
