@@ -98,7 +98,7 @@ def _admit(
     # Free minutes before each limit, less what is admitted, rule most out without a placement.
     ends = sorted(set(limits.values()))
     index = {end: position for position, end in enumerate(ends)}
-    slack = {
+    spare = {
         side: [sum(max(0, min(e, end) - s) for day in days for s, e in day.spans) for end in ends]
         for side, days in problem.free.items()
     }
@@ -106,14 +106,14 @@ def _admit(
     cost = {uuid: sum(by_uuid[each].minutes for each in chain) for uuid, chain in chains.items()}
     admitted: set[TaskId] = set()
     for uuid in sorted(chains, key=lambda uuid: cost[uuid] / by_uuid[uuid].value):
-        left = dict(slack)
+        left = dict(spare)
         for work in map(by_uuid.__getitem__, chains[uuid] - admitted):
             first, row = index[limits[work.uuid]], left[work.side]
             if min(row[first:]) < work.minutes:
                 break
             left[work.side] = row[:first] + [minutes - work.minutes for minutes in row[first:]]
         else:
-            slack, admitted = left, admitted | chains[uuid]
+            spare, admitted = left, admitted | chains[uuid]
     repaired = met([work for work in due if work.uuid in admitted])
 
     def worth(chosen: list[Work]) -> float:
