@@ -137,7 +137,13 @@ def keyboard_of(page: Page) -> InlineKeyboardMarkup | None:
 def _labels(row: Row, rows: list[Row]) -> list[str]:
     """The keyboard stands below all the text, so among several subjects each row names its own."""
     labels = [one_line(button.label, 64) or "…" for button in row.buttons]
-    others = [other.subject for other in rows if other.subject and other is not row]
+    # A task and its own receipt are one subject.
+    others = [
+        other.subject
+        for other in rows
+        if other.subject and other is not row
+        if other.subject != row.subject or other.style == row.style
+    ]
     if not (labels and row.subject and others):
         return labels
     number = re.match(r"\d+\. ", row.subject)

@@ -82,7 +82,7 @@ def row_of(part: Part) -> Row:
             lines = (f"{'⚠' if line.failed else '✓'} {line.text}" for line in part.lines)
             # A message may hold several receipts, each with its own Undo.
             about = part.lines[0].text.split(": ", 1)[-1] if part.buttons and part.lines else ""
-            subject = one_line(about, 40)
+            subject = one_line(about.partition(" · ")[0], 40)
             return Row(flatten([Span("\n".join(lines))]), "quote", part.buttons, subject)
         case Choices():
             return Row((), buttons=part.buttons)

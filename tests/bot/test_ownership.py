@@ -3,9 +3,10 @@
 import shutil
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import create_engine, inspect, text
 
 from bot.ownership import NAME_FILE
+from migrations.runner import upgrade
 from tests.bot.owner import Machine, coach
 
 
@@ -63,7 +64,12 @@ def test_a_database_whose_home_is_lost_can_be_taken_over(old, new):
 
 def test_a_database_of_the_first_release_goes_to_the_home_that_used_it(old, new):
     def make_old(db):
-        for table in ("home", "work_stretches", "postponements"):
+        first = create_engine("sqlite://").connect()
+        upgrade(first, "0001")
+        for table in {*inspect(db).get_table_names()} - {
+            *inspect(first).get_table_names(),
+            "flags",
+        }:
             db.execute(text(f"DROP TABLE {table}"))
         for column in ("view", "undo_keys"):
             db.execute(text(f"ALTER TABLE cards DROP COLUMN {column}"))

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from harness.features.reviews.feature import EVENING
+
 
 @pytest.fixture
 async def world(unstarted):
@@ -24,7 +26,11 @@ async def test_joining_keeps_the_settings_and_spend_of_both_sides(world, holder)
     assert "Joined" in (await world.slack.says(await code_from(world.telegram))).text
 
     kept = (await world.slack.person()).preferences
-    assert (f"{kept.morning:%H:%M}", kept.zone, kept.evening) == ("06:15", "Europe/Lisbon", None)
+    assert (f"{kept.morning:%H:%M}", kept.zone, EVENING.of(kept)) == (
+        "06:15",
+        "Europe/Lisbon",
+        None,
+    )
     assert "2 turns" in (await world.slack.says("/usage")).text
 
 
