@@ -1,10 +1,13 @@
 """Tasks and their changes, in words."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from harness.common.ids import TaskId
 from harness.common.words import clip, count, day_of, duration, full_date, one_line, relative
 from harness.dates.rule_words import rule_with_next_dates
 from harness.messages.reply import Chip
+from harness.tasks.rule_series import TIMING
 from harness.tasks.task import RULE, SERIES_FIELDS, Task, changed_fields
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.records import DATE_FIELDS
@@ -81,6 +84,48 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     details += [f"Note: {one_line(note, 80)}" for note in after.notes if note not in old_notes]
     details += ["Note removed" for note in old_notes if note not in after.notes]
     return " · ".join([f"{_verb(before, after)}: {title(after)}", *details])
+
+
+def describe_changes(
+    changes: Sequence[tuple[Task | None, Task]], tasks: TaskList, now: datetime
+) -> dict[TaskId, str]:
+    """The lines for one write, which left `tasks`. One that would add nothing is empty.
+
+    A series with new dates is stored as a new template, but to the person it is the same series.
+    """
+    lines = {after.uuid: describe_change(before, after, now) for before, after in changes}
+    ended = {a.description: a for b, a in changes if b and b.is_series and not a.is_series}
+    for before, after in changes:
+        is_begun = after.is_series and not (before and before.is_series)
+        if is_begun and (old := ended.pop(after.description, None)):
+            lines[old.uuid] = ""
+            lines[after.uuid] = f"Series changed: {title(after)} · {_schedule(after, now)}"
+            lines[after.uuid] += "".join(
+                f" · {label(name)}: {one_line(field_text(after, name, now), 60) or 'none'}"
+                for name in changed_fields(old.record, after.record)
+                if name not in {*NOT_IN_RECEIPTS, *TIMING, RULE, "recur"}
+            )
+    for before, after in changes:
+        if not (before and before.is_open and after.parent):
+            continue
+        verb, _, details = lines[after.uuid].partition(": ")
+        if verb == "Changed" and details in lines.get(after.parent, ""):
+            lines[after.uuid] = ""
+        elif verb in ("Done", "Skipped") and (due := _next_due(after, tasks, now)):
+            lines[after.uuid] += f" · Next: {due}"
+    return lines
+
+
+def _schedule(series: Task, now: datetime) -> str:
+    repeats = f"Repeats: {field_text(series, 'recur', now)}"
+    return repeats if series.rule else f"{repeats} · Due: {field_text(series, 'due', now)}"
+
+
+def _next_due(closed: Task, tasks: TaskList, now: datetime) -> str:
+    others = tasks.instances_of(closed.parent) if closed.parent else []
+    ahead = (task for task in others if task.due and not task.is_overdue(now))
+    first = min(ahead, key=lambda task: task.record["due"], default=None)
+    return field_text(first, "due", now) if first else ""
 
 
 def _verb(before: Task | None, after: Task) -> str:

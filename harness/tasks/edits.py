@@ -136,6 +136,8 @@ def preview(edit: Edit, task: Task, context: EditContext, actor: Actor) -> Previ
     changes = describe_change(before, context.tasks.wrap(after), context.now).partition(": ")[2]
     if edit.action:
         verb = "End the series" if task.is_series else VERBS[edit.action]
+        if edit.action == "delete" and task.is_open and task.parent in context.tasks.tasks:
+            verb = "Skip this one"
         # Two tasks may have one title.
         state = "finished" if task.status == "completed" else ""
         about = filter(None, [title(task), chip_of(task, context.tasks, context.now).detail, state])
@@ -143,11 +145,11 @@ def preview(edit: Edit, task: Task, context: EditContext, actor: Actor) -> Previ
     elif first.verb:
         line = f"Stop repeating: {title(task)}"
     else:
-        line = f"Change: {changes}{others}" if before else f"Replace with a new series: {changes}"
+        line = f"Change: {changes}{others}" if before else f"Repeat from now on: {changes}"
+    # A template that gives way to its successor is no loss.
+    lost = [s for s in results if s.verb == "delete" and (before or not known[s.uuid].is_series)]
     # Taskwarrior deletes a task when its `until` passes.
-    deletes = any(step.verb == "delete" for step in results) or bool(
-        edit.change and edit.change.until
-    )
+    deletes = bool(lost or (edit.change and edit.change.until))
     return Preview(task, line, tuple(step.uuid for step in results), deletes)
 
 

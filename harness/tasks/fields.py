@@ -39,7 +39,7 @@ class TaskFields(BaseModel):
     recur: str | None = Field(
         None,
         description="daily, weekdays, weekly, monthly, 3d… from due, or an RRULE: "
-        "FREQ=MONTHLY;BYDAY=2TU. Add ;X-AFTER=COMPLETION to count from finishing",
+        "FREQ=MONTHLY;BYDAY=2TU;BYHOUR=8,20. Add ;X-AFTER=COMPLETION to count from finishing",
     )
     depends: StringList = Field([], description='uuids; "#1" is the first task of this call')
     notes: StringList = []
@@ -51,7 +51,7 @@ class TaskChange(TaskFields):
     uuid: str
     remove_tags: StringList = []
     remove_depends: StringList = []
-    series: bool = Field(False, description="change the whole recurring series")
+    series: bool = Field(False, description="change the whole series; needed for recur")
 
 
 def native(period: str) -> str:

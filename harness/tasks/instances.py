@@ -7,7 +7,7 @@ import structlog
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.tasks.native_series import native_upkeep
-from harness.tasks.rule_series import is_withdrawn, newest_of, upkeep
+from harness.tasks.rule_series import after_travel, is_withdrawn, newest_of, upkeep
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.client import Stale, Taskwarrior
@@ -21,9 +21,18 @@ Written = dict[TaskId, Record | None]
 
 
 def make_instances(
-    task: Taskwarrior, tasks: TaskList, now: datetime, faults: dict[TaskId, str], *, native: bool
+    task: Taskwarrior,
+    tasks: TaskList,
+    now: datetime,
+    faults: dict[TaskId, str],
+    *,
+    native: bool,
+    is_new_zone: bool,
 ) -> Written:
-    """A series that cannot be kept up goes into `faults`, and the list is still read."""
+    """A series that cannot be kept up goes into `faults`, and the list is still read.
+
+    Instances are re-timed only when the zone is new, or two coaches would do it by turns for ever.
+    """
     written: Written = {}
     for series in [each for each in tasks.tasks.values() if each.is_series]:
         if series.rule:
@@ -31,7 +40,8 @@ def make_instances(
             needs_last = newest and series.rule.after_completion and not members
             found = task.read([newest.uuid] if newest and needs_last else [])
             last = next((tasks.wrap(fresh.record) for fresh in found.values()), None)
-            records = upkeep(series, members, last, now)
+            moved = after_travel(members, now) if is_new_zone else []
+            records = moved or upkeep(series, members, last, now)
         else:
             records = native_upkeep(series, now) if native and series.is_native else []
         try:

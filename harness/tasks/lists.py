@@ -69,6 +69,8 @@ class TaskLists:
         self._threads = ThreadPoolExecutor(THREADS, "task")
         self._wrappers: dict[PersonId, Taskwarrior] = {}
         self._exports = ExportCache()
+        self._timed_in: dict[PersonId, str] = {}
+        """The zone to which each person's open instances were last set."""
         self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._thread_slots: defaultdict[PersonId, asyncio.Semaphore] = defaultdict(
             partial(asyncio.Semaphore, THREADS_EACH)
@@ -83,6 +85,7 @@ class TaskLists:
         known = self._wrappers.get(person.id)
         if known is None or known.paths != place:
             self._exports.drop(person.id)
+            self._timed_in.pop(person.id, None)
             exists = person.list_stamp is not None
             known = Taskwarrior(self.binary, place, self._install_hooks, must_exist=exists)
             self._wrappers[person.id] = known
@@ -124,13 +127,14 @@ class TaskLists:
         person, stored, interrupted = await self.database.read(load)
         written = interrupted | dict(ours or {})
         now = self.clock().astimezone(person.zone)
+        is_new_zone = self._timed_in.get(person.id) != person.zone.key
 
         def read(task: Taskwarrior) -> tuple[Export, TasksChanged]:
             previous = last.tasks if last else _list_of(stored, task, person)
             export = _read(task, person, previous, written, now)
             made: Written = {}
             for _ in range(MAX_ROUNDS if self.makes_instances else 0):
-                if not (stored_now := _keep_up(task, export, now)):
+                if not (stored_now := _keep_up(task, export, now, is_new_zone=is_new_zone)):
                     break
                 made, faults = stored_now | made, export.faults
                 export = _read(task, person, previous, written | made, now)
@@ -140,6 +144,8 @@ class TaskLists:
             return export, TasksChanged(person, previous, export.tasks, changes, is_first)
 
         export, event = await self.call(person, read)
+        if self.makes_instances and not export.faults:
+            self._timed_in[person.id] = person.zone.key
         for listener in self.listeners if event.changes else ():
             await listener(event)
         if event.changes or export.stamp != person.list_stamp:
@@ -169,13 +175,15 @@ def _list_of(records: list[Record], task: Taskwarrior, person: Person) -> TaskLi
     return TaskList(records, person.list_zone, conventions)
 
 
-def _keep_up(task: Taskwarrior, export: Export, now: datetime) -> Written:
+def _keep_up(task: Taskwarrior, export: Export, now: datetime, *, is_new_zone: bool) -> Written:
     if not any(each.is_series for each in export.tasks.tasks.values()):
         return {}
     with task.opened():
         # Where 3.x may not renumber, it makes no instances, so the coach makes them in its place.
         native = task.binary.major >= 3 and is_on(task.settings(), "recurrence")
-        return make_instances(task, export.tasks, now, export.faults, native=native)
+        return make_instances(
+            task, export.tasks, now, export.faults, native=native, is_new_zone=is_new_zone
+        )
 
 
 def _read(

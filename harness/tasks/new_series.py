@@ -7,14 +7,16 @@ from itertools import islice, takewhile
 
 from harness.common.clock import When
 from harness.common.errors import CoachError
-from harness.common.words import one_line
+from harness.common.words import full_date, one_line
 from harness.dates.repeats import read_rule
+from harness.dates.rule_words import rule_in_words
 from harness.dates.rules import Frequency, Rule
 from harness.tasks.fields import NATIVE
 from harness.tasks.rule_series import (
     Slot,
     as_template,
     day_of_slot,
+    in_zone,
     newest_of,
     on_wall,
     slots_from,
@@ -98,8 +100,12 @@ def changed_rule(
 
     `slot` is where its next instance would have been. What was not asked about is kept.
     """
+    old = old and _with_its_day(old)
     rule = new or old
     assert rule is not None
+    if old and new and due is None and _names_no_day(new) and len(old.month_days) == 1:
+        # The next instance may be on the 28th only because its month is short.
+        rule = replace(rule, month_days=old.month_days)
     if old and not (new and (new.count or new.until)):
         rule = replace(rule, until=old.until, count=_count_left(old, series, slot))
     if old and new and len(old.times) > 1 and len(new.times) < 2 and due is None:
@@ -109,7 +115,7 @@ def changed_rule(
         rule = replace(rule, times=old.times)
     if due is None:
         day = day_of_slot(slot)
-        if (rule.weekdays or rule.month_days) and rule.interval == 1 and rule.start <= day:
+        if new and (new.weekdays or new.month_days) and rule.interval == 1 and rule.start <= day:
             # Today is left out where its instance is already closed.
             day = min(day, now.date() + timedelta(1))
             rule = replace(rule, start=day)
@@ -121,10 +127,29 @@ def changed_rule(
     if isinstance(due, datetime) and len(rule.times) < 2:
         rule = replace(rule, times=(due.time(),))
     is_off = day_of_slot(next(slots_from(rule, rule.start), due)) != rule.start
-    if is_off and (rule.positions or len(rule.weekdays) + len(rule.month_days) < 2):
+    has_one_day = len(rule.positions or (*rule.weekdays, *rule.month_days)) < 2
+    if (is_off and not has_one_day) or (isinstance(due, datetime) and due.time() not in rule.times):
+        # Which of its days or times is to move, only the person knows.
+        raise CoachError(
+            f"“{one_line(series.description, 80)}” repeats {rule_in_words(rule)}, "
+            f"which leaves out {full_date(in_zone(due, now.tzinfo), now)}.",
+            remedy="Give all of its new days and times as the repeat, or one of its own dates.",
+        )
+    if is_off:
         rule = replace(rule, weekdays=(), month_days=(), positions=())
         rule = replace(rule, months=()) if rule.frequency == "YEARLY" else rule
     return rule, due
+
+
+def _names_no_day(rule: Rule) -> bool:
+    """Whether it takes its day of the month from its start."""
+    is_by_month = rule.frequency in ("MONTHLY", "YEARLY") and not rule.after_completion
+    return is_by_month and not (rule.weekdays or rule.month_days)
+
+
+def _with_its_day(rule: Rule) -> Rule:
+    """The same rule, in a form that keeps its day when its start moves to a short month."""
+    return replace(rule, month_days=(rule.start.day,)) if _names_no_day(rule) else rule
 
 
 def _count_left(rule: Rule, series: Task, slot: Slot) -> int | None:

@@ -174,7 +174,6 @@ def upkeep(series: Task, members: list[Task], last: Task | None, now: datetime) 
         return []
     if newest and (withdrawal := _withdrawal(series, rule, newest, members, now)):
         return withdrawal
-    moved = [record for member in members if (record := _after_travel(member, now))]
     if not (newest and rule.after_completion):
         made = _due_by_calendar(series, now, needs_one=not members)
     elif not members and (slot := _after_finishing(rule, newest, last, now)):
@@ -184,10 +183,14 @@ def upkeep(series: Task, members: list[Task], last: Task | None, now: datetime) 
     if made:
         number = len(made) + (newest.number if newest else 0)
         newest = Newest(_read_slot(made[-1][SLOT]), made[-1]["uuid"], number)
-        return [*moved, *made, series.record | {NEWEST: str(newest)}]
+        return [*made, series.record | {NEWEST: str(newest)}]
     if newest and not members and now.date() - day_of_slot(newest.slot) > KEPT_AFTER_LAST:
         return [series.record | {"status": "deleted", "end": stamp(now)}]
-    return moved
+    return []
+
+
+def after_travel(members: list[Task], now: datetime) -> list[Record]:
+    return [record for member in members if (record := _after_travel(member, now))]
 
 
 def is_withdrawn(record: Record) -> bool:

@@ -15,7 +15,7 @@ from harness.people.person import Actor
 from harness.store import journal
 from harness.store.journal import Entry
 from harness.store.retry import write_with_retry
-from harness.tasks.describe import describe_change, title
+from harness.tasks.describe import describe_change, describe_changes, title
 from harness.tasks.lists import TaskLists
 from harness.tasks.steps import NothingToDo, Step
 from harness.tasks.task import Task, changed_fields
@@ -160,15 +160,22 @@ class Writer:
         release_shell_lock(self._lists.wrapper(actor.person).paths)
         stored = export.closed | export.tasks.tasks
 
+        wrap = export.tasks.wrap
+        changes = [
+            # Against the list as it now is, which tells a skip from a series' end.
+            (write.task(wrap), wrap(task.record) if task.status == "deleted" else task)
+            for write in writes
+            if (task := stored.get(write.step.uuid)) and _was_stored(write, task)
+        ]
+        lines = describe_changes(changes, export.tasks, actor.now)
+
         def conclude(db: Connection) -> dict[TaskId, Outcome]:
             outcomes = {}
             for write in writes:
-                uuid, wrap = write.step.uuid, export.tasks.wrap
+                uuid = write.step.uuid
                 before, after = write.task(wrap), stored.get(uuid)
-                if after and _was_stored(write, after):
-                    # Against the list as it now is, which tells a skip from a series' end.
-                    shown = wrap(after.record) if after.status == "deleted" else after
-                    summary = describe_change(before, shown, actor.now)
+                if after and uuid in lines:
+                    summary = lines[uuid]
                     journal.conclude(db, write.entry, "done", summary, after.record)
                     outcomes[uuid] = Outcome(uuid, summary, after, is_changed=True)
                 else:

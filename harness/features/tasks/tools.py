@@ -98,6 +98,7 @@ async def _report(box: Toolbox, outcomes: list[Outcome]) -> str:
     lines = "\n".join(
         element("result", data(outcome.summary), uuid=tasks.short(outcome.uuid))
         for outcome in outcomes
+        if outcome.summary
     )
     if any(outcome.is_failed for outcome in outcomes):
         raise Reported(lines)

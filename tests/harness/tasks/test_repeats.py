@@ -237,3 +237,48 @@ async def test_native_weekdays_and_scheduled_dates_are_read_on_their_day(desk):
     await desk.has("Hours", parent=series, imask=7, due="2027-11-05T23:00", **dates)
     (task,) = await shown(desk)
     assert (task.due, task.when("scheduled")) == (date(2027, 11, 8), date(2027, 11, 5))
+
+
+@pytest.mark.parametrize(
+    ("change", "then"),
+    [({"due": "2027-04-30T09:00"}, "2027-05-31 09:00"), ({"recur": "quarterly"}, "2027-07-31")],
+)
+async def test_rent_stays_on_the_31st_when_its_series_changes_in_a_short_month(desk, change, then):
+    await desk.press(await desk.add("Rent", due="2027-03-31", recur="monthly"), "done")
+    (april,) = await shown(desk)
+    await desk.update(april.uuid, series=True, **change)
+    await desk.press(april.uuid, "done")
+    assert await dues(desk) == [then]
+
+
+async def test_a_date_that_a_series_of_several_days_or_times_lacks_is_asked_about(desk):
+    uuid = await desk.add("Gym", recur="FREQ=WEEKLY;BYDAY=MO,TH;BYHOUR=8,20")
+    before = await desk.records()
+    for due in ("2027-03-04T21:00", "2027-03-09"):
+        with pytest.raises(CoachError, match="which leaves out"):
+            await desk.update(uuid, series=True, due=due)
+    assert await desk.records() == before
+
+
+async def test_a_change_to_a_series_reads_as_one_and_so_does_its_undo(desk):
+    uuid = await desk.add("Bins", due="2027-03-05T18:00", recur="weekly")
+    change = {"uuid": uuid, "series": True}
+    receipt = await desk.asks(("update_tasks", {"changes": [change | {"due": "2027-03-05T19:00"}]}))
+    assert "Series changed: Bins · Repeats: every Fri at 19:00" in receipt
+    undone = await desk.says("/undo")
+    assert "Series changed: Bins · Repeats: every Fri at 18:00" in undone
+    assert await dues(desk) == ["2027-03-05 18:00"]
+    assert "ended" not in desk.transcript() and "adding" not in undone, undone
+    receipt = await desk.asks(("update_tasks", {"changes": [change | {"project": "home"}]}))
+    assert receipt.text.count("Project: home") == 1
+    assert "Done: Bins · Next: Fri 12 Mar 18:00" in await desk.says("/done bins")
+    (task,) = await shown(desk)
+    skip = ("set_task_status", {"uuids": [task.uuid], "action": "delete"})
+    assert "Skip this one: Bins" in await desk.asks(skip)
+
+
+async def test_an_instance_that_a_coach_in_another_zone_timed_is_left_alone(desk):
+    uuid = await desk.add("Timesheet", due="2027-03-05T18:00", recur="weekly")
+    theirs = await desk.task(uuid) | {"coachzone": "Asia/Tokyo", "due": "20270305T090000Z"}
+    await desk.shell("import", stdin=json.dumps(theirs), hooks=False)
+    assert await dues(desk, ZoneInfo("Asia/Tokyo")) == ["2027-03-05 18:00"]

@@ -8,7 +8,7 @@ import pytest
 
 from harness.dates.stored import stamp, write_when
 from harness.tasks.new_series import as_series
-from harness.tasks.rule_series import on_wall, upkeep
+from harness.tasks.rule_series import after_travel, on_wall, upkeep
 from harness.tasks.series import coming_instances
 from harness.tasks.tasklist import TaskList
 from tests.world import BERLIN
@@ -35,6 +35,7 @@ class Store:
         return TaskList(self.records.values(), BERLIN)
 
     def wakes(self, now):
+        self.records |= {record["uuid"]: record for record in after_travel(self.tasks.open, now)}
         tasks = self.tasks
         for record in upkeep(tasks.tasks[SERIES], tasks.open, None, now):
             self.records[record["uuid"]] = record
