@@ -95,9 +95,11 @@ def describe_changes(
     """
     lines = {after.uuid: describe_change(before, after, now) for before, after in changes}
     ended = {a.description: a for b, a in changes if b and b.is_series and not a.is_series}
+    old_titles = {a.description: b.description for b, a in changes if b and a.is_open}
     for before, after in changes:
+        old_title = old_titles.get(after.description, after.description)
         is_begun = after.is_series and not (before and before.is_series)
-        if is_begun and (old := ended.pop(after.description, None)):
+        if is_begun and (old := ended.pop(old_title, None)):
             lines[old.uuid] = ""
             lines[after.uuid] = f"Series changed: {title(after)} · {_schedule(after, now)}"
             lines[after.uuid] += "".join(

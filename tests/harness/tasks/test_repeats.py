@@ -263,8 +263,9 @@ async def test_a_date_that_a_series_of_several_days_or_times_lacks_is_asked_abou
 async def test_a_change_to_a_series_reads_as_one_and_so_does_its_undo(desk):
     uuid = await desk.add("Bins", due="2027-03-05T18:00", recur="weekly")
     change = {"uuid": uuid, "series": True}
-    receipt = await desk.asks(("update_tasks", {"changes": [change | {"due": "2027-03-05T19:00"}]}))
-    assert "Series changed: Bins · Repeats: every Fri at 19:00" in receipt
+    later = change | {"due": "2027-03-05T19:00", "description": "Bins out"}
+    receipt = await desk.asks(("update_tasks", {"changes": [later]}))
+    assert "Series changed: Bins out · Repeats: every Fri at 19:00" in receipt
     undone = await desk.says("/undo")
     assert "Series changed: Bins · Repeats: every Fri at 18:00" in undone
     assert await dues(desk) == ["2027-03-05 18:00"]
