@@ -13,7 +13,7 @@ from harness.dispatch.tools import Tool
 from harness.messages.reply import Action, ActionType, Args, Part, Reply
 from harness.people import directory
 from harness.people.person import Actor
-from harness.people.preferences import Preference, Preferences
+from harness.people.preferences import Preference, Preferences, Side
 from harness.store.journal import Entry
 from harness.store.pruning import Expired
 from harness.tasks.cards import ButtonSet
@@ -114,6 +114,8 @@ class DailyPush:
     """False if there is nothing to say."""
     latest: time | None = None
     """Until when it is still sent after downtime, if it was due over an hour before."""
+    side: Side | None = None
+    """With one, it obeys only that side's pause."""
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,15 @@
 
 import json
 from dataclasses import dataclass, field, fields
-from datetime import datetime, time
-from typing import Any, Generic, TypeVar, cast, get_type_hints
+from datetime import date, datetime, time
+from typing import Any, Generic, Literal, TypeVar, cast, get_type_hints
 
 from harness.common.codec import Codec
 from harness.common.ids import SurfaceName
 from harness.people.scope import Scope
 
 T = TypeVar("T")
+Side = Literal["work", "home"]
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,23 @@ class Preferences:
     """When the day starts: the time of the plan, and of what is dated by its day alone."""
     days: tuple[int, ...] = (0, 1, 2, 3, 4)
     """Working days; Monday is 0."""
+    days_off: tuple[date, ...] = ()
     hours: Hours = Hours(time(9), time(17))
     quiet: Hours | None = Hours(time(22), time(7))
     paused_until: datetime | None = None
+    side_pauses: dict[Side, datetime | None] = field(default_factory=dict)
+    """For a side that is named here, this stands in for `paused_until`."""
     push: SurfaceName | None = None
     scopes: dict[SurfaceName, Scope] = field(default_factory=dict)
     extra: dict[str, Any] = field(default_factory=dict, repr=False)
     """Those that features declare, as JSON values. `Preference` reads them."""
+
+    def is_working_day(self, day: date) -> bool:
+        return day.weekday() in self.days and day not in self.days_off
+
+    def pause_of(self, side: Side | None) -> datetime | None:
+        """None asks for the pause that was set for everything."""
+        return self.side_pauses.get(side, self.paused_until) if side else self.paused_until
 
 
 _CORE: Codec[Preferences] = Codec(Preferences)

@@ -1,12 +1,11 @@
 """Work and home. A scope on the work chat parts them; a person without one has only work."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from harness.common.ids import SurfaceName
 from harness.people.person import Person
+from harness.people.preferences import Side as Side
 
-Side = Literal["work", "home"]
 SIDES: tuple[Side, ...] = ("work", "home")
 
 

@@ -9,6 +9,7 @@ from harness.common.ids import Destination, SurfaceName
 from harness.outbox.cards import Card
 from harness.outbox.outbox import Outbox
 from harness.people.person import Membership, Person
+from harness.people.sides import Side, Sides
 from harness.store.tables import cards
 
 
@@ -46,6 +47,20 @@ def destinations(
         return not outbox.surfaces[surface].is_open(membership.account)
 
     return [Destination(m.account) for m in sorted(served, key=is_passed_over)]
+
+
+def side_destination(
+    person: Person, outbox: Outbox, sides: Sides, side: Side
+) -> Destination | None:
+    """Where that side's daily pushes go. Without a scope on the work chat there is no home."""
+    if not sides.is_split(person):
+        return next(iter(destinations(person, outbox)), None) if side == "work" else None
+    work = person.scope_on(sides.work_surface)
+    for place in destinations(person, outbox, first=sides.work_surface):
+        seen = person.scope_on(place.account.surface)
+        if seen.contains(work) if side == "work" else not work.contains(seen):
+            return place
+    return None
 
 
 def destination_for(person: Person, outbox: Outbox, project: str | None) -> Destination | None:

@@ -50,7 +50,7 @@ async def send_due(
         sent, passed = today + name, f"{today}{name}:{slot.opens.timestamp()}"
         if sent in done or passed in done or now >= slot.closes:
             continue
-        opens = max(slot.opens, preferences.paused_until or slot.opens)
+        opens = max(slot.opens, preferences.pause_of(slot.push.side) or slot.opens)
         if now < opens:
             later.append(opens)
             continue

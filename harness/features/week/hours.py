@@ -4,19 +4,19 @@ from datetime import date, datetime, time
 
 from harness.features.week.model import Span, to_minute
 from harness.features.week.timeline import without
-from harness.people.preferences import Hours, Preference, Preferences
+from harness.people.preferences import Hours, Preference, Preferences, core_preference
 from harness.people.sides import Side
 from harness.scheduler import times
 
 LUNCH = Preference[Hours | None]("lunch", Hours | None, None)
-DAYS_OFF = Preference[tuple[date, ...]]("days_off", tuple[date, ...], ())
+DAYS_OFF: Preference[tuple[date, ...]] = core_preference("days_off")
 PERSONAL_HOURS = Preference[Hours | None]("personal_hours", Hours | None, None)
 EVENING = Hours(time(18), time(21))
 DAY_OFF = Hours(time(10), time(18))
 
 
 def is_working_day(preferences: Preferences, day: date) -> bool:
-    return day.weekday() in preferences.days and day not in DAYS_OFF.of(preferences)
+    return preferences.is_working_day(day)
 
 
 def hours_on(day: date, side: Side, preferences: Preferences, now: datetime) -> list[Span]:
