@@ -3,11 +3,13 @@
 import shutil
 
 import pytest
-from sqlalchemy import create_engine, inspect, text
+from sqlalchemy import MetaData
 
 from bot.ownership import NAME_FILE
 from migrations.runner import upgrade
 from tests.bot.owner import Machine, coach
+
+KEPT = ("people", "accounts")
 
 
 @pytest.fixture
@@ -64,17 +66,17 @@ def test_a_database_whose_home_is_lost_can_be_taken_over(old, new):
 
 def test_a_database_of_the_first_release_goes_to_the_home_that_used_it(old, new):
     def make_old(db):
-        first = create_engine("sqlite://").connect()
-        upgrade(first, "0001")
-        for table in {*inspect(db).get_table_names()} - {
-            *inspect(first).get_table_names(),
-            "flags",
-        }:
-            db.execute(text(f"DROP TABLE {table}"))
-        for column in ("view", "undo_keys"):
-            db.execute(text(f"ALTER TABLE cards DROP COLUMN {column}"))
-        db.execute(text("ALTER TABLE flags RENAME TO marks"))
-        db.execute(text("UPDATE coach_version SET version_num = '0001'"))
+        newest, first = MetaData(), MetaData()
+        newest.reflect(db)
+        rows = {name: db.execute(newest.tables[name].select()).mappings().all() for name in KEPT}
+        newest.drop_all(db)
+        upgrade(db, "0001")
+        first.reflect(db)
+        for name in KEPT:
+            table = first.tables[name]
+            db.execute(
+                table.insert(), [{c.name: row[c.name] for c in table.c} for row in rows[name]]
+            )
 
     old.database(make_old)
     (old.home / NAME_FILE).unlink()

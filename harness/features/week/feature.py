@@ -11,6 +11,7 @@ from harness.dispatch.feature import Command, Feature, Undoer, View, on
 from harness.dispatch.request import Request
 from harness.features.week import accepted, keeping
 from harness.features.week.model import from_minute
+from harness.features.week.pinning import PIN, pin_chosen, pin_command
 from harness.features.week.tables import blocks
 from harness.features.week.tools import week_context, week_tools
 from harness.features.week.view import ACCEPT, TIMES, WEEK, times_reply, week_reply
@@ -38,8 +39,20 @@ def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox) -> Feature:
         return await week_reply(weeks, reader, actor, int(ahead))
 
     return Feature(
-        commands=[Command("week", command, "The coming week", tells_model=True)],
-        actions=[on(ACCEPT, partial(keeping.accept, weeks)), on(WAY_OUT, take_way_out)],
+        commands=[
+            Command("week", command, "The coming week", tells_model=True),
+            Command(
+                "pin",
+                partial(pin_command, weeks),
+                "Fix when you work on a task",
+                "RFC thursday morning",
+            ),
+        ],
+        actions=[
+            on(ACCEPT, partial(keeping.accept, weeks)),
+            on(WAY_OUT, take_way_out),
+            on(PIN, partial(pin_chosen, weeks)),
+        ],
         views=[View(WEEK.name, view), View(TIMES.name, partial(times_reply, weeks))],
         tools=week_tools(weeks),
         undo=[Undoer(keeping.KIND, keeping.undo)],

@@ -139,3 +139,13 @@ async def test_a_circle_and_an_endless_task_each_get_a_plain_line(me):
     week = await me.says("/week")
     assert "“Egg”, “Hen”: their dependencies run in a circle" in week
     assert "Longer than all the free time up to Tue 30 Mar: “Novel”" in week
+
+
+async def test_a_block_is_pinned_in_words_with_no_model(me, model):
+    await me.has("Write the RFC", "Review the RFC", estimate="PT2H")
+    which = await me.says("/pin RFC on Thursday morning")
+    await me.presses("Write the RFC", which)
+    assert "Pinned to Thu 4 Mar 09:00–11:00: Write the RFC" in which
+    assert "Fri 5 Mar 14:00–15:00" in await me.says("/pin review rfc fri 2-3pm")
+    assert "Unpinned" in await me.says("/pin review rfc off")
+    assert not model.requests
