@@ -61,6 +61,7 @@ from harness.people.admission import Policy
 from harness.people.sides import Sides
 from harness.scheduler.timers import Timers
 from harness.store.database import Database
+from harness.tasks.finished import FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.reader import TaskReader
 from harness.tasks.service import TaskService
@@ -100,7 +101,13 @@ def build_weeks(home: Home, fetching: Background) -> Weeks:
     allow_private = settings.coach_private_feeds
     calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
     sides = Sides(next(chat.name for chat in CHATS if chat.is_for_work))
-    return Weeks(database, TaskReader(home.lists), calendars, Learning(database), sides)
+    return Weeks(
+        database,
+        TaskReader(home.lists),
+        calendars,
+        Learning(database, FinishedTasks(home.lists)),
+        sides,
+    )
 
 
 def build_coach(

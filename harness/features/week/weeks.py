@@ -38,7 +38,7 @@ class Weeks:
         self.database = database
         self._reader = reader
         self.calendars = calendars
-        self._learning = learning
+        self.learning = learning
         self._kept: dict[PersonId, tuple[Inputs, Week]] = {}
 
     async def of(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
@@ -75,7 +75,7 @@ class Weeks:
         tasks = await self._reader.list(unscoped)
         agendas = await self.calendars.cached_agendas(actor, days_from(now))
         blocks, choices = await self.database.read(read)
-        learned = await self._learning.of(unscoped)
+        learned = await self.learning.of(unscoped)
         return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned)
 
 

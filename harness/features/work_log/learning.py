@@ -12,6 +12,7 @@ from harness.common.ids import TaskId
 from harness.features.work_log import work_log
 from harness.people.person import Actor
 from harness.store.database import Database
+from harness.tasks.finished import FinishedTasks
 from harness.tasks.task import Task
 
 DEFAULT_MINUTES = 30
@@ -40,7 +41,8 @@ class Learned:
 
 
 class Learning:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, finished: FinishedTasks) -> None:
+        self.finished = finished
         self._database = database
 
     async def of(self, actor: Actor) -> Learned:

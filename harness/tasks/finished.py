@@ -1,0 +1,32 @@
+"""Everything that a person has finished. It is a second export, so no turn should wait for it."""
+
+from harness.common.ids import PersonId
+from harness.people.person import Actor
+from harness.tasks.lists import TaskLists
+from harness.tasks.task import Task
+from harness.taskwarrior.client import Taskwarrior
+from harness.taskwarrior.filters import Filter
+
+MAX_PEOPLE_KEPT = 8
+
+
+class FinishedTasks:
+    def __init__(self, lists: TaskLists) -> None:
+        self._lists = lists
+        self._kept: dict[PersonId, tuple[str, list[Task]]] = {}
+
+    async def of(self, actor: Actor) -> list[Task]:
+        """Within the actor's scope, the first finished first."""
+        current = await self._lists.current(actor.person)
+
+        def export(task: Taskwarrior) -> list[Task]:
+            records = task.export(Filter("status:completed"))
+            return [current.tasks.wrap(r) for r in sorted(records, key=lambda r: r.get("end", ""))]
+
+        stamp, tasks = self._kept.pop(actor.person_id, ("", []))
+        if stamp != current.stamp:
+            tasks = await self._lists.call(actor.person, export)
+        self._kept[actor.person_id] = current.stamp, tasks
+        if len(self._kept) > MAX_PEOPLE_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return [task for task in tasks if actor.scope.admits(task.project)]
