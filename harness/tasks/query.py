@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 
 from harness.common.errors import CoachError
 from harness.common.words import day_of
@@ -38,6 +39,7 @@ _STATES = {word: f"status:{status}" for word, status in _CLOSED.items()} | {
     "blocked": "+BLOCKED",
     "started": "+ACTIVE",
 }
+_NEGATIONS = frozenset({"not", "except", "without"})
 _ASKING = frozenset({"all", "tasks", "task", "what", "whats", "is", "are", "show", "due"})
 _ONLY_A_TIME = re.compile(r"(?:due|overdue|today|tomorrow|yesterday|this|next)\b")
 
@@ -55,6 +57,13 @@ class Query:
             for task in tasks
             if not self.readings or any(all(test(task) for test in each) for each in self.readings)
         ]
+
+
+@dataclass(frozen=True)
+class _Part:
+    test: Predicate
+    is_word: bool
+    """Otherwise a phrase about a field, such as "this week" or "no project"."""
 
 
 EVERYTHING = Query(EVERY_TASK)
@@ -82,21 +91,27 @@ def read_query(typed: str, tasks: TaskList, now: datetime) -> Query:
     is_in_title = len(plain) > 1 and any(map(_has_whole(plain), tasks.open))
     field = "due"
     if state and not is_in_title:
-        plain.remove(state)
-        terms.append(_STATES[_key(state)])
-        field = "end" if _key(state) in _CLOSED else field
+        at, term = plain.index(state), _STATES[_key(state)]
+        if at and _key(plain[at - 1]) in _NEGATIONS:
+            del plain[at - 1 : at + 1]
+            # Finished tasks are left out already.
+            terms += [] if _key(state) in _CLOSED else [term.replace("+", "-")]
+        else:
+            del plain[at]
+            terms.append(term)
+            field = "end" if _key(state) in _CLOSED else field
     choices: list[list[str]] = [[]]
     for word in plain:
         if word.lower() == "or" and len(plain) > 1:
             choices.append([])
         else:
             choices[-1].append(word)
-    readings = [each for choice in choices if choice for each in _readings(choice, field, now)]
+    readings = _readings([choice for choice in choices if choice], field, now, tasks)
     return Query(check_filter(" ".join(terms)), tuple(readings))
 
 
 def _is_expression(operators: list[str], has_brackets: bool) -> bool:
-    """Between plain words, "or" is understood here and "not" is just a word."""
+    """Between plain words, "or" and "not" are understood here."""
     return bool(set(operators) - {"or", "not", "!"}) or (has_brackets and "or" in operators)
 
 
@@ -146,29 +161,66 @@ def _respelled(term: str, tasks: TaskList, now: datetime) -> str:
     return name + found[2].lower() + value
 
 
-def _readings(words: list[str], field: str, now: datetime) -> list[tuple[Predicate, ...]]:
+def _readings(
+    choices: list[list[str]], field: str, now: datetime, tasks: TaskList
+) -> list[tuple[Predicate, ...]]:
     """With days as days, and, since "the Monday report" may be a title, as words too."""
-    tests: list[Predicate] = []
-    others, position = [], 0
+    read = [_parts(words, field, now, tasks) for words in choices]
+    readings = [tuple(part.test for part in parts) for parts in _shared(read)]
+    for words, parts in zip(choices, read, strict=True):
+        has_words = any(part.is_word for part in parts)
+        may_be_title = has_words or not any(_ONLY_A_TIME.match(_key(word)) for word in words)
+        if may_be_title and not all(part.is_word for part in parts):
+            readings.append((_has_whole(words),))
+    return readings
+
+
+def _shared(choices: list[list[_Part]]) -> list[list[_Part]]:
+    """In "milk or eggs today" the day goes for both, as does the word in "work today or friday"."""
+    sides = {side.is_word for a, b in pairwise(choices) for side in (*a[-1:], *b[:1])}
+    if len(sides) != 1:
+        return choices
+    others = [[part for part in parts if part.is_word not in sides] for parts in choices]
+    common = others[-1] or others[0]
+    return [parts if own else parts + common for parts, own in zip(choices, others, strict=True)]
+
+
+def _parts(words: list[str], field: str, now: datetime, tasks: TaskList) -> list[_Part]:
+    may_negate = not any(map(_has_whole(words), tasks.open))
+    parts: list[_Part] = []
+    position, is_negated = 0, False
     while position < len(words):
+        word, part = words[position], None
         for end in range(min(len(words), position + MAX_PHRASE_WORDS), position, -1):
-            if test := _time_test(tidy(" ".join(words[position:end])), field, now):
-                tests.append(test)
-                position = end
+            if test := _phrase_test(tidy(" ".join(words[position:end])), field, now):
+                part, position = _Part(test, is_word=False), end
                 break
         else:
-            others.append(words[position])
             position += 1
-    meant = [word for word in others if _key(word) not in FILLERS | _ASKING]
-    if not tests and not meant and not {"all", "tasks"} & set(map(_key, others)):
-        meant = others
-    reading = (*tests, *map(_holds, meant))
-    if tests and (meant or not any(_ONLY_A_TIME.match(_key(word)) for word in words)):
-        return [reading, (_has_whole(words),)]
-    return [reading]
+            if may_negate and _key(word) in _NEGATIONS and position < len(words):
+                is_negated = True
+            elif _key(word) not in FILLERS | _ASKING:
+                part = _Part(_holds(word), is_word=True)
+        if part:
+            parts.append(_Part(partial(_fails, part.test), part.is_word) if is_negated else part)
+            is_negated = False
+    if parts or {"all", "tasks"} & set(map(_key, words)):
+        return parts
+    return [_Part(_holds(word), is_word=True) for word in words]
 
 
-def _time_test(words: str, field: str, now: datetime) -> Predicate | None:
+def _fails(test: Predicate, task: Task) -> bool:
+    return not test(task)
+
+
+def _phrase_test(words: str, field: str, now: datetime) -> Predicate | None:
+    if re.fullmatch(r"high[ -]priority|priority high", words):
+        return lambda task: task.is_high_priority
+    if found := re.fullmatch(r"(?:no|without(?: a)?) (project|priority|tag)s?", words):
+        name = "tags" if found[1] == "tag" else found[1]
+        return lambda task: not task.record.get(name)
+    if words == "due soon":
+        words = "due next 7 days"
     if words in ("overdue", "over due", "past due"):
         return lambda task: task.is_overdue(now)
     if re.fullmatch(r"undated|(?:with )?no (?:due )?date|without (?:a )?(?:due )?date", words):
@@ -190,15 +242,27 @@ def _falls_in(ranges: tuple[DayRange, ...], field: str, now: datetime, task: Tas
 
 
 def _holds(word: str) -> Predicate:
-    """Anywhere in the title or a note, or as a tag or a level of the project."""
+    """Anywhere in the title or a note, or as a tag, a level of the project or a custom field."""
     wanted = _key(word)
-    pattern = re.compile(rf"(?<!\d){wanted}(?!\d)" if wanted.isdecimal() else re.escape(wanted))
-    name = re.compile(rf"(?<!\w){re.escape(wanted.lstrip('#@') or wanted)}(?!\w)")
+    inside = rf"(?<!\d){wanted}(?!\d)" if wanted.isdecimal() else re.escape(wanted)
+    pattern = re.compile("|".join([inside, *map(_whole, _singulars(wanted))]))
+    bare = wanted.lstrip("#@") or wanted
+    name = re.compile("|".join(map(_whole, [bare, *_singulars(bare)])))
     return lambda task: bool(
         pattern.search(folded("\n".join([task.description, *task.notes])))
         or name.search(folded(" ".join([task.project, *task.tags])).replace("_", " "))
         or word in task.tags
+        or any(isinstance(value, str) and folded(value) == wanted for value in task.udas.values())
     )
+
+
+def _whole(word: str) -> str:
+    return rf"(?<!\w){re.escape(word)}(?!\w)"
+
+
+def _singulars(word: str) -> list[str]:
+    endings = (r"(?<=\w\w[^s])s$", ""), (r"(?:(?<=[sxz])|(?<=[cs]h))es$", ""), (r"(?<=..)ies$", "y")
+    return [one for plural, end in endings if (one := re.sub(plural, end, word)) != word]
 
 
 def _has_whole(words: list[str]) -> Predicate:

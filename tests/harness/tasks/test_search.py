@@ -25,6 +25,16 @@ SEARCHES = {
     "home no date": ["Buy birthday card"],
     "(project:home or +phone) and due.any:": ["Call mum"],
     "due yesterday work": [],
+    "mum or passport overdue": ["Don't forget passport"],
+    "travel today or tomorrow": ["Book taxi to airport"],
+    "mum or overdue travel": ["Call mum", "Don't forget passport"],
+    "invoices": ["Order Invoice 1042"],
+    "taxis": ["Book taxi to airport"],
+    "travel not overdue": ["Book taxi to airport"],
+    "travel except the taxi": ["Don't forget passport"],
+    "mum not done": ["Call mum"],
+    "mum not started": ["Call mum"],
+    "travel due soon": ["Book taxi to airport"],
 }
 
 
@@ -51,6 +61,19 @@ async def test_a_search_finds_what_its_words_and_days_mean(me):
         if (found := sorted(title for title in titles if title in shown)) not in answers:
             wrong[typed] = found
     assert wrong == {}
+
+
+async def test_a_search_reads_priority_missing_fields_and_custom_fields(me):
+    await me.has(
+        {"description": "Fix paging", "priority": "H", "project": "work", "ticket": "OPS-12"},
+        "Do not disturb sign",
+    )
+    for typed in ("high priority", "ops-12", "except sign"):
+        shown = await me.says(f"/tasks {typed}")
+        assert "Fix paging" in shown and "disturb" not in shown, typed
+    for typed in ("no project", "not work", "not disturb"):
+        shown = await me.says(f"/tasks {typed}")
+        assert "disturb sign" in shown and "Fix paging" not in shown, typed
 
 
 async def test_done_acts_alone_only_on_whole_words(me):
