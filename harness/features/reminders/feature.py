@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, SurfaceName
-from harness.common.words import count, one_line
+from harness.common.words import count, full_date, one_line
 from harness.dates.readings import DateQuestion
 from harness.dates.rule_words import rule_in_words
 from harness.dates.spelling import tidy
@@ -138,8 +138,15 @@ async def _move(
     now = request.said_at
     planned = datetime.fromisoformat(ring).astimezone(now.tzinfo)
     if request.values is None:
-        field = Field("text", "New time", hint="3pm, fri, in 2 hours", required=True)
-        prompt = "Reply to this with the new time for that one ring."
+        reminder = await request.database.read(
+            partial(reminders.find, actor=request.actor, name=name)
+        )
+        hint, when = "3pm, fri, in 2 hours", full_date(planned, now)
+        field = Field("text", f"Instead of {when}", hint=hint, required=True)
+        prompt = (
+            f"Move “{one_line(reminder.text, 40)}” from {when} to when? "
+            f"Reply to this with a time ({hint}). The other rings stay."
+        )
         return await ask(request, MOVE_RING(name, ring), Form("Move one ring", (field,)), prompt)
     typed = request.values["text"]
     # A time alone is on the ring's own day.

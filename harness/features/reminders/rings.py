@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import pairwise
 
 from dateutil.relativedelta import relativedelta
 
@@ -21,7 +22,10 @@ def for_reminder(rule: Rule, first: datetime) -> Rule:
         raise CoachError(
             "Only a task can repeat after it is finished.", remedy="Add it as one with /add."
         )
-    if rule.frequency == "MINUTELY" and rule.interval < SHORTEST_REPEAT_MINUTES:
+    gaps = [b - a for a, b in pairwise(sorted({at.hour * 60 + at.minute for at in rule.times}))]
+    if rule.frequency == "MINUTELY":
+        gaps = [rule.interval]
+    if any(gap < SHORTEST_REPEAT_MINUTES for gap in gaps):
         raise CoachError(
             "That repeats too often.", remedy=f"Leave at least {SHORTEST_REPEAT_MINUTES} minutes."
         )

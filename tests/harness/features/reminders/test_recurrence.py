@@ -82,6 +82,7 @@ def test_a_reminder_is_set_for_the_time_that_was_typed(text, at, message, repeat
         ("31 feb pay", "no such day"),
         ("9am XYST call", "XYST"),
         ("every minute blink", "too often"),
+        ("every day at 8:00 and 8:01 blink", "too often"),
     ],
 )
 def test_a_reminder_that_cannot_ring_as_asked_is_refused(text, said):

@@ -107,6 +107,7 @@ async def test_the_next_ring_can_be_skipped_and_brought_back(me, model):
 async def test_a_time_alone_moves_the_next_ring_within_its_day(me, model):
     await has_reminder(me, model, "weekly", at="2027-03-05T11:00")
     await me.presses("Move next", on=await me.says("/remind"))
+    assert "“pills” from Fri 5 Mar 11:00" in me.chat[-1]
     await me.says("3pm", reply_to=me.chat[-1])
     listed = await me.says("/remind")
     assert "pills · Fri 5 Mar 15:00" in listed and "next: Fri 12 Mar 11:00" in listed
