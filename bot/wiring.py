@@ -45,6 +45,7 @@ from harness.features.reviews.feature import reviews_feature
 from harness.features.reviews.reviews import Reviews
 from harness.features.settings.core import CORE_SETTINGS
 from harness.features.settings.feature import settings_feature
+from harness.features.settings.pause import pause_setting
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
 from harness.features.week.feature import wake_soon, week_feature
@@ -96,11 +97,15 @@ class Coach:
     """Of the parts that need no order when they stop."""
 
 
+def _sides() -> Sides:
+    return Sides(next(chat.name for chat in CHATS if chat.is_for_work))
+
+
 def build_weeks(home: Home, fetching: Background) -> Weeks:
     settings, database = home.settings, home.database
     allow_private = settings.coach_private_feeds
     calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
-    sides = Sides(next(chat.name for chat in CHATS if chat.is_for_work))
+    sides = _sides()
     return Weeks(
         database,
         TaskReader(home.lists),
@@ -120,7 +125,7 @@ def build_coach(
 
     features, events, lanes = Registry(), EventHub(), Lanes(database)
     pacer = Pacer(enabled=settings.coach_rate_limits)
-    outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked)
+    outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked, _sides())
     tasks = TaskService(home.lists, is_read_only=settings.coach_read_only)
     home.lists.makes_instances = not settings.coach_read_only
     redrawer = Redrawer(features, database, home.clock, home.lists, tasks, outbox, events)
@@ -136,7 +141,7 @@ def build_coach(
     calendars = weeks.calendars
 
     features.add(
-        Feature(settings=CORE_SETTINGS),
+        Feature(settings=[*CORE_SETTINGS, pause_setting(outbox.sides)]),
         work_log_feature(),
         plan_feature(features, Planner(tasks, outbox, calendars, writer)),
         week_feature(weeks, tasks, outbox),

@@ -14,7 +14,7 @@ from harness.messages.reply import Action, ActionType, Args, Part, Reply
 from harness.people import directory
 from harness.people.person import Actor
 from harness.people.preferences import Preference, Preferences, Side
-from harness.store.journal import Entry
+from harness.store.journal import Entry, Image
 from harness.store.pruning import Expired
 from harness.tasks.cards import ButtonSet
 from harness.tasks.changes import TasksChanged
@@ -90,6 +90,14 @@ class Setting(Generic[T]):
     for_model: bool = True
     remark: Callable[[T, Actor], str] = lambda _value, _actor: ""
     """Added to the receipt of a change."""
+    advice: str = ""
+    """For the model, where the example does not say enough."""
+
+    def values(self, typed: str, actor: Actor) -> Image:
+        """What to store, by key."""
+        is_default = self.takes_on and typed.lower() == "on"
+        value = self.preference.default if is_default else self.read(typed, actor)
+        return {self.preference.key: self.preference.to_json(value)}
 
     def shown(self, preferences: Preferences, actor: Actor) -> str:
         value = self.preference.of(preferences)
@@ -115,7 +123,7 @@ class DailyPush:
     latest: time | None = None
     """Until when it is still sent after downtime, if it was due over an hour before."""
     side: Side | None = None
-    """With one, it obeys only that side's pause."""
+    """Whose pause it obeys. Without one it counts as work, and is not sent on days off."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from harness.outbox import cards
 from harness.outbox.cards import Card, CardKind, Post
 from harness.outbox.delivery import Delivery
 from harness.outbox.pacing import Pacer
+from harness.people.sides import Sides
 from harness.store.database import Database, DatabaseDown
 from harness.store.tables import people
 
@@ -50,7 +51,9 @@ class Outbox:
         pacer: Pacer,
         clock: Clock,
         on_blocked: Callable[[Account], Awaitable[None]],
+        sides: Sides,
     ) -> None:
+        self.sides = sides
         self.database = database
         self.surfaces = surfaces
         self.pacer = pacer

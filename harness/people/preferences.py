@@ -52,9 +52,8 @@ class Preferences:
     def is_working_day(self, day: date) -> bool:
         return day.weekday() in self.days and day not in self.days_off
 
-    def pause_of(self, side: Side | None) -> datetime | None:
-        """None asks for the pause that was set for everything."""
-        return self.side_pauses.get(side, self.paused_until) if side else self.paused_until
+    def pause_of(self, side: Side) -> datetime | None:
+        return self.side_pauses.get(side, self.paused_until)
 
 
 _CORE: Codec[Preferences] = Codec(Preferences)

@@ -65,7 +65,9 @@ def side_destination(
 
 def destination_for(person: Person, outbox: Outbox, project: str | None) -> Destination | None:
     """The best one for a nudge that may see the project. None asks for one with no scope."""
-    return first_that_sees(person, destinations(person, outbox, is_timely=True), project)
+    first = outbox.sides.work_surface if outbox.sides.is_split(person) else None
+    places = destinations(person, outbox, first=first, is_timely=True)
+    return first_that_sees(person, places, project)
 
 
 def first_that_sees(

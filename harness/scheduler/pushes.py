@@ -26,6 +26,8 @@ class Slot:
 
 def slots(pushes: Sequence[DailyPush], person: Person, now: datetime) -> Iterator[Slot]:
     for push in pushes:
+        if push.side != "home" and now.date() in person.preferences.days_off:
+            continue
         if clock_time := push.time_on(person.preferences, now.date()):
             opens = times.at(now.date(), clock_time, now)
             latest = times.at(now.date(), push.latest or clock_time, now)
@@ -50,7 +52,7 @@ async def send_due(
         sent, passed = today + name, f"{today}{name}:{slot.opens.timestamp()}"
         if sent in done or passed in done or now >= slot.closes:
             continue
-        opens = max(slot.opens, preferences.pause_of(slot.push.side) or slot.opens)
+        opens = max(slot.opens, preferences.pause_of(slot.push.side or "work") or slot.opens)
         if now < opens:
             later.append(opens)
             continue

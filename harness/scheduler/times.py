@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time, timedelta
 
 from harness.common.clock import When
-from harness.people.preferences import Preferences
+from harness.people.preferences import Preferences, Side
 
 DAY = timedelta(days=1)
 USUAL_START = time(8)
@@ -26,18 +26,22 @@ def arrival(when: When, preferences: Preferences, now: datetime) -> datetime:
     return at(when, preferences.morning or USUAL_START, now)
 
 
-def is_paused(preferences: Preferences, now: datetime) -> bool:
-    return preferences.paused_until is not None and now < preferences.paused_until
-
-
 def is_quiet(preferences: Preferences, now: datetime) -> bool:
     return preferences.quiet is not None and preferences.quiet.includes(now.time())
 
 
-def may_nudge_from(preferences: Preferences, now: datetime) -> datetime:
-    """`now`, or the end of the pause and the quiet hours that hold nudges back."""
-    if preferences.paused_until and is_paused(preferences, now):
-        now = preferences.paused_until.astimezone(now.tzinfo)
+def may_nudge_from(preferences: Preferences, now: datetime, side: Side = "work") -> datetime:
+    """`now`, or the end of the pause, days off and quiet hours that hold that side back."""
+    if (until := preferences.pause_of(side)) and now < until:
+        now = until.astimezone(now.tzinfo)
+    now = _after_quiet(preferences, now).astimezone(now.tzinfo)
+    while side == "work" and now.date() in preferences.days_off:
+        midnight = at(now.date() + DAY, time(), now).astimezone(now.tzinfo)
+        now = _after_quiet(preferences, midnight).astimezone(now.tzinfo)
+    return now.astimezone(UTC)
+
+
+def _after_quiet(preferences: Preferences, now: datetime) -> datetime:
     if preferences.quiet and is_quiet(preferences, now):
         end = next_at(preferences.quiet.end, now)
         # In a doubled hour the end may come round a second time, within the hour.
@@ -47,8 +51,8 @@ def may_nudge_from(preferences: Preferences, now: datetime) -> datetime:
 
 
 def next_working_day(preferences: Preferences, earliest: date) -> date:
-    days = (earliest + ahead * DAY for ahead in range(7))
-    return next((day for day in days if day.weekday() in preferences.days), earliest)
+    days = (earliest + ahead * DAY for ahead in range(7 + 7 * len(preferences.days_off)))
+    return next((day for day in days if preferences.is_working_day(day)), earliest)
 
 
 def named_day(name: str, preferences: Preferences, now: datetime) -> date:

@@ -10,6 +10,7 @@ from harness.features.nudges import triggers
 from harness.features.tasks.buttons import MOVE_MENU, open_task
 from harness.messages.navigation import with_menu
 from harness.messages.reply import ActionType
+from harness.people.sides import Sides
 from harness.scheduler import times
 from harness.tasks.cards import ButtonSet, done_button, menu_button, start_or_stop_button
 from harness.tasks.describe import title
@@ -35,7 +36,7 @@ NUDGE_BUTTONS = ButtonSet(
 EVENING = time(18)
 
 
-async def snooze(request: Request, delay: str, uuid: TaskId) -> Result:
+async def snooze(sides: Sides, request: Request, delay: str, uuid: TaskId) -> Result:
     actor, now = request.actor, request.actor.now
     task = await open_task(request, uuid)
     in_an_hour = actor.clock() + timedelta(hours=1)
@@ -43,7 +44,8 @@ async def snooze(request: Request, delay: str, uuid: TaskId) -> Result:
         "this evening": max(times.at(now.date(), EVENING, now), in_an_hour),
         "tomorrow": times.arrival(now.date() + times.DAY, actor.person.preferences, now),
     }.get(delay, in_an_hour)
-    until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo))
+    side = sides.of(actor.person, task.project)
+    until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo), side)
     summary = f"Snoozed until {full_date(until, now)}: {title(task)}"
     await request.write(lambda db, who: triggers.snooze(db, who, task.uuid, until, summary))
     return CardEdit(partial(with_menu, uuid, ""))

@@ -1,5 +1,7 @@
 """Nudges: speaking up when a task comes due or changes elsewhere."""
 
+from functools import partial
+
 from harness.dispatch.feature import Feature, Undoer, on
 from harness.features.calendar.agenda import Calendars
 from harness.features.nudges import triggers
@@ -13,7 +15,7 @@ from harness.tasks.reader import TaskReader
 
 def nudges_feature(tasks: TaskReader, outbox: Outbox, calendars: Calendars) -> Feature:
     return Feature(
-        actions=[on(SNOOZE, snooze)],
+        actions=[on(SNOOZE, partial(snooze, outbox.sides))],
         button_sets=[NUDGE_BUTTONS, SNOOZE_MENU],
         undo=[Undoer(triggers.SNOOZE_KIND, triggers.undo_snooze)],
         settings=NUDGE_SETTINGS,

@@ -23,6 +23,7 @@ from harness.outbox import cards
 from harness.outbox.cards import Post, card_id
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
+from harness.people.sides import SIDES, Side
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for, destinations
 from harness.store.flags import claim_flag, read_flags
@@ -69,12 +70,21 @@ class Nudges:
             lambda db: (triggers.stored(db, person.id), triggers.told(db, person.id))
         )
         timed = await asyncio.to_thread(triggers.timed, tasks.open, preferences, now)
-        pending = _batched(waiting, [moment for moment in timed if moment.key not in told])
-        due = [trigger for trigger in pending if trigger.at <= now]
-        later = min((trigger.at for trigger in pending if trigger.at > now), default=None)
-        if due and (opening := times.may_nudge_from(preferences, now)) > now:
-            later = min(opening, later or opening)
-        elif due:
+        untold = [moment for moment in timed if moment.key not in told]
+
+        def of(side: Side, found: list[Trigger]) -> list[Trigger]:
+            return [t for t in found if self._outbox.sides.of(person, _project(t, tasks)) == side]
+
+        due, coming = [], []
+        for side in SIDES:
+            opening = times.may_nudge_from(preferences, now, side)
+            for trigger in _batched(of(side, waiting), of(side, untold)):
+                if (at := max(trigger.at, opening)) > now:
+                    coming.append(at)
+                else:
+                    due.append(trigger)
+        later = min(coming, default=None)
+        if due:
             await self._tell(actor, tasks, due)
         if later and CALENDARS.of(preferences):
             await self._calendars.cached_agenda(actor)
@@ -93,9 +103,7 @@ class Nudges:
         dropped = []
         for trigger in due:
             task = tasks.tasks.get(trigger.task)
-            destination = destination_for(
-                person, self._outbox, task.project if task else trigger.detail
-            )
+            destination = destination_for(person, self._outbox, _project(trigger, tasks))
             if trigger.kind == "linked":
                 await self._welcome(actor, tasks, trigger)
             elif destination and trigger.kind in get_args(Routine):
@@ -184,6 +192,11 @@ class Nudges:
                 along_with=record_sent,
             )
         await self._database.write(record_sent)
+
+
+def _project(trigger: Trigger, tasks: TaskList) -> str:
+    task = tasks.tasks.get(trigger.task)
+    return task.project if task else trigger.detail
 
 
 def _batched(waiting: list[Trigger], timed: list[Trigger]) -> list[Trigger]:

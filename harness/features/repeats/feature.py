@@ -33,10 +33,14 @@ async def _tell(lists: TaskLists, outbox: Outbox, actor: Actor) -> datetime | No
     person, now = actor.person, actor.now
     if not (notices := list(_notices(await lists.current(person), now))):
         return None
-    if (allowed := times.may_nudge_from(person.preferences, now)) > now:
-        return allowed
+    opens = {
+        key: times.may_nudge_from(person.preferences, now, outbox.sides.of(person, task.project))
+        for key, task, _ in notices
+    }
     told = await outbox.database.read(partial(read_flags, person=person.id, prefix=FLAG))
-    news = [(key, task, words) for key, task, words in notices if key not in told]
+    news = [
+        (key, task, words) for key, task, words in notices if key not in told and opens[key] <= now
+    ]
     places = {key: destination_for(person, outbox, task.project) for key, task, _ in news}
     for place in filter(None, set(places.values())):
         lines = {key: words for key, _, words in news if places[key] == place}
@@ -49,7 +53,7 @@ async def _tell(lists: TaskLists, outbox: Outbox, actor: Actor) -> datetime | No
             person.id, min(lines), place, reply("\n".join(lines.values())), "push", tell_model=True
         )
         await outbox.post(post, along_with=mark)
-    return None
+    return min((at for at in opens.values() if at > now), default=None)
 
 
 def _notices(export: Export, now: datetime) -> Iterator[tuple[str, Task, str]]:

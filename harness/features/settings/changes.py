@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -51,13 +52,11 @@ async def change_setting(
     if not typed:
         example = f"For example: /set {name} {setting.example}"
         raise CoachError("That needs a value.", remedy=example)
-    preference = setting.preference
-    is_default = setting.takes_on and typed.lower() == "on"
-    value = (
-        preference.default if is_default else await asyncio.to_thread(setting.read, typed, actor)
-    )
-    values = {preference.key: preference.to_json(value)}
-    if preference.key == "zone":
+    # Some values build on the stored one, which an earlier call of this turn may have changed.
+    chosen = await database.read(lambda db: current(db, actor))
+    actor = replace(actor, person=replace(actor.person, preferences=chosen))
+    values = await asyncio.to_thread(setting.values, typed, actor)
+    if setting.preference.key == "zone":
         values["is_zone_chosen"] = True
     return await database.write(lambda db: _change(features, db, actor, setting, values))
 

@@ -42,7 +42,7 @@ def _working_hours(text: str, _: Actor) -> Hours:
     return Hours(start, end)
 
 
-def _pause(text: str, actor: Actor) -> datetime:
+def read_pause(text: str, actor: Actor) -> datetime:
     now, words = actor.now, tidy(text)
     lead = re.match(r"(?:(until|till?|to|for|through|thru) )?", words)
     assert lead  # It may be empty.
@@ -61,7 +61,8 @@ def _pause(text: str, actor: Actor) -> datetime:
     elif period:
         raise CoachError(
             f"A pause starts now, so “{text}” can mean until it begins or until it ends.",
-            remedy=f"Try “until {period[0]}” or “through {period[1]}”.",
+            remedy=f"Try “until {period[0]}” or “through {period[1]}”. For time away, "
+            f"use /set days-off {words}.",
         )
     else:
         when = parse_when(f"at {words}" if words.isdecimal() else words or text, now)
@@ -76,7 +77,7 @@ def _pause(text: str, actor: Actor) -> datetime:
     return until.astimezone(UTC)
 
 
-def _show_pause(until: datetime, actor: Actor) -> str:
+def show_pause(until: datetime, actor: Actor) -> str:
     local = until.astimezone(actor.person.zone)
     when = local.date() if local.time() == time() else until
     return f"until {full_date(when, actor.now)}" if until > actor.now else "off"
@@ -118,9 +119,6 @@ CORE_SETTINGS: list[Setting[Any]] = [
         "22:00-07:00",
         or_off(_quiet_hours),
         takes_on=True,
-    ),
-    Setting(
-        "pause", core_preference("paused_until"), "Pause", "monday", or_off(_pause), _show_pause
     ),
     Setting(
         "push",

@@ -57,7 +57,8 @@ def _tool(features: Registry) -> Tool:
     name = str, Field(json_schema_extra={"enum": list(examples)})
     arguments = create_model("ChangeSetting", __base__=Arguments, name=name, value=str)
     listed = ", ".join(f"{name} {example}" for name, example in examples.items())
-    description = f"Such as: {listed}. Most take off. A pause holds nudges until a time."
+    advice = " ".join(each.advice for each in features.settings if each.advice)
+    description = f"Such as: {listed}. Most take off. {advice}"
     return Tool("change_setting", description, arguments, run, "Changing a setting", changes.KIND)
 
 

@@ -26,6 +26,7 @@ from harness.messages.reply import Choices, Part, Span, reply, text
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
+from harness.people.sides import SIDES
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for
 from harness.store.flags import claim_flag, read_flags
@@ -55,13 +56,25 @@ class Watch:
         )
         if not (has_deadline or week.problem.accepted):
             return None
-        if (opening := times.may_nudge_from(preferences, now)) > now:
-            return opening
-        await self._tell_moves(actor, week)
-        await self._warn(actor, week)
-        return now + LOOK_AGAIN if has_deadline or CALENDARS.of(preferences) else None
+        sides = self._weeks.sides
+        opens = {
+            side: times.may_nudge_from(preferences, now, side)
+            for side in (SIDES if sides.is_split(actor.person) else SIDES[:1])
+        }
+        again = [at for at in opens.values() if at > now]
+        if len(again) < len(opens):
+            held = {
+                uuid
+                for uuid, task in week.tasks.items()
+                if opens[sides.of(actor.person, task.project)] > now
+            }
+            await self._tell_moves(actor, week, held)
+            await self._warn(actor, week, held)
+            if has_deadline or CALENDARS.of(preferences):
+                again.append(now + LOOK_AGAIN)
+        return min(again, default=None)
 
-    async def _tell_moves(self, actor: Actor, week: Week) -> None:
+    async def _tell_moves(self, actor: Actor, week: Week, held: set[TaskId]) -> None:
         """A block that has begun, or whose task is finished, goes without a word."""
         person, now = actor.person, actor.now
         stored = await self._weeks.database.read(
@@ -71,7 +84,7 @@ class Watch:
         for slot in (slot for day in week.days for slot in day.slots if not slot.is_appointment):
             slots[slot.task.uuid].append(slot)
         lost: defaultdict[TaskId, list[Block]] = defaultdict(list)
-        for block in stored:
+        for block in (each for each in stored if each.uuid not in held):
             stands = any(
                 block.start <= s.block.start < block.end for s in slots[block.uuid] if s.is_accepted
             )
@@ -104,7 +117,7 @@ class Watch:
             post = Post(person.id, key, destination, moves, "push", silent=True, tell_model=True)
             await self._outbox.post(post, along_with=partial(keep, uuids=uuids))
 
-    async def _warn(self, actor: Actor, week: Week) -> None:
+    async def _warn(self, actor: Actor, week: Week, held: set[TaskId]) -> None:
         """Once for each due date. Past the cap, it waits for tomorrow."""
         person = actor.person
         if not week.short:
@@ -113,7 +126,9 @@ class Watch:
             partial(read_flags, person=person.id, prefix=WARNED)
         )
         fresh = {
-            u for u in week.short if _flag(week, u) not in warned and _has_hours(week, u, actor)
+            u
+            for u in week.short
+            if u not in held and _flag(week, u) not in warned and _has_hours(week, u, actor)
         }
         by_place: defaultdict[Destination, list[Risk]] = defaultdict(list)
         for risk in await asyncio.to_thread(firm_risks, week, fresh):

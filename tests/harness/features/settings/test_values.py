@@ -10,10 +10,14 @@ from harness.common.errors import CoachError
 from harness.dates.zones import _OTHER_NAMES, find_zone
 from harness.features.nudges.settings import NUDGE_SETTINGS
 from harness.features.settings.core import CORE_SETTINGS
+from harness.features.settings.pause import pause_setting
+from harness.people.sides import Sides
 
 NOW = datetime(2027, 3, 2, 10, tzinfo=ZoneInfo("Europe/Berlin"))
 ACTOR = SimpleNamespace(now=NOW, person=SimpleNamespace(zone=NOW.tzinfo))
-SETTINGS = {each.name: each for each in CORE_SETTINGS + NUDGE_SETTINGS}
+SETTINGS = {
+    each.name: each for each in [*CORE_SETTINGS, *NUDGE_SETTINGS, pause_setting(Sides(None))]
+}
 READ = {
     "quiet 22:00-07:00": ["10-7", "10pm–7am", "10pm to 7", "22-7", "from 10 at night until 7"],
     "quiet 23:00-07:00": ["11 — 7", "between 11 and 7", "2300-0700", "eleven to seven"],
