@@ -1,20 +1,34 @@
 """From a person's tasks, meetings and hours to the scheduler's problem."""
 
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
+from harness.common.clock import When
 from harness.common.ids import TaskId
-from harness.dates.stored import end_of, start_of
+from harness.common.words import day_of
+from harness.dates.stored import SOMEDAY, end_of, start_of
 from harness.features.calendar.agenda import Agenda
 from harness.features.week.hours import hours_on
-from harness.features.week.model import Block, FreeDay, Need, Problem, Span, Work, to_minute
+from harness.features.week.model import (
+    MIN_PIECE,
+    Block,
+    FreeDay,
+    Need,
+    Problem,
+    Span,
+    Work,
+    to_minute,
+)
 from harness.features.week.timeline import without
 from harness.features.work_log.learning import MINUTE, Learned, Length
 from harness.people.person import Person
 from harness.people.sides import SIDES, Side, Sides
 from harness.scheduler.times import DAY
 from harness.tasks.relevance import Relevance
+from harness.tasks.series import coming_instances
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -25,6 +39,12 @@ LEAST_LEFT = 15
 """For an open task that has already had all its time."""
 COMFORTABLE_SHARE = 0.8
 LONGEST_RUNNING = timedelta(hours=12)
+AT_LEAST_DAILY = re.compile(
+    r"daily|weekdays|hourly|1? ?(d|days?)|P1D|PT\w+|(1?\d|2[0-4])? ?(h|hrs?|hours?)|\d+ ?min\w*"
+)
+EARLY_DAYS = 4
+"""How long before its day a repeat may be worked on, where its length asks for no more."""
+NEVER = 2**40
 
 
 @dataclass(frozen=True)
@@ -66,72 +86,217 @@ def remaining(task: Task, learned: Learned, now: datetime) -> Length:
     return replace(length, minutes=max(length.minutes - worked, min(length.minutes, LEAST_LEFT)))
 
 
+def open_and_coming(tasks: TaskList, now: datetime) -> dict[TaskId, Task]:
+    """The open tasks, and the instances that series will make within the schedule."""
+
+    def is_countless(task: Task) -> bool:
+        return task.is_series and task.rule is not None and task.rule.frequency == "MINUTELY"
+
+    rest = tasks.only(t for t in tasks.tasks.values() if not (is_countless(t) and is_routine(t)))
+    coming = coming_instances(rest, now, end_of(days_from(now)[-1], now.tzinfo))
+    return {task.uuid: task for task in (*tasks.open, *coming)}
+
+
 def appointment(task: Task, learned: Learned) -> Block | None:
     """A task that is scheduled and due at one time happens then."""
-    if isinstance(due := task.due, datetime) and task.when("scheduled") == due:
-        start = to_minute(due)
-        return Block(task.uuid, start, start + learned.length_of(task).minutes, is_pinned=True)
-    return None
+    due = task.due
+    if not isinstance(due, datetime) or task.when("scheduled") != due:
+        return None
+    if due.year >= SOMEDAY.year or is_routine(task):
+        return None
+    start = to_minute(due)
+    return Block(task.uuid, start, start + learned.length_of(task).minutes, is_pinned=True)
 
 
 def is_routine(task: Task) -> bool:
-    """Such as the morning's pills: it repeats at least daily, and takes no time to speak of."""
-    is_brief = task.estimate is None or task.estimate < LEAST_LEFT * MINUTE
-    return is_brief and task.recur in ("daily", "day", "1d", "weekdays", "P1D")
+    """Such as the morning's pills: it comes round most days, and takes no time to speak of."""
+    if rule := task.rule:
+        is_daily = (
+            rule.interval <= 24 * 60
+            if rule.frequency == "MINUTELY"
+            else rule.interval == 1 and rule.frequency == "DAILY"
+        )
+        is_weekly = rule.frequency == "WEEKLY" and rule.interval == 1
+        is_frequent = is_daily or (is_weekly and len(rule.weekdays) >= (2 if rule.times else 5))
+    else:
+        is_frequent = bool(task.recur and AT_LEAST_DAILY.fullmatch(task.recur))
+    return is_frequent and (task.estimate is None or task.estimate < LEAST_LEFT * MINUTE)
 
 
 def problem_of(
-    inputs: Inputs, lengths: Mapping[TaskId, Length], fixed: list[Block], now: datetime
+    inputs: Inputs,
+    tasks: Mapping[TaskId, Task],
+    lengths: Mapping[TaskId, Length],
+    fixed: list[Block],
+    now: datetime,
 ) -> Problem:
-    first = _rounded_up(to_minute(now))
-    days, fixed_uuids = days_from(now), {block.uuid for block in fixed}
-    meetings = {meeting for agenda in inputs.agendas.values() for meeting in agenda.meetings}
-    busy: list[Span] = [(to_minute(each.start), to_minute(each.end)) for each in meetings]
-    busy = [(0, first), *busy, *((block.start, block.end) for block in fixed)]
+    time = _Time(inputs, fixed, now)
+    wanted = {c.uuid: c.day for c in inputs.choices if c.is_wanted and c.day >= now.date()}
+    after = {choice.uuid: choice.day + DAY for choice in inputs.choices if not choice.is_wanted}
+    ranking = inputs.tasks.ranking(now)
+    appointments = {block.uuid: block for block in fixed}
+    unplaced = appointments.keys() | {u for u, t in tasks.items() if t.parent and is_routine(t)}
+    needed_by: dict[TaskId, int] = {}
+    for block in sorted(fixed, key=lambda block: -block.start):
+        if block.start > time.first:
+            needed_by |= dict.fromkeys(tasks[block.uuid].depends, block.start)
+    due_days: defaultdict[TaskId, set[date]] = defaultdict(set)
+    for task in tasks.values():
+        if task.parent and task.due and task.due.year < SOMEDAY.year:
+            due_days[task.parent].add(day_of(task.due, now))
 
-    def free_day(day: date, side: Side) -> FreeDay:
-        hours = hours_on(day, side, inputs.person.preferences, now)
-        near = [span for span in busy if hours and span[0] < hours[-1][1] and span[1] > hours[0][0]]
+    def over_at(uuid: TaskId) -> int:
+        """For an appointment or a routine, which no block stands for."""
+        if uuid in appointments:
+            return appointments[uuid].end
+        return max(time.start(tasks[uuid].when(field)) for field in ("wait", "scheduled"))
+
+    def work_of(task: Task) -> Work | None:
+        uuid, side = task.uuid, inputs.side_of(task)
+        relevance = ranking.relevance.get(uuid, Relevance.COMING_UP)
+        minutes = _rounded_up(lengths[uuid].minutes)
+        due, expires = time.end(task.due), time.end(task.when("until"))
+        if expires <= time.first:
+            return None
+        deadline = min(due, expires) if to_minute(now) < due < NEVER else None
+        # What they chose for a day outranks the task's own dates.
+        planned = wanted.get(uuid) or task.when("scheduled")
+        starts = [time.first, time.start(planned), time.start(after.get(uuid))]
+        if uuid not in wanted:
+            starts.append(time.start(task.when("wait")))
+        if deadline and task.parent and task.due and not (planned or task.is_active):
+            day = day_of(task.due, now)
+            since = max((d + DAY for d in due_days[task.parent] if d < day), default=date.min)
+            if (lead := time.first_day_for(day, since, deadline, minutes, side)) is None:
+                return None
+            starts.append(time.start(lead))
+            days = (day - back * DAY for back in range((day - lead).days + 1))
+            planned = next((d for d in days if time.free_on(d, side, deadline) >= minutes), None)
+        depends = [blocker for blocker in task.depends if blocker not in unplaced]
+        for blocker in unplaced.intersection(task.depends):
+            starts.append(over_at(blocker))
+            depends += tasks[blocker].depends
+        window = None
+        if planned and time.start(planned) < time.last:
+            window = time.start(planned), time.end(day_of(planned, now))
+        is_now = relevance <= Relevance.JUST_OVERDUE or (
+            window is not None and window[1] > time.first
+        )
+        need = Need.BACKLOG if relevance == Relevance.BACKLOG else Need.TOP_UP
+        return Work(
+            uuid,
+            minutes,
+            _rounded_up(max(starts)),
+            deadline,
+            Need.STARTED if relevance == Relevance.STARTED else Need.NOW if is_now else need,
+            max(1, len(inputs.tasks.priorities) - task.priority_rank),
+            tuple(dict.fromkeys(depends)),
+            side,
+            planned=window if window and window[1] > time.first else None,
+            is_timed=isinstance(planned, datetime),
+            needed_by=needed_by.get(uuid),
+            expires=expires if expires < NEVER else None,
+            series=task.parent,
+        )
+
+    to_come = [
+        replace(block, start=max(block.start, time.first))
+        for block in inputs.accepted
+        if block.end > time.first
+    ]
+    on_their_day = {
+        b.uuid
+        for b in to_come
+        if time.start(wanted.get(b.uuid)) <= b.start < time.end(wanted.get(b.uuid))
+    }
+
+    def may_stand(block: Block) -> bool:
+        if block.is_pinned:
+            return not any(start < block.end and block.start < end for start, end in time.busy)
+        return block.uuid in on_their_day
+
+    place = {uuid: index for index, uuid in enumerate(wanted)}
+    coming = [task for uuid, task in tasks.items() if uuid not in ranking.relevance]
+    to_place = [task for task in (*ranking.order, *coming) if task.uuid not in unplaced]
+    to_place.sort(key=lambda task: place.get(task.uuid, len(place)))
+    return Problem(
+        [work for task in to_place if (work := work_of(task))],
+        time.free,
+        time.last,
+        [block for block in to_come if may_stand(block)],
+        {side: time.usual_week(side) for side in time.free},
+    )
+
+
+class _Time:
+    """A person's free time, and their dates as minutes."""
+
+    def __init__(self, inputs: Inputs, fixed: Sequence[Block], now: datetime) -> None:
+        self._inputs, self._now, self._days = inputs, now, days_from(now)
+        self.first, self.last = _rounded_up(to_minute(now)), self.end(self._days[-1])
+        meetings = (meeting for agenda in inputs.agendas.values() for meeting in agenda.meetings)
+        spans = {(to_minute(each.start), to_minute(each.end)) for each in meetings}
+        spans |= {(block.start, block.end) for block in fixed}
+        self.busy: list[Span] = [(0, self.first), (self.last, NEVER), *spans]
+        sides = SIDES if inputs.sides.is_split(inputs.person) else SIDES[:1]
+        self._hours = {
+            (day, side): hours_on(day, side, inputs.person.preferences, now)
+            for day in (now.date() - DAY, *self._days)
+            for side in sides
+        }
+        self.free = {side: [self._free_day(day, side) for day in self._days] for side in sides}
+
+    def start(self, when: When | None) -> int:
+        if when is None:
+            return 0
+        return NEVER if when.year >= SOMEDAY.year else to_minute(start_of(when, self._now.tzinfo))
+
+    def end(self, when: When | None) -> int:
+        if when is None or when.year >= SOMEDAY.year:
+            return NEVER
+        return to_minute(end_of(when, self._now.tzinfo))
+
+    def free_on(self, day: date, side: Side, before: int) -> int:
+        index = (day - self._days[0]).days
+        spans = self.free[side][index].spans if 0 <= index < len(self._days) else ()
+        return sum(max(0, min(end, before) - start) for start, end in spans)
+
+    def first_day_for(
+        self, day: date, since: date, deadline: int, minutes: int, side: Side
+    ) -> date | None:
+        """For an instance due that day. None if it has no hours: it is done in their own time."""
+        if day > self._days[-1]:
+            return max(since, day - EARLY_DAYS * DAY)
+        first, found, days_free = day, 0, 0
+        while True:
+            free = self.free_on(first, side, deadline)
+            found, days_free = found + free, days_free + bool(free)
+            is_enough = found >= 2 * minutes and (days_free > 1 or (day - first).days >= EARLY_DAYS)
+            is_far_off = not found and (day - first).days >= EARLY_DAYS
+            if is_enough or is_far_off or first <= max(since, self._days[0]):
+                break
+            first -= DAY
+        days = (first + ahead * DAY for ahead in range((day - first).days + 1))
+        hours = (span for each in days for span in self._hours.get((each, side), ()))
+        return first if any(start < deadline for start, _ in hours) else None
+
+    def usual_week(self, side: Side) -> int:
+        """The freest of the coming weeks, so that a holiday is not taken for the rule."""
+        days = [sum(end - start for start, end in day.spans) for day in self.free[side]]
+        return max(sum(days[first : first + 7]) for first in range(1, DAYS_AHEAD, 7))
+
+    def _free_day(self, day: date, side: Side) -> FreeDay:
+        is_today, learned = day == self._days[0], self._inputs.learned
+        # Last night's hours may still be running.
+        hours = [*(self._hours[day - DAY, side] if is_today else ()), *self._hours[day, side]]
+        near = [s for s in self.busy if hours and s[0] < hours[-1][1] and s[1] > hours[0][0]]
         gaps = [(_rounded_up(start), end - end % STEP) for start, end in without(hours, near)]
         spans = [(start, end) for start, end in gaps if start < end]
         free = sum(end - start for start, end in spans)
-        return FreeDay(spans, _rounded_up(round(COMFORTABLE_SHARE * free)))
-
-    sides = SIDES if inputs.sides.is_split(inputs.person) else SIDES[:1]
-    wanted = {choice.uuid: choice.day for choice in inputs.choices if choice.is_wanted}
-    after = {choice.uuid: choice.day + DAY for choice in inputs.choices if not choice.is_wanted}
-    ranking = inputs.tasks.ranking(now)
-
-    def work_of(task: Task) -> Work:
-        relevance = ranking.relevance[task.uuid]
-        starts = (task.when("wait"), task.when("scheduled"), wanted.get(task.uuid))
-        moments = (start_of(when, now.tzinfo) for when in (*starts, after.get(task.uuid)) if when)
-        due = task.due and to_minute(end_of(task.due, now.tzinfo))
-        need = Need.BACKLOG if relevance == Relevance.BACKLOG else Need.TOP_UP
-        return Work(
-            task.uuid,
-            _rounded_up(lengths[task.uuid].minutes),
-            max([first, *(_rounded_up(to_minute(moment)) for moment in moments)]),
-            due if due and due > to_minute(now) else None,
-            Need.NOW if relevance <= Relevance.JUST_OVERDUE or task.uuid in wanted else need,
-            max(1, len(inputs.tasks.priorities) - task.priority_rank),
-            tuple(task.depends),
-            inputs.side_of(task),
-        )
-
-    def is_taken(block: Block) -> bool:
-        return any(start < block.end and block.start < end for start, end in busy)
-
-    to_come = [replace(b, start=max(b.start, first)) for b in inputs.accepted if b.end > first]
-    place = {uuid: index for index, uuid in enumerate(wanted)}
-    to_place = [t for t in ranking.order if t.uuid not in fixed_uuids and not is_routine(t)]
-    to_place.sort(key=lambda task: place.get(task.uuid, len(place)))
-    return Problem(
-        [work_of(task) for task in to_place],
-        {side: [free_day(day, side) for day in days] for side in sides},
-        to_minute(end_of(days[-1], now.tzinfo)),
-        [block for block in to_come if not (block.is_pinned and is_taken(block))],
-    )
+        if side != "work" or learned.pace is None:
+            return FreeDay(spans, _rounded_up(round(COMFORTABLE_SHARE * free)))
+        pace = max(learned.pace, MIN_PIECE) - (learned.done_today if is_today else 0)
+        return FreeDay(spans, _rounded_up(max(0, min(free, pace))))
 
 
 def _rounded_up(minutes: int) -> int:

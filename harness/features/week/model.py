@@ -26,10 +26,11 @@ def from_minute(minute: int, zone: tzinfo | None) -> datetime:
 class Need(IntEnum):
     """How a task with no deadline ahead gets its time."""
 
-    NOW = 0
-    """Started, planned or just overdue: as soon as the deadlines allow."""
-    TOP_UP = 1
-    BACKLOG = 2
+    STARTED = 0
+    NOW = 1
+    """Planned or just overdue: as soon as the nearest deadlines allow."""
+    TOP_UP = 2
+    BACKLOG = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,16 @@ class Work:
     """What meeting its deadline is worth, when not all can be met."""
     depends: tuple[TaskId, ...] = ()
     side: Side = "work"
+    planned: Span | None = None
+    """It starts within this, however full that day is, unless a deadline needs the time."""
+    is_timed: bool = False
+    """Whether it is planned for the very start of that."""
+    needed_by: int | None = None
+    """The start of an appointment that waits for it."""
+    expires: int | None = None
+    series: TaskId | None = None
+    later: int = 0
+    """The minutes of it that can wait until after the schedule's end. The scheduler sets this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +81,10 @@ class Problem:
     free: Mapping[Side, Sequence[FreeDay]]
     """The same days for each side, in order. No two spans overlap."""
     end: int
-    """A deadline after this is not yet scheduled for."""
+    """A deadline after this only gets what would not fit between the two."""
     accepted: Sequence[Block] = ()
+    weekly: Mapping[Side, int] = field(default_factory=dict)
+    """The free minutes expected in each week after the end."""
 
 
 @dataclass
@@ -82,3 +95,5 @@ class Schedule:
     """For each deadline at risk, the minutes for which no room was found."""
     in_cycle: set[TaskId] = field(default_factory=set)
     """Tasks that wait for themselves, or for one that does."""
+    beyond_comfort: set[TaskId] = field(default_factory=set)
+    """Deadlines that are met only by filling days beyond what is comfortable."""

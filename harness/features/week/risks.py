@@ -58,8 +58,16 @@ def firm_risks(week: Week, wanted: Collection[TaskId]) -> list[Risk]:
 
 
 def what_if(week: Week, new: Sequence[Work]) -> Verdict:
-    first = [replace(work, value=ABOVE_ALL) for work in new]
-    problem = replace(week.problem, work=[*first, *week.problem.work])
+    """A yes is for the work as it would be added. A no says what must slip for it to come first."""
+    as_added = _verdict(week, new)
+    if not (as_added.short or as_added.slips):
+        return as_added
+    first = _verdict(week, [replace(work, value=ABOVE_ALL) for work in new])
+    return first if first.short or first.slips else as_added
+
+
+def _verdict(week: Week, new: Sequence[Work]) -> Verdict:
+    problem = replace(week.problem, work=[*week.problem.work, *new])
     result, added = schedule(problem), {work.uuid for work in new}
     lost = {uuid: minutes - week.short.get(uuid, 0) for uuid, minutes in result.short.items()}
     slips = {uuid: minutes for uuid, minutes in lost.items() if minutes > 0 and uuid not in added}

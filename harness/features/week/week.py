@@ -8,7 +8,14 @@ from harness.common.ids import TaskId
 from harness.features.calendar.agenda import Agenda
 from harness.features.calendar.snapshot import Meeting
 from harness.features.week.hours import hours_on
-from harness.features.week.inputs import Inputs, appointment, days_from, problem_of, remaining
+from harness.features.week.inputs import (
+    Inputs,
+    appointment,
+    days_from,
+    open_and_coming,
+    problem_of,
+    remaining,
+)
 from harness.features.week.model import Block, Problem, from_minute, to_minute
 from harness.features.week.scheduler import schedule
 from harness.features.work_log.learning import Length
@@ -63,7 +70,7 @@ class Week:
     now: datetime
     days: tuple[Day, ...]
     tasks: Mapping[TaskId, Task]
-    """Every open task."""
+    """Every open task, and the instances that series will make in these days."""
     lengths: Mapping[TaskId, Length]
     """What is left of each."""
     short: Mapping[TaskId, int]
@@ -74,6 +81,8 @@ class Week:
     pace: int | None
     problem: Problem
     """For trying other work. It holds both sides, whatever the scope."""
+    beyond_pace: frozenset[TaskId] = frozenset()
+    """Deadlines that fit only on days fuller than their pace. Empty while that is not known."""
 
     def day(self, wanted: date) -> Day | None:
         return next((day for day in self.days if day.date == wanted), None)
@@ -113,15 +122,16 @@ class Week:
             short={uuid: minutes for uuid, minutes in self.short.items() if uuid in tasks},
             in_cycle=self.in_cycle & frozenset(tasks),
             too_long=self.too_long & frozenset(tasks),
+            beyond_pace=self.beyond_pace & frozenset(tasks),
         )
 
 
 def work_out(inputs: Inputs, now: datetime) -> Week:
     """Pure, so that other inputs can be tried without storing anything."""
-    tasks = {task.uuid: task for task in inputs.tasks.open}
+    tasks = open_and_coming(inputs.tasks, now)
     lengths = {uuid: remaining(task, inputs.learned, now) for uuid, task in tasks.items()}
     fixed = [block for task in tasks.values() if (block := appointment(task, inputs.learned))]
-    problem = problem_of(inputs, lengths, fixed, now)
+    problem = problem_of(inputs, tasks, lengths, fixed, now)
     result = schedule(problem)
 
     def slot(block: Block, *, is_appointment: bool) -> Slot:
@@ -136,7 +146,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
             is_appointment,
         )
 
-    slots = [slot(block, is_appointment=True) for block in fixed]
+    slots = [slot(block, is_appointment=True) for block in fixed if block.start < problem.end]
     slots += [slot(block, is_appointment=False) for block in result.blocks]
     slots.sort(key=lambda slot: slot.start.timestamp())
     days = (
@@ -155,4 +165,8 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     }
     too_long = frozenset(work.uuid for work in problem.work if work.minutes > room[work.side] > 0)
     in_cycle, pace = frozenset(result.in_cycle), inputs.learned.pace
-    return Week(now, tuple(days), tasks, lengths, result.short, in_cycle, too_long, pace, problem)
+    at_work = (w.uuid for w in problem.work if w.side == "work" and pace is not None)
+    beyond = frozenset(result.beyond_comfort.intersection(at_work))
+    return Week(
+        now, tuple(days), tasks, lengths, result.short, in_cycle, too_long, pace, problem, beyond
+    )

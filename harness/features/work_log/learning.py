@@ -33,6 +33,8 @@ class Learned:
     """Minutes, not counting a timer that still runs."""
     pace: int | None = None
     """The minutes of listed work that a usual working day holds."""
+    done_today: int = 0
+    """The minutes of that which today has already had."""
 
     def length_of(self, task: Task) -> Length:
         if estimate := task.estimate:
