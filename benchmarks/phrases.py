@@ -1,23 +1,25 @@
 """How often a typed date is read rightly, asked about, missed or silently misread.
 
-    python -m benchmarks.phrases [--show] [DateTimeModel.json [--half even|odd]]
+    python -m benchmarks.phrases [--show] [DateTimeModel.json [--half even|odd] [--order day|month]]
 
 Without a path it reads tests/cases/phrases.json. The path is that of
 Specs/DateTime/English/DateTimeModel.json in Microsoft's Recognizers-Text. Of its sentences, those
-count that hold one date or time which is not past.
+count that hold one date or time which is not past. `--order` stands for a person who has already
+answered the question about 03/04.
 """
 
 import argparse
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from harness.common.errors import CoachError
+from harness.dates.days import DateOrder
 from harness.dates.lines import read_line
 from harness.dates.lists import split_list
 from harness.dates.readings import Speaker
@@ -42,7 +44,7 @@ def own_results() -> Iterator[Result]:
             yield _judged(case["text"], read, meant)
 
 
-def public_results(path: Path, half: str | None) -> Iterator[Result]:
+def public_results(path: Path, half: str | None, order: DateOrder | None) -> Iterator[Result]:
     cases = json.loads(path.read_text("utf-8-sig"))
     for case in cases[half == "odd" :: 2 if half else 1]:
         found = case["Results"] if "Context" in case else []
@@ -52,12 +54,13 @@ def public_results(path: Path, half: str | None) -> Iterator[Result]:
             "datetime",
         ):
             continue
-        now = datetime.fromisoformat(case["Context"]["ReferenceDateTime"][:19]).replace(tzinfo=UTC)
+        now = datetime.fromisoformat(case["Context"]["ReferenceDateTime"][:19])
+        now = now.replace(tzinfo=ZoneInfo(case["Context"].get("Zone", "UTC")))
         values = (
             each.get("value", "") for each in (found[0].get("Resolution") or {}).get("values", ())
         )
         if meant := [[{"due": due}] for value in values for due in _not_past(value, now)]:
-            yield _judged(case["Input"], partial(_due, case["Input"], Speaker(now)), meant)
+            yield _judged(case["Input"], partial(_due, case["Input"], Speaker(now, order)), meant)
 
 
 def _not_past(value: str, now: datetime) -> list[str]:
@@ -118,9 +121,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="?", type=Path)
     parser.add_argument("--half", choices=("even", "odd"))
+    parser.add_argument("--order", choices=("day", "month"))
     parser.add_argument("--show", action="store_true", help="list what was not read rightly")
     args = parser.parse_args()
-    results = list(public_results(args.corpus, args.half) if args.corpus else own_results())
+    results = list(
+        public_results(args.corpus, args.half, args.order) if args.corpus else own_results()
+    )
     for result in sorted(results, key=lambda each: each[0]) if args.show else ():
         if result[0] != "right":
             print(*result, sep=" | ")

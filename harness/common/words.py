@@ -1,6 +1,6 @@
 """Small pieces of English that many messages share."""
 
-from datetime import date, datetime, timedelta
+from datetime import MAXYEAR, date, datetime, timedelta
 
 from harness.common.clock import When
 
@@ -24,6 +24,8 @@ def day_of(when: When, now: datetime) -> date:
 
 def full_date(when: When, now: datetime) -> str:
     """ "Fri 6 Mar" or "Fri 6 Mar 15:00" in the zone of `now`, with the year if it is another."""
+    if when.year == MAXYEAR:  # Where Taskwarrior keeps `someday`.
+        return "someday"
     day = day_of(when, now)
     words = f"{day:%a} {day.day} {day:%b}" + (f" {day.year}" if day.year != now.year else "")
     return f"{words} {when.astimezone(now.tzinfo):%H:%M}" if isinstance(when, datetime) else words
@@ -31,6 +33,8 @@ def full_date(when: When, now: datetime) -> str:
 
 def relative(when: When, now: datetime) -> str:
     """ "in 7 hours", "today" or "3 days ago"."""
+    if when.year == MAXYEAR:
+        return full_date(when, now)
     if isinstance(when, datetime) and abs(seconds := when.timestamp() - now.timestamp()) < 86400:
         minutes = round(abs(seconds) / 60)
         amount = count(minutes, "minute") if minutes < 90 else count(round(minutes / 60), "hour")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from itertools import count, islice
+from typing import Literal
 
 from dateutil.easter import easter
 from dateutil.relativedelta import relativedelta
@@ -41,12 +42,20 @@ _GROUPS = {
 _HOLIDAYS = {
     "(?:christmas|xmas) eve": "24 dec",
     "(?:christmas|xmas)(?: day)?": "25 dec",
-    "new year'?s eve": "31 dec",
+    "boxing day": "26 dec",
+    "new year'?s eve|nye": "31 dec",
     "new year(?:'?s(?: day)?)?": "1 jan",
     "valentine'?s day": "14 feb",
-    "halloween": "31 oct",
+    "(?:st|saint) patrick(?:'?s)?(?: day)?": "17 mar",
+    "anzac day": "25 apr",
+    "hallowe'?en": "31 oct",
 }
-HOLIDAY = "|".join([*_HOLIDAYS, "easter(?: sunday)?"])
+_FROM_EASTER = {"good friday": -2, "easter monday": 1, "easter sunday": 0, "easter": 0}
+HOLIDAY = "|".join([*_HOLIDAYS, *_FROM_EASTER])
+HOLIDAY_WORD = (
+    r"christmas|xmas|easter|hallowe'?en|eve|nye|boxing|anzac|good|new|st|saint"
+    r"|(?:valentine|patrick)(?:'?s)?"
+)
 _PERIODS = {"w": "week", "m": "month", "q": "quarter", "y": "year"}
 _YEAR = r"(?:(?:[ /.,-]| of | in )(?P<year>(?:19|2[01])\d\d|(?<=[a-z][/-])\d\d|'\d\d))?"
 _SPELLED = (
@@ -56,6 +65,27 @@ _SPELLED = (
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     r"(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)",
 )
+
+DateOrder = Literal["day", "month"]
+"""Which comes first in 03/04."""
+
+_NUMERIC = re.compile(
+    r"(?<![\d/.:-])(0?[1-9]|1[0-2])(?:/|-(?=\d\d?-\d\d))(0?[1-9]|1[0-2])(?:[/-](\d{4}|\d\d))?(?![\d/:-])"
+)
+
+
+def in_order(text: str, order: DateOrder) -> str:
+    """With the month of each date such as 03/04 spelled out."""
+
+    def spelled(found: re.Match[str]) -> str:
+        day, month = (found[1], found[2]) if order == "day" else (found[2], found[1])
+        year = (
+            f" {found[3].rjust(4, '0').replace('00', '20', len(found[3]) == 2)}" if found[3] else ""
+        )
+        is_fraction = re.match(r" (?:an )?(?:hour|hr)", text[found.end() :])
+        return found[0] if is_fraction else f"{int(day)} {MONTHS[int(month) - 1]}{year}"
+
+    return _NUMERIC.sub(spelled, text)
 
 
 def read_weekdays(words: str) -> frozenset[int]:
@@ -82,9 +112,11 @@ def parse_weekdays(text: str) -> frozenset[int]:
 def read_days(words: str, today: date) -> tuple[date, ...]:
     """What the words can mean: nothing, one day, or the days to ask between."""
     words = re.sub(r"^(?:on |(?:at|over|in) (?=the|end|start|mid))?(?:the )?", "", words)
-    words = re.sub(r"\bupcoming\b", "coming", re.sub(r"\b(?:nxt|following)\b", "next", words))
+    words = re.sub(r"\bupcoming\b", "coming", re.sub(r"\bfollowing\b", "next", words))
     words = re.sub(r"\b(this|next) wk\b", r"\1 week", words)
-    words = next((day for names, day in _HOLIDAYS.items() if re.fullmatch(names, words)), words)
+    words = re.sub(rf"^(?:this|next) (?=(?:{HOLIDAY})$)", "", words)
+    for names, day in _HOLIDAYS.items():
+        words = re.sub(rf"^(?:{names})(?=(?: 20\d\d| (?:this|next) year)?$)", day, words)
     words = (
         re.sub(rf"^(.*\d.*) ({WEEKDAY})$", r"\2 \1", words) if re.search(MONTH, words) else words
     )
@@ -92,9 +124,10 @@ def read_days(words: str, today: date) -> tuple[date, ...]:
     words = re.sub(
         rf"^(?:next|this) (?=\d.*{MONTH}|{MONTH} \d)", "", words.replace("the next", "next")
     )
-    if found := re.fullmatch(r"easter(?: sunday)?(?: (20\d\d))?", words):
-        years = [int(found[1])] if found[1] else [today.year, today.year + 1]
-        return (next((day for day in map(easter, years) if day >= today), easter(years[0])),)
+    if found := re.fullmatch(rf"({'|'.join(_FROM_EASTER)})(?: (20\d\d))?", words):
+        years = [int(found[2])] if found[2] else [today.year, today.year + 1]
+        feasts = [easter(year) + timedelta(_FROM_EASTER[found[1]]) for year in years]
+        return (next((each for each in feasts if each >= today), feasts[0]),)
     if found := re.fullmatch(rf"(.*{MONTH}.*?) (?:of )?(this|next) year", words):
         words = f"{found[1]} {today.year + (found[2] == 'next')}"
     for names, ahead in _DAYS_AHEAD.items():

@@ -18,8 +18,8 @@ _UNITS = {
     "y|yrs?|years?": (12, 0, 0),
 }
 _IDIOMS = {
-    r"^(?:a )?half(?: an)?[ -]hour$": "30 min",
-    r"^(?:a )?quarter (?:of )?(?:an )?hour$": "15 min",
+    r"^(?:a )?half(?: an?)?[ -](?:hour|hr)$": "30 min",
+    r"^(?:a )?quarter (?:of )?(?:an )?(?:hour|hr)$": "15 min",
     r"^(?:3 quarters|3[/⁄]4)(?: of an)? hour$": "45 min",
     r"^(?:1[/⁄]2)(?: an)? (?:hour|hr)$": "30 min",
     r"^(\d+?) ?1[/⁄]2 ": r"\1.5 ",

@@ -41,6 +41,8 @@ def read_line(text: str, speaker: Speaker, line: str = "", usual: time | None = 
     line, needs_date = line or text, usual is not None
     every = find_spans(text, speaker, needs_date=needs_date)
     spans = [span for span in every if span.sense != "title"]
+    # Beside a date, "now" is part of the message: "in 5 min leave now".
+    spans = [s for s in spans if not re.fullmatch(r"(?:right )?now", tidy(s.phrase))] or spans
     unread = unread_time(
         _without(text, [s for s in every if not read_length(tidy(s.phrase))], " ; ")
     )
@@ -51,6 +53,7 @@ def read_line(text: str, speaker: Speaker, line: str = "", usual: time | None = 
         return answer
     readings = _joined(text, spans, speaker, usual)
     doubt = next((span.fault for span in spans if span.fault), "")
+    doubt = doubt or next((each.doubt for each in readings if each.doubt), "")
     if unread := unread or _unread_beside(text, spans, readings):
         doubt = doubt or f"I can't read “{unread[:40]}” as part of a date."
     is_sure = bool(readings) and not doubt and all(span.sense == "date" for span in spans)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time, timedelta
-from typing import Literal
+from datetime import date, datetime, time, timedelta, tzinfo
 
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import duration, full_date, one_line
-from harness.dates.days import MONTH, MONTHS, ORDINAL, read_days
+from harness.dates.days import MONTH, ORDINAL, DateOrder, in_order, read_days
 from harness.dates.lengths import Length, read_length
 from harness.dates.repeats import REPEATING, read_rules
 from harness.dates.rule_words import rule_in_words
@@ -17,14 +16,7 @@ from harness.dates.rules import Rule
 from harness.dates.spelling import tidy, unreadable
 from harness.dates.stored import SOMEDAY
 from harness.dates.times import minutes_between, read_ranges
-from harness.dates.when import read_when, shift
-
-DateOrder = Literal["day", "month"]
-"""Which comes first in 03/04."""
-
-_NUMERIC = re.compile(
-    r"(?<![\d/.:-])(0?[1-9]|1[0-2])(?:/|-(?=\d\d?-\d\d))(0?[1-9]|1[0-2])(?:[/-](\d{4}|\d\d))?(?![\d/:-])"
-)
+from harness.dates.when import read_when, shift, split_zone
 
 
 @dataclass(frozen=True)
@@ -38,6 +30,8 @@ class Reading:
     title: str = ""
     """The rest of the line."""
     phrase: str = ""
+    doubt: str = ""
+    """Why it has to be confirmed, even as the only reading."""
 
     @property
     def minutes(self) -> int | None:
@@ -105,7 +99,7 @@ class Speaker:
 def read_phrase(text: str, speaker: Speaker, usual: time | None = None) -> list[Reading]:
     """Everything that the whole of `text` can mean. A repeat with no time is at `usual`."""
     orders: tuple[DateOrder, ...] = (speaker.order,) if speaker.order else ("day", "month")
-    spellings = {_in_order(text, order): order for order in orders}
+    spellings = {in_order(text, order): order for order in orders}
     if len(spellings) == 1:
         return _read(next(iter(spellings)), speaker.now, usual)
     readings: list[Reading] = []
@@ -120,22 +114,13 @@ def read_phrase(text: str, speaker: Speaker, usual: time | None = None) -> list[
     return readings
 
 
-def _in_order(text: str, order: DateOrder) -> str:
-    def spelled(found: re.Match[str]) -> str:
-        day, month = (found[1], found[2]) if order == "day" else (found[2], found[1])
-        year = (
-            f" {found[3].rjust(4, '0').replace('00', '20', len(found[3]) == 2)}" if found[3] else ""
-        )
-        is_fraction = re.match(r" (?:an )?(?:hour|hr)", text[found.end() :])
-        return found[0] if is_fraction else f"{int(day)} {MONTHS[int(month) - 1]}{year}"
-
-    return _NUMERIC.sub(spelled, text)
-
-
 def _read(text: str, now: datetime, usual: time | None) -> list[Reading]:
     words = tidy(text)
     if words in ("someday", "some day"):
         return [Reading(SOMEDAY)]
+    rest, zone = split_zone(words)
+    if zone and (rules := read_rules(rest, now.astimezone(zone), usual)):
+        return [each for rule in rules for each in _repeat_from(zone, rule, now)]
     if rules := read_rules(text, now, usual):
         spans = next((ranges for _, ranges, _ in _ranges(words)), ())
         repeats = [_repeat(rule, spans, now) for rule in rules]
@@ -163,6 +148,36 @@ def _repeat(rule: Rule, ranges: Sequence[tuple[time, time]], now: datetime) -> R
     first = rule.next_after(now)
     own = [each for each in ranges if each[:1] == rule.times and not rule.between]
     return Reading(first, _ended(first, own[0]) if own else None, rule)
+
+
+def _repeat_from(zone: tzinfo, rule: Rule, now: datetime) -> list[Reading]:
+    """A rule on another zone's clocks, put on the person's own, which is all that rules follow."""
+    first = rule.next_after(now.astimezone(zone))
+    if not isinstance(first, datetime) or rule.frequency == "MINUTELY":
+        return []
+
+    def ahead(moment: datetime) -> timedelta:
+        here, there = (moment.astimezone(each).replace(tzinfo=None) for each in (now.tzinfo, zone))
+        return here - there
+
+    moved = [datetime.combine(rule.start, at) + ahead(first) for at in rule.times]
+    days = moved[0].date() - rule.start
+    # The day after the 30th, or after a second Tuesday, has no rule of its own.
+    is_plain = rule.frequency == "DAILY" or (rule.frequency == "WEEKLY" and rule.interval == 1)
+    if moved[0].date() != moved[-1].date() or (days and not is_plain):
+        return []
+    own = replace(
+        rule,
+        start=rule.start + days,
+        until=rule.until and rule.until + days,
+        times=tuple(each.time() for each in moved),
+        weekdays=tuple(sorted((day + days.days) % 7 for day in rule.weekdays)),
+    )
+    year = (first + timedelta(weeks=n) for n in range(53))
+    drifts = (day for day in year if ahead(day) != ahead(first))
+    is_steady = not any(day.date() <= (rule.until or date.max) for day in drifts)
+    doubt = "A repeat follows your own clock, so for part of the year it will be off that zone's."
+    return [Reading(own.next_after(now), rule=own, doubt="" if is_steady else doubt)]
 
 
 def _ended(start: When | None, hours: tuple[time, time]) -> datetime | None:

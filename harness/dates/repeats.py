@@ -66,6 +66,7 @@ def read_rules(text: str, now: datetime, usual: time | None = None) -> tuple[Rul
     if not REPEATING.search(words):
         return ()
     words = re.sub(r"^(?:repeat(?:s|ing)?|recurring) ", "", words)
+    words = re.sub(rf"\b({WEEKDAY}) eve$", r"\1 evening", words)
     for readings in _clauses(words.split(), now, {}):
         if rules := [rule for parts in readings if (rule := _rule(parts, now, usual))]:
             return tuple(dict.fromkeys(rules))

@@ -6,7 +6,15 @@ from difflib import get_close_matches
 from typing import Literal
 
 from harness.common.errors import CoachError
-from harness.dates.days import HOLIDAY, MONTH, ORDINAL, TOMORROW, WEEKDAY, read_weekdays
+from harness.dates.days import (
+    HOLIDAY,
+    HOLIDAY_WORD,
+    MONTH,
+    ORDINAL,
+    TOMORROW,
+    WEEKDAY,
+    read_weekdays,
+)
 from harness.dates.lengths import read_length
 from harness.dates.readings import Speaker, read_phrase
 from harness.dates.spelling import tidy
@@ -27,22 +35,23 @@ _ANCHOR = re.compile(
     rf"|(?:{WEEKDAY}[/&+-])+{WEEKDAY}|yesterday|noon|tom|[se]on?[dwmqy]w?|cob|eob"
     rf"|someday|daily|everyday"
     r"|annually|bi-?weekly|breakfast|(?:lunch|dinner|supper|bed)(?:time)?|work|business|play|times?"
-    r"|christmas|xmas|easter|noonish|midnight|halloween|eve"
+    rf"|noonish|midnight|now|{HOLIDAY_WORD}"
 )
 _LINK = re.compile(
     r"[-@&+~]|at|on|by|in|of|the|an?|and|to|till?|until|from|for|between|before|after|ago|due|this"
-    r"|next|nxt|following|last|(?:up)?coming|every|each|other|single|end|start"
+    r"|next|following|last|(?:up)?coming|every|each|other|single|end|start"
     r"|beginning|mid|middle|early|later?"
     r"|half|past|[ap]m|o'?|(?:o')?clock|oclock|around|about|approx|sharp|ish|um"
     r"|uhr|h|within|over|during"
-    r"|couple|few|now|same|thing|working|close|no|than|starting|starts|ending"
+    r"|couple|few|same|thing|working|close|no|than|starting|starts|ending"
     r"|through|thru|except|but"
     r"|not|excluding|once|twice|per|i|it|it's|is|finish(?:ed|ing)?|complet(?:ed?|ion)|do|did|done"
-    r"|new|valentine'?s|some|repeat(?:s|ing)?"
+    r"|latest|itself|right|or|sometime|some|repeat(?:s|ing)?"
 )
 _BARE_NUMBER = r"(?:\d+(?:[.,]\d+)*(?: ?(?:-|to) ?\d+(?:\.\d+)?)?)"
 _AFTER_A_NUMBER = re.compile(
     rf"(?:{MONTH}|[ap]m|o'? ?clock|past|to|till?|after|of|times|and a|business|working|uhr|ish"
+    r"|noon|midday|midnight"
     rf"|in the (?:{PART})|\d\d ?[ap]m)\b|- "
 )
 # What follows one of these says which it is: "room 3.15", "chapter 3", "John 3:16".
@@ -129,6 +138,7 @@ def unread_time(text: str) -> str:
         return found[0]
     words = (word for word in set(lowered.split()) if 5 < len(word) < 11 and word[0] in "mtwfs")
     near = (word for word in words if not _ANCHOR.fullmatch(word) and word.isalpha())
+    near = (word for word in near if re.search("da|ay|row", word))
     return next((word for word in near if get_close_matches(word, _FULL_NAMES, 1, 0.83)), "")
 
 
@@ -172,9 +182,13 @@ def _may_start(words: list[re.Match[str]], plain: list[str], at: int, needs_date
         has_unit = read_length(f"1 {following.partition(' ')[0]}")
         return not at or bool(has_unit or _AFTER_A_NUMBER.match(following))
     if re.fullmatch(PART, word):
-        return bool(needs_date and not at) or bool(re.match(r"of ", following))
+        return bool(needs_date and not at) or bool(
+            re.match(r"of |\d[\d:.]* ?(?:[ap]m|o'clock)", following)
+        )
     if word == "the" and re.match(rf"(?:{WEEKDAY}|{MONTH})\b(?! after)", following):
         return False
+    if word == "right":
+        return following == "now"
     if word == "by" and before in ("stop", "drop", "swing", "come", "pop"):
         return False
     if word == "on" and (
@@ -268,16 +282,20 @@ def _sense(phrase: str, words: str, previous: str, after: str, *, opens: bool) -
     describes = not _FUNCTION_WORD.fullmatch(next_word) and not next_word[0].isdigit()
     counts = bool(_MEASURE.fullmatch(next_word)) and not (opens and re.search(r"\bat \d+$", words))
     if is_(
-        rf".*\b(?:yesterday|ago)\b.*|(?:on )?last {WEEKDAY}(?! of| in).*|"
+        rf".*\b(?:yesterday|ago)\b.*|(?:on )?last {WEEKDAY}\b(?! of| in).*|"
         rf"(?:on )?{MONTH}|24/7|so[wn]|eon"
     ):
         return "title"
-    if is_(
-        r"tom|tod|sod|so[mqy]|now|(?:the )?weekend|(?:the )?next day|\d+h\d+|p\d\w+|\d{8}|\+\d+m?"
-    ):
+    if is_("(?:right )?now"):
+        # Not "Apocalypse Now", "for now" or "buy now pay later".
+        is_name = phrase.startswith("Now") or _BINDING.fullmatch(previous) or previous == "by"
+        return "title" if is_name or after or not previous else "date"
+    if is_(r"tom|tod|sod|so[mqy]|(?:the )?weekend|(?:the )?next day|\d+h\d+|p\d\w+|\d{8}|\+\d+m?"):
         return "title"
-    if is_(rf"(?:the )?(?:{PART})|(?:early|late) (?:{PART})|{HOLIDAY}|{MONTH} \d{{4}}"):
-        return "date" if opens and not is_(HOLIDAY) else "title"
+    if is_(rf"(?:the )?(?:{HOLIDAY})(?: \d{{4}})?"):
+        return "title"
+    if is_(rf"(?:the )?(?:{PART})|(?:early|late) (?:{PART})|{MONTH} \d{{4}}"):
+        return "date" if opens else "title"
     if read_length(words):
         return "date" if opens else "title"
     if is_(r"sun|sat") and re.match(
@@ -323,7 +341,9 @@ def _sense(phrase: str, words: str, previous: str, after: str, *, opens: bool) -
     ):
         return "title" if previous else "doubtful"
     if (
-        is_(rf"(?:on|by) the (?:{WEEKDAY}|weekend|{PART})|in the (?:{PART})")
+        is_(
+            rf"(?:on|by) the (?:{WEEKDAY}|weekend|{PART})|in the (?:{PART})|(?:on|at) (?:{HOLIDAY})"
+        )
         and describes
         and not opens
     ):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from difflib import get_close_matches
 from functools import lru_cache
 
 from harness.common.errors import CoachError
@@ -30,6 +31,35 @@ _SPOKEN_TIME = re.compile(
 )
 
 
+_VARIANTS = {
+    "arvo": "afternoon",
+    "morn": "morning",
+    "nite": "night",
+    "nxt": "next",
+    "wknd": "weekend",
+    "alternate": "other",
+}
+_RUN_TOGETHER = re.compile(
+    r"\b(at|by|in|tomorrow|tmrw?|[a-z]+day)(?=\d[\d:.]* ?(?:[ap]m|mins?|minutes|hrs?|hours?)\b)"
+)
+_LONG_NAMES = (
+    "monday tuesday wednesday thursday friday saturday sunday tomorrow january february september "
+    "october november december"
+)
+
+
+@lru_cache(maxsize=2048)
+def _respelled(word: str) -> str:
+    """A slip of the finger is mended only where one name fits and no other word is likely."""
+    names = [name for name in _LONG_NAMES.split() if name[0] == word[0]]
+    if len(word) < 6 or word.startswith(tuple(names)):
+        return _VARIANTS.get(word, word)
+    # "Sturdy" and "sundry" are as near to a weekday as most slips are.
+    names = [n for n in names if n[-3:] == word[-3:] or sorted(n) == sorted(word)]
+    near = get_close_matches(word, names, 2, 0.75 if word.startswith("we") else 0.82)
+    return near[0] if len(near) == 1 else _VARIANTS.get(word, word)
+
+
 def _in_figures(found: re.Match[str]) -> str:
     tens, word = _TENS.get(found[1], 0), found[2]
     if word == "second" and re.search(r"(?:\d|\ba|\bone) $", found.string[: found.start()]):
@@ -48,6 +78,10 @@ def tidy(text: str) -> str:
         return ""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     text = re.sub("[–—]", "-", text)
+    # A space or a colon missed on a phone: "at3pm", "in5 min", "5;30pm".
+    text = re.sub(r"(?<=\d);(?=\d\d ?[ap]m\b)", ":", re.sub(r"\bo'? ?clock", "o'clock", text))
+    text = _RUN_TOGETHER.sub(r"\1 ", text)
+    text = re.sub("[a-z]{3,}", lambda word: _respelled(word[0]), text)
     text = re.sub(r"(?<=\d)\.(?=[ap]\.?m\b)", "", text)
     text = re.sub(r"(?<![a-z])([ap])\.m\b\.?", r"\1m", text)
     text = re.sub(r"(?<!\d),|,(?!\d)|(?<=[a-z])\.(?= |$)", " ", text.rstrip("!?"))

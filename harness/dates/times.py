@@ -58,7 +58,7 @@ def _as_written(words: str) -> time | None:
 def _clock_spelling(words: str) -> str:
     """ "3p", "3 30", "15h" and "quarter to 4" as a clock shows them."""
     words = re.sub(r"(?<=\d)([ap])$", r"\1m", re.sub(r" ?-?ish$| sharp$", "", words))
-    words = re.sub(r" o'? ?clock(?= [ap]m$)", "", words).replace("o' clock", "o'clock")
+    words = re.sub(r" o'? ?clock(?= [ap]m$)", "", words)
     words = re.sub(r"^(\d\d?) ([0-5]\d)(?= ?[ap]m$|$)", r"\1:\2", words)
     words = re.sub(r"^(1[3-9]|2[0-3])h$", r"\1:00", words)
     words = re.sub(r"^(\d\d:?\d\d) ?(?:h|hrs|uhr)$", r"\1", words)

@@ -9,7 +9,7 @@ from dateutil.relativedelta import relativedelta
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import full_date
-from harness.dates.days import MONTH, TOMORROW, WEEKDAY, read_days
+from harness.dates.days import DAY_NAMES, MONTH, TOMORROW, WEEKDAY, DateOrder, in_order, read_days
 from harness.dates.lengths import Length, read_length
 from harness.dates.spelling import tidy, unreadable
 from harness.dates.times import PART, read_times, wall_clock
@@ -27,6 +27,7 @@ ZONE = (
     r"|(?:[^\W\d]+ ){1,3}time|[a-z]+/[a-z_]+)"
 )
 """Ways to name a zone that cannot be meant as a place."""
+_DEADLINE = r"(?:latest )?by|not? later than|on or before"
 _YEARS = range(1980, 2200)
 
 
@@ -40,9 +41,9 @@ class AmbiguousDate(CoachError):
         self.options = tuple(options)
 
 
-def parse_when(text: str, now: datetime) -> When:
+def parse_when(text: str, now: datetime, order: DateOrder | None = None) -> When:
     """The next such day or time, unless the words say that it is past."""
-    if not (options := read_when(text, now)):
+    if not (options := read_when(in_order(text, order) if order else text, now)):
         raise unreadable(
             text, "a date", "“tomorrow 3pm”, “fri”, “in 2 hours”, “6 March” or “2027-03-06”"
         )
@@ -57,7 +58,8 @@ def only_option(phrase: str, options: Sequence[When], now: datetime) -> When:
 
 def read_when(text: str, now: datetime) -> tuple[When, ...]:
     """Everything that the whole of `text` can mean."""
-    words = re.sub(r"^(?:due )?(?:(?:by|no later than) (?!\d\d?$))?", "", tidy(text))
+    words = re.sub(rf"^(?:due |some ?time )?(?:(?:{_DEADLINE}) (?!\d\d?$))?", "", tidy(text))
+    words = re.sub(r" (?:at the latest|itself)$", "", words)
     words = re.sub(r"(?<=\S) - (?=\S+[:m])|(?<=[a-z])(?=@)", " ", re.sub("[()]", "", words))
     words = re.sub(r"\b(?:later )?(?:tonite|2nite|tonight)\b", "tonight", words)
     words = re.sub(r"(?<=[a-z] )(?<!noon )(am|pm|eve)$", _part_of_day, words)
@@ -83,15 +85,16 @@ def in_zone(words: str, zone: tzinfo, now: datetime) -> tuple[When, ...]:
     return tuple(each.astimezone(now.tzinfo) for each in options if isinstance(each, datetime))
 
 
-def _zoned(words: str, now: datetime) -> tuple[When, ...]:
+def split_zone(words: str) -> tuple[str, tzinfo | None]:
+    """The words without the zone that follows a time in them, and that zone."""
     for clock in re.finditer(r"(?:\d|[ap]m|noon|midnight|clock) (?:in )?", words):
         after = words[clock.end() :].split()
         for size in range(min(len(after), 4), 0, -1):
             name = " ".join(after[:size])
             if re.fullmatch(ZONE, name) and (zone := find_zone(name)):
                 rest = [words[: clock.end()].removesuffix(" in ").strip(), *after[size:]]
-                return in_zone(" ".join(rest), zone, now)
-    return ()
+                return " ".join(rest), zone
+    return words, None
 
 
 def _counted_from(words: str, now: datetime) -> tuple[When, ...]:
@@ -110,7 +113,7 @@ def _counted_from(words: str, now: datetime) -> tuple[When, ...]:
 
 
 def _read(words: str, now: datetime) -> tuple[When, ...]:
-    if words == "now":
+    if words in ("now", "right now"):
         return (now,)
     if re.fullmatch(ISO_TIME, iso := re.sub(r"^(?:at|on) ", "", words)) and not re.fullmatch(
         r"\S+ \d\d:\d\d", iso
@@ -119,7 +122,8 @@ def _read(words: str, now: datetime) -> tuple[When, ...]:
         if given.tzinfo:
             return (given.astimezone(now.tzinfo),)
         return (wall_clock(given.date(), given.time(), now.tzinfo),)
-    if zoned := _zoned(words, now):
+    rest, zone = split_zone(words)
+    if zone and (zoned := in_zone(rest, zone, now)):
         return zoned
     if found := re.fullmatch(r"(?:at )?(?:this|(?:the )?same) time (.+)", words):
         days = (now.date() + timedelta(7),) if found[1] == "next week" else _days(found[1], now)
@@ -133,7 +137,23 @@ def _read(words: str, now: datetime) -> tuple[When, ...]:
     for day_words, time_words in _splits(words):
         if (times := read_times(time_words)) and (days := _days(day_words, now)):
             return _combine(days, times, time_words, now)
-    return _counted_from(words, now)
+    return _counted_from(words, now) or _with_weekday(words, now)
+
+
+def _with_weekday(words: str, now: datetime) -> tuple[When, ...]:
+    """ "Monday in 2 weeks" is in that week. In "Friday in 3 days" the two must agree."""
+    found = re.fullmatch(
+        rf"(?:on )?({WEEKDAY}) (in .+|.+ from (?:now|today))",
+        re.sub(rf"^(.+) on ({WEEKDAY})$", r"\2 \1", words),
+    )
+    if not found:
+        return ()
+    weekday = DAY_NAMES.index(found[1][:3])
+    return tuple(
+        day + timedelta(weekday - day.weekday())
+        for day in _from_now(found[2], now)
+        if type(day) is date and (day.weekday() == weekday or re.search("we?e?k", found[2]))
+    )
 
 
 def _splits(words: str) -> Iterator[tuple[str, str]]:
@@ -153,6 +173,7 @@ def _days(words: str, now: datetime) -> tuple[date, ...]:
         return ()
     words = re.sub(r"^(?:by|of) | -$", "", words)
     days = read_days(words, now.date()) or _from_now(words, now) or _counted_from(words, now)
+    days = days or _with_weekday(words, now)
     return tuple(day for day in days if not isinstance(day, datetime))
 
 

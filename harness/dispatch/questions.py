@@ -11,7 +11,8 @@ from sqlalchemy import Connection
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import clip
-from harness.dates.readings import DateOrder, DateQuestion, Reading, Speaker
+from harness.dates.days import DateOrder
+from harness.dates.readings import DateQuestion, Reading, Speaker
 from harness.dates.rules import Rule
 from harness.dispatch.feature import Handler, Registry, Setting
 from harness.dispatch.request import CardEdit, Request, Result, Toast

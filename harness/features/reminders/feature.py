@@ -151,7 +151,8 @@ async def _move(
     typed = request.values["text"]
     # A time alone is on the ring's own day.
     that_day = [wall_clock(planned.date(), at, now.tzinfo) for at in read_times(tidy(typed))]
-    to = only_option(typed, that_day, now) if that_day else parse_when(typed, now)
+    order = speaker_of(request).order
+    to = only_option(typed, that_day, now) if that_day else parse_when(typed, now, order)
     await request.write(lambda db, who: one_ring.move(db, who, name, planned, to, served))
     return None
 

@@ -15,6 +15,7 @@ from harness.dates.spelling import tidy
 from harness.dates.times import minutes_between
 from harness.dates.zones import parse_zone
 from harness.dispatch.feature import Setting
+from harness.dispatch.questions import DATE_ORDER
 from harness.people.person import Actor
 from harness.people.preferences import Hours, core_preference
 from harness.scheduler import times
@@ -65,7 +66,8 @@ def read_pause(text: str, actor: Actor) -> datetime:
             f"use /set days-off {words}.",
         )
     else:
-        when = parse_when(f"at {words}" if words.isdecimal() else words or text, now)
+        order = DATE_ORDER.of(actor.person.preferences)
+        when = parse_when(f"at {words}" if words.isdecimal() else words or text, now, order)
         is_whole = word in ("through", "thru") or re.search(
             r"\bend of|^eo|^cob|^to(?:day|night)$", words
         )

@@ -62,3 +62,8 @@ async def test_a_repeat_in_words_survives_its_question(user):
     asked = await user.says("/add Pills every mon and thu at 7")
     await user.presses("Every Mon and Thu at 19:00", on=asked)
     assert "every Mon and Thu at 19:00" in asked
+
+
+async def test_a_pause_follows_the_remembered_order_of_day_and_month(user):
+    await user.says("/set dates day first")
+    assert "5 Apr" in await user.says("/set pause until 5/4")
