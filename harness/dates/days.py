@@ -82,7 +82,7 @@ def in_order(text: str, order: DateOrder) -> str:
         year = (
             f" {found[3].rjust(4, '0').replace('00', '20', len(found[3]) == 2)}" if found[3] else ""
         )
-        is_fraction = re.match(r" (?:an )?(?:hour|hr)", text[found.end() :])
+        is_fraction = re.match(r" ?(?:of )?(?:an )?(?:hour|hr|h)s?\b", text[found.end() :])
         return found[0] if is_fraction else f"{int(day)} {MONTHS[int(month) - 1]}{year}"
 
     return _NUMERIC.sub(spelled, text)
@@ -170,6 +170,7 @@ def _in_month(words: str, today: date) -> tuple[date, ...]:
     if not found or words == found[3]:
         return ()
     part, first = found[1], today.replace(day=1)
+    part += "th" * (part.isdecimal() and " of " in words)
     if found[4]:
         months = [date(int(found[4]), MONTHS.index(found[3][:3]) + 1, 1)]
     elif found[3]:
@@ -206,7 +207,9 @@ def _weekday(words: str, today: date) -> tuple[date, ...]:
         return (today + timedelta(max(0, 5 - today.weekday())),)
     if found := re.fullmatch(rf"(?:({WEEKDAY}) (?:of )?(?:the )?)?(week )?after next", words):
         offset = DAY_NAMES.index((found[1] or "mon")[:3]) - today.weekday()
-        return (today + timedelta(offset + 14),) if found[1] or found[2] else ()
+        # As with "next Friday", some count from the coming one and some from next week's.
+        later = {offset + 14} if found[2] else {offset + 14, (offset % 7 or 7) + 7}
+        return tuple(today + timedelta(n) for n in sorted(later)) if found[1] or found[2] else ()
     words = re.sub(rf"^({WEEKDAY}) (?:of )?((?:next|this) week)$", r"\2 \1", words)
     words = re.sub(r"^mid(?:dle of|-| )? ?(?:the |this )?((?:next )?week)$", r"\1 wed", words)
     words = re.sub(r"^week wed$", "this wed", words)

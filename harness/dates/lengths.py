@@ -20,8 +20,9 @@ _UNITS = {
 _IDIOMS = {
     r"^(?:a )?half(?: an?)?[ -](?:hour|hr)$": "30 min",
     r"^(?:a )?quarter (?:of )?(?:an )?(?:hour|hr)$": "15 min",
-    r"^(?:3 quarters|3[/⁄]4)(?: of an)? hour$": "45 min",
-    r"^(?:1[/⁄]2)(?: an)? (?:hour|hr)$": "30 min",
+    r"^(?:3[ -]quarters|3[/⁄]4)(?: of an)? ?(?:hour|hr|h)$": "45 min",
+    r"^1[/⁄]2(?: an)? ?(?:hour|hr|h)$": "30 min",
+    r"^1[/⁄]4(?: of an)? ?(?:hour|hr|h)$": "15 min",
     r"^(\d+?) ?1[/⁄]2 ": r"\1.5 ",
     r"^(?:a )?few ": "3 ",
     r"^half a year$": "6 months",

@@ -8,10 +8,10 @@ from datetime import datetime, time
 from itertools import permutations
 
 from harness.common.errors import CoachError
-from harness.dates.days import TOMORROW, WEEKDAY
+from harness.dates.days import ORDINAL, TOMORROW, WEEKDAY
 from harness.dates.lengths import read_length
 from harness.dates.readings import DateQuestion, Reading, Speaker, read_phrase
-from harness.dates.spans import Span, find_spans, unread_time
+from harness.dates.spans import NAMED_PART, Span, find_spans, unread_time
 from harness.dates.spelling import MAX_PHRASE_CHARS, tidy, unreadable
 from harness.dates.times import PART
 from harness.dates.zones import find_zone
@@ -29,8 +29,13 @@ _HALVES_OF_DAY = {
 _PLACE = re.compile(r"\s+\(?(?:in )?((?:[A-Z][^\W\d]+ ?){1,3})")
 _LEFT_OVER = re.compile(
     r"(?i)\s+((?:except|until|till|starting|unless|but not)\b.*|(?:and|or|&) (?:at )?\d.*"
-    r"|(?:after|before|around) \d\d?\b)"
+    r"|(?:after|before|around) \d\d?\b|\d\d?h [a-z][smdt]t\b)"
 )
+_COUNTED = re.compile(
+    rf"\d\d?{ORDINAL} \| (?:last |{WEEKDAY} (?:after|before|from|to)\b)"
+    rf"|\d\d? \| {WEEKDAY}s from|(?:closest|nearest) \| {WEEKDAY}"
+)
+"""A word that picks which day is meant, a bar, and the span after it: "3 | Fridays from now"."""
 
 
 def read_line(text: str, speaker: Speaker, line: str = "", usual: time | None = None) -> Reading:
@@ -118,7 +123,7 @@ def _joined(
 
 def _less_number(text: str, span: Span) -> Span:
     """In "tomorrow 12 pack" the number may belong to the title."""
-    if lead := re.match(r"(?i)\d+,?\s+(?=tonight)", span.phrase):
+    if lead := re.match(rf"(?i)\w+,?\s+(?={NAMED_PART})", span.phrase):
         return replace(span, start=span.start + lead.end(), phrase=span.phrase[lead.end() :])
     typed = re.sub(r"(?:\s+at)?\s+[\d.]+$", "", text[span.start : span.end])
     return replace(span, end=span.start + len(typed), phrase=typed)
@@ -155,10 +160,14 @@ def _without(text: str, spans: Sequence[Span], joint: str = " ") -> str:
 
 
 def _unread_beside(text: str, spans: Sequence[Span], readings: Sequence[Reading]) -> str:
-    """Words after a span that go on with it: "every day except holidays", "3pm NPT"."""
+    """Words beside a span that go on with it: "every day except holidays", "3pm NPT"."""
     repeats = any(each.rule for each in readings)
     for span in spans:
         after = text[span.end :]
+        before = "".join(text[: span.start].split()[-1:])
+        rest = text[span.start :][: MAX_PHRASE_CHARS // 2]
+        if _COUNTED.match(f"{tidy(before)} | {tidy(rest)}"):
+            return before
         if (found := _LEFT_OVER.match(after)) and (repeats or re.search(r"\d", found[1][:12])):
             return found[1]
         is_clock = re.search(r"(?i)(?:\d ?[ap]m|:\d\d)$", span.phrase)

@@ -135,6 +135,8 @@ def _limit(words: str, now: datetime) -> list[Parts]:
 
 
 def _starts(words: str, now: datetime) -> list[Parts]:
+    if words == "now":
+        return [{}]
     return [
         {"start": when.date(), "times": (when.time(),)}
         if isinstance(when, datetime)

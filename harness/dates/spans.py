@@ -27,6 +27,8 @@ MAX_WORDS = 18
 MAX_WORK = 40_000
 """Bounds a line that is all numbers and date words. A try costs about its words cubed."""
 
+NAMED_PART = rf"(?:tonight|(?:this|{TOMORROW}|{WEEKDAY}) (?:{PART}))"
+"""A number just before one of these may be its hour."""
 _WORD = re.compile(r"[^\s()\[\]]+")
 _ANCHOR = re.compile(
     rf".*\d.*|(?:mid-?)?(?:{WEEKDAY}|{MONTH}|{PART}|{TOMORROW}|day|week|month|quarter|year|weekend"
@@ -46,7 +48,7 @@ _LINK = re.compile(
     r"|couple|few|same|thing|working|close|no|than|starting|starts|ending"
     r"|through|thru|except|but"
     r"|not|excluding|once|twice|per|i|it|it's|is|finish(?:ed|ing)?|complet(?:ed?|ion)|do|did|done"
-    r"|latest|itself|right|or|sometime|some|repeat(?:s|ing)?"
+    r"|latest|itself|hence|right|or|sometime|some|repeat(?:s|ing)?"
 )
 _BARE_NUMBER = r"(?:\d+(?:[.,]\d+)*(?: ?(?:-|to) ?\d+(?:\.\d+)?)?)"
 _AFTER_A_NUMBER = re.compile(
@@ -177,13 +179,13 @@ def _may_start(words: list[re.Match[str]], plain: list[str], at: int, needs_date
         # Only the next word can make a number a time: "Pay 12.50 on 15 March" has none.
         if "." in word and re.match(MONTH, following):
             return False
-        if following.startswith("tonight") and re.fullmatch(r"[1-9]|1[0-2]", word):
+        if re.match(NAMED_PART, following) and re.fullmatch(r"[1-9]|1[0-2]", word):
             return True
         has_unit = read_length(f"1 {following.partition(' ')[0]}")
         return not at or bool(has_unit or _AFTER_A_NUMBER.match(following))
     if re.fullmatch(PART, word):
         return bool(needs_date and not at) or bool(
-            re.match(r"of |\d[\d:.]* ?(?:[ap]m|o'clock)", following)
+            re.match(r"of |\d[\d:.]* ?(?:[ap]m|o'? ?clock)", following)
         )
     if word == "the" and re.match(rf"(?:{WEEKDAY}|{MONTH})\b(?! after)", following):
         return False
@@ -233,7 +235,7 @@ def _span(
         return Span(start, end, phrase, "doubtful")
     # "7-6" is more likely a date or a score than eleven hours.
     is_long = (readings[0].minutes or 0) > 600 and re.search(r"(?<![:\d])\d\d?-\d\d?$", words)
-    if is_long or re.fullmatch(r"\d+ tonight", words):
+    if is_long or re.fullmatch(rf"\d+ {NAMED_PART}", words):
         return Span(start, end, phrase, "doubtful", is_bound)
     sense = _sense(phrase, words, previous, after, opens=opens)
     if sense == "date" and (is_bound or _is_rescheduling(line[:start], words)):

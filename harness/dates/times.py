@@ -100,6 +100,8 @@ def read_times(words: str) -> tuple[time, ...]:
         is_at_odds = written.hour > 12 if part == "morning" else part and 4 < written.hour < 12
         return () if is_at_odds else (written,)
     early, late = (written.replace(hour=written.hour % 12 + half) for half in (0, 12))
+    if part == "evening" and written.hour == 12:
+        return ()
     if part:
         return (early if part == "morning" or (part == "night" and early.hour < 5) else late,)
     # "At 4" is speech and means the afternoon; "4:45" may be a 24-hour clock and an early taxi.

@@ -211,7 +211,7 @@ def _next_times(words: str, now: datetime) -> tuple[When, ...]:
 def _from_now(words: str, now: datetime) -> tuple[When, ...]:
     found = re.fullmatch(
         r"(in |after |within |\+)?(?:about |around |the next )?(.+?)('?s?'? time"
-        r"| from now| from today| later| ago)?",
+        r"| from now| from today| later| hence| ago)?",
         words,
     )
     if not found:

@@ -32,6 +32,10 @@ NOW = datetime(2027, 3, 2, 10, tzinfo=ZoneInfo("Europe/Berlin"))
         ("at 5;30pm", "Tue 2 Mar 17:30"),
         ("evening 6 o clock", "Tue 2 Mar 18:00"),
         ("each sunday eve", "every Sun at 18:00"),
+        ("20 of this month", "Sat 20 Mar"),
+        ("a week hence", "Tue 9 Mar"),
+        ("in 1/4 hour", "Tue 2 Mar 10:15"),
+        ("every Friday from now", "every Fri"),
         ("right now", "Tue 2 Mar 10:00"),
         ("on Boxing Day", "Sun 26 Dec"),
         ("on Good Friday", "Fri 26 Mar"),
@@ -69,8 +73,20 @@ def test_now_beside_a_time_is_part_of_the_message():
     assert read_line("in 5 min leave now", Speaker(NOW)).title == "leave now"
 
 
-@pytest.mark.parametrize("phrase", ["tursday", "in 3 days on Monday"])
-def test_a_day_that_could_be_either_of_two_is_asked_about(phrase):
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "tursday",
+        "in 3 days on Monday",
+        "8 this evening",
+        "3 fridays from now",
+        "fifth last day of May",
+        "friday after next",
+        "Thursday 8h GMT",
+        "this evening at 12",
+    ],
+)
+def test_a_phrase_that_is_unclear_or_only_half_read_is_asked_about(phrase):
     with pytest.raises(DateQuestion):
         read_line(f"Call Bo {phrase}", Speaker(NOW))
 

@@ -23,7 +23,7 @@ FRIDAY, AT_THREE = "2027-01-08", "2027-01-07T15:00:00+01:00"
             "Rotate  keys",
             {"project": "Work.Ops", "priority": "H"},
         ),
-        ("Go +on-call tags:a,b now", "Go now", {"tags": ["on-call", "a", "b"]}),
+        ("Go +on-call tags:a,b home", "Go home", {"tags": ["on-call", "a", "b"]}),
         ('Call due:"tomorrow 3pm" mum', "Call mum", {"due": AT_THREE}),
         ("Call due:“tomorrow 3pm”", "Call", {"due": AT_THREE}),
         ("Call due:tomorrow 3pm est:1h30", "Call", {"due": AT_THREE, "estimate": 90}),
@@ -138,7 +138,7 @@ def test_each_answer_to_a_question_gives_the_task(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("Book a table for tomorrow 7pm", "Monday's call at 3pm", "Call wendesday 3pm"),
+        *("Book a table for tomorrow 7pm", "Monday's call at 3pm", "Call tursday 3pm"),
         *("Rent 1st of the month", "Call fri after 3", "Party sat 8pm-late", "Gym mon-fri 7am"),
         *("Call Bo 10 tonight", "Call Friday 7-6"),
         *("Call Mon or Tue", "Gym 3 times a week", "Call 3pm London", "Look at 3 flats"),
