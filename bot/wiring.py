@@ -33,6 +33,9 @@ from harness.dispatch.undo import undo_feature
 from harness.features.accounts.feature import accounts_feature
 from harness.features.calendar.agenda import Calendars
 from harness.features.calendar.feature import calendar_feature
+from harness.features.calendar_sync.feature import calendar_sync_feature
+from harness.features.calendar_sync.links import Links
+from harness.features.calendar_sync.syncer import Syncer
 from harness.features.clock.feature import clock_feature
 from harness.features.conversation.feature import conversation_feature
 from harness.features.memory.feature import memory_feature
@@ -105,14 +108,17 @@ def build_weeks(home: Home, fetching: Background) -> Weeks:
     settings, database = home.settings, home.database
     allow_private = settings.coach_private_feeds
     calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
-    sides = _sides()
     return Weeks(
         database,
         TaskReader(home.lists),
         calendars,
         Learning(database, FinishedTasks(home.lists)),
-        sides,
+        _sides(),
     )
+
+
+def build_calendar_links(home: Home) -> Links:
+    return Links(home.database, home.settings.coach_home, TaskReader(home.lists), _sides())
 
 
 def build_coach(
@@ -145,6 +151,7 @@ def build_coach(
         work_log_feature(),
         plan_feature(features, Planner(tasks, outbox, calendars, writer)),
         week_feature(weeks, tasks, outbox),
+        calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
         undo_feature(features, outbox),
         reminders_feature(tasks, outbox, redrawer),

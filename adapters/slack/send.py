@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 
 import structlog
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
@@ -15,13 +16,13 @@ from harness.common.ids import CardId, Destination, MessageId
 from harness.common.words import one_line
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned, OpenedPanel
 from harness.messages.pages import Page
-from harness.messages.reply import Form, Picture, reply
+from harness.messages.reply import File, Form, Upload, reply
 from harness.messages.surface import MessageGone, Undeliverable
 
 log = structlog.get_logger()
 
 UPLOADED = message_id("upload", "0")
-"""Stands for a picture's message, whose id Slack does not give."""
+"""Stands for an upload's message, whose id Slack does not give."""
 
 
 class SlackSender:
@@ -29,7 +30,7 @@ class SlackSender:
         self._commands = commands
         self._api = api
         self._uploaded: set[tuple[CardId, int]] = set()
-        """Pictures whose caption is still to be posted, so that a retry does not repeat them."""
+        """Uploads whose caption is still to be posted, so that a retry does not repeat them."""
 
     async def send(self, to: Destination, page: Page) -> MessageId:
         if page.panel:
@@ -38,13 +39,16 @@ class SlackSender:
         # An upload returns no message id, so the caption and buttons go in a second message.
         upload = (page.card, hash(page.reply))
         for part in page.reply.parts:
-            if isinstance(part, Picture) and upload not in self._uploaded:
+            if isinstance(part, Upload) and upload not in self._uploaded:
                 try:
                     await self._upload(await self._api.direct_channel(user), to.thread, part)
                     self._uploaded.add(upload)
                 except Undeliverable as error:
                     # A workspace may forbid uploads or be full. The pages after this must still go.
-                    log.warning("slack refused a picture; sending its caption", reason=str(error))
+                    log.warning("slack refused an upload", reason=str(error))
+                    if isinstance(part, File):
+                        refusal = f"I couldn't upload {part.name}. {error}"
+                        page = replace(page, reply=reply(refusal))
         if (
             upload in self._uploaded
             and len(page.reply.parts) == 1
@@ -139,15 +143,20 @@ class SlackSender:
             )
         )
 
-    async def _upload(self, channel: str, thread: str | None, picture: Picture) -> None:
+    async def _upload(self, channel: str, thread: str | None, part: Upload) -> None:
+        if isinstance(part, File):
+            data, name, title, alt = part.content.encode(), part.name, part.caption, None
+        else:
+            data, name = base64.b64decode(part.png_base64), "picture.png"
+            title, alt = part.alt, one_line(part.alt, 500)
         await self._api.call(
             self._api.client.files_upload_v2(
                 channel=channel,
                 thread_ts=thread,
-                file=base64.b64decode(picture.png_base64),
-                filename="picture.png",
-                title=one_line(picture.alt, 100),
-                alt_txt=one_line(picture.alt, 500),
+                file=data,
+                filename=name,
+                title=one_line(title, 100),
+                alt_txt=alt,
             )
         )
 

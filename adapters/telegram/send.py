@@ -5,7 +5,13 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import structlog
-from telegram import InputMediaPhoto, LinkPreviewOptions, Message, ReplyParameters
+from telegram import (
+    InputMediaDocument,
+    InputMediaPhoto,
+    LinkPreviewOptions,
+    Message,
+    ReplyParameters,
+)
 
 from adapters.telegram.api import NotFound, StylesRefused, TelegramApi
 from adapters.telegram.ids import locate, message_id
@@ -15,7 +21,7 @@ from harness.common.ids import Destination, MessageId
 from harness.common.words import clip
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned
 from harness.messages.pages import Page, utf16_length
-from harness.messages.reply import Picture
+from harness.messages.reply import File, Picture
 from harness.messages.surface import SurfaceError, Undeliverable
 
 log = structlog.get_logger()
@@ -44,6 +50,16 @@ class TelegramSender:
                     base64.b64decode(picture.png_base64),
                     filename="picture.png",
                     caption=_within(picture.alt, CAPTION_UNITS),
+                    reply_markup=keyboard_of(page),
+                    disable_notification=silent,
+                    message_thread_id=_topic(to),
+                )
+            if file := _file(page):
+                return self._bot.send_document(
+                    chat,
+                    file.content.encode(),
+                    filename=file.name,
+                    caption=_within(file.caption, CAPTION_UNITS),
                     reply_markup=keyboard_of(page),
                     disable_notification=silent,
                     message_thread_id=_topic(to),
@@ -78,6 +94,12 @@ class TelegramSender:
                 )
                 return self._bot.edit_message_media(
                     photo, chat, number, reply_markup=keyboard_of(page)
+                )
+            if file := _file(page):
+                caption = _within(file.caption, CAPTION_UNITS)
+                document = InputMediaDocument(file.content.encode(), caption, filename=file.name)
+                return self._bot.edit_message_media(
+                    document, chat, number, reply_markup=keyboard_of(page)
                 )
             return self._bot.edit_message_text(
                 body.text,
@@ -172,6 +194,10 @@ class TelegramSender:
 
 def _picture(page: Page) -> Picture | None:
     return next((part for part in page.reply.parts if isinstance(part, Picture)), None)
+
+
+def _file(page: Page) -> File | None:
+    return next((part for part in page.reply.parts if isinstance(part, File)), None)
 
 
 def _topic(to: Destination) -> int | None:

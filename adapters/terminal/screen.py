@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.text import Text
 
 from adapters.terminal.client import MAX_SENT, Json
+from adapters.terminal.downloads import save
 from adapters.terminal.render import draw_row, line
 from harness.common.codec import to_json
-from harness.messages.reply import REPLY, Button, Reply
-from harness.messages.rows import Row, rows_of
+from harness.messages.reply import REPLY, Button, File, Reply
+from harness.messages.rows import Row, row_of, rows_of
 
 
 @dataclass
@@ -98,8 +99,17 @@ class Screen:
         self._printed.update(rows)
         for row in rows:
             self.console.print(draw_row(row, partial(self._number, card)))
+        for part in shown.parts:
+            if isinstance(part, File) and row_of(part) in rows:
+                self._save(part)
         if rows:
             self.console.print()
+
+    def _save(self, file: File) -> None:
+        try:
+            self.console.print(line(f"Saved as {save(file)}"), soft_wrap=True)
+        except OSError as error:
+            self.say(f"I cannot write {error.filename or file.name}: {error.strerror}.", "yellow")
 
     def _number(self, card: str, button: Button) -> int:
         if (name := f"{card}.{button.action.id}") not in self._buttons:

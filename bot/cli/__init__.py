@@ -164,6 +164,26 @@ def unlink_taskwarrior(user: str | None) -> None:
 
 
 @main.command()
+@user_option
+@click.option("--username", required=True, metavar="NAME", help="On the calendar's server.")
+@click.argument("url")
+def link_calendar(user: str | None, username: str, url: str) -> None:
+    """Keep accepted blocks in the CalDAV calendar at URL. The password is asked for, or piped."""
+    from bot.cli.link_calendar import link
+
+    run_with_settings(lambda settings: link(settings, user, username, url))
+
+
+@main.command()
+@user_option
+def unlink_calendar(user: str | None) -> None:
+    """Stop writing to a calendar, and take the coach's coming events out of it."""
+    from bot.cli.link_calendar import unlink
+
+    run_with_settings(lambda settings: unlink(settings, user))
+
+
+@main.command()
 @click.pass_context
 def doctor(context: click.Context) -> None:
     """Check every part, and say how to mend each fault."""

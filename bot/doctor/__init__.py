@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.clock import system_clock
+from bot.doctor.calendars import check_calendar
 from bot.doctor.endpoint import check_endpoint
 from bot.doctor.hooks import check_guard, check_notifier
 from bot.home import (
@@ -20,7 +21,9 @@ from bot.home import (
 from bot.services import check_chat, check_model
 from bot.settings import Settings
 from harness.common.errors import CoachError, UserFacingError
+from harness.common.ids import PersonId
 from harness.common.words import count
+from harness.features.calendar_sync import links
 from harness.people import directory
 from harness.people.person import Person
 from harness.taskwarrior.binary import TaskBinary, find_taskwarrior
@@ -41,6 +44,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
     home, thread = settings.coach_home, asyncio.to_thread
     binaries: list[TaskBinary] = []
     people: list[Person] = []
+    with_calendar: list[PersonId] = []
 
     def check_taskwarrior() -> str:
         binaries.append(binary := find_taskwarrior(settings.coach_task_bin))
@@ -48,7 +52,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
 
     yield await _finding("Time zone", thread(settings.zone))
     yield await _finding("Access", thread(_check_access, settings))
-    yield await _finding("Database", thread(_check_database, settings, people))
+    yield await _finding("Database", thread(_check_database, settings, people, with_calendar))
     yield await _finding("Taskwarrior", thread(check_taskwarrior))
     for binary in binaries:
         yield await _finding("Guard hook", thread(check_guard, binary, home))
@@ -57,6 +61,8 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
             yield finding
     if not binaries:
         yield Finding("Hooks, lists", "skipped", "they need Taskwarrior")
+    for number in with_calendar:
+        yield await _finding(f"Calendar {number}", check_calendar(home, number))
     absent = "not set up; `coach setup` adds it"
     for part, is_set, check in (
         ("Model", settings.anthropic_api_key, check_model),
@@ -91,13 +97,14 @@ def _check_access(settings: Settings) -> str:
     return f"by {', '.join(ways)}"
 
 
-def _check_database(settings: Settings, people: list[Person]) -> str:
-    """Adds everyone whom it holds to `people`."""
+def _check_database(settings: Settings, people: list[Person], with_calendar: list[PersonId]) -> str:
+    """Adds everyone whom it holds to `people`, and those who linked one to `with_calendar`."""
     with closing(connect(settings)) as database, translate_database_errors(database):
         migrate(database, settings, system_clock())
         path = sqlite_file(database)
         with database.engine.begin() as db:
             people += directory.find(db)
+            with_calendar += links.linked(db)
             # It changes no row, but a database that is read-only refuses it.
             db.exec_driver_sql("DELETE FROM codes WHERE 1 = 0")
             if path and not passes_integrity_check(db):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from harness.common.ids import CardId
-from harness.messages.reply import Button, Chip, Part, Picture, Receipt, Reply, Span, Text
+from harness.messages.reply import Button, Chip, Part, Receipt, Reply, Span, Text, Upload
 from harness.messages.rows import flatten, row_of
 
 BREAKS = ("\n\n", "\n", ". ", " ")
@@ -43,7 +43,7 @@ NOTHING = Size(0, 0, 0, 0)
 
 @dataclass(frozen=True)
 class Page:
-    """One platform message. A picture always has a page to itself."""
+    """One platform message. A picture or a file always has a page to itself."""
 
     card: CardId
     reply: Reply
@@ -72,7 +72,7 @@ def paginate(reply: Reply, limit: Size | None) -> list[Reply]:
     used = limit
     for whole in reply.parts:
         for part in _split(whole, limit):
-            size = limit if isinstance(part, Picture) else size_of(part)
+            size = limit if isinstance(part, Upload) else size_of(part)
             if not (used + size).fits(limit):
                 pages.append([])
                 used = NOTHING

@@ -136,7 +136,20 @@ class Picture:
     type: Literal["picture"] = "picture"
 
 
-Part = Text | TaskCard | Receipt | Choices | Picture
+@dataclass(frozen=True)
+class File:
+    """A text file to keep or open."""
+
+    name: str
+    media_type: str
+    content: str
+    caption: str
+    buttons: tuple[Button, ...] = ()
+    type: Literal["file"] = "file"
+
+
+Upload = Picture | File
+Part = Text | TaskCard | Receipt | Choices | Picture | File
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from harness.messages.reply import (
     Button,
     Chip,
     Choices,
+    File,
     Part,
     Picture,
     Receipt,
@@ -88,6 +89,8 @@ def row_of(part: Part) -> Row:
             return Row((), buttons=part.buttons)
         case Picture():
             return Row((Span(part.alt),), "aside", part.buttons)
+        case File():
+            return Row((Span(f"{part.name}: {part.caption}"),), "aside", part.buttons)
         case _:
             assert_never(part)
 

@@ -54,6 +54,11 @@ export function drawPart(part) {
       const src = `data:image/png;base64,${part.png_base64}`;
       return el("figure", {}, el("img", { src, alt: part.alt }), buttons);
     }
+    case "file": {
+      const href = `data:${part.media_type};charset=utf-8,${encodeURIComponent(part.content)}`;
+      const link = el("a", { href, download: part.name }, part.name);
+      return el("div.item", {}, el("p", {}, link, `: ${part.caption}`), buttons);
+    }
     case "choices":
       return buttons;
   }

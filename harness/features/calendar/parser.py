@@ -14,6 +14,7 @@ from time import process_time
 from zoneinfo import ZoneInfo
 
 from harness.features.calendar.events import Event, busy_periods, events_near, heading_of, parameter
+from harness.features.calendar.own import UID_SUFFIX
 from harness.features.calendar.rules import end_of_rule, is_tied_to, repeats
 from harness.features.calendar.zones import Zones, cpu_limit
 
@@ -57,7 +58,8 @@ class Parser:
         self._feed_zone = self._zones.named(named) if named else None
         families = defaultdict(list)
         for number, event in enumerate(events_near(feed, first, last)):
-            families[event.value("UID") or number].append(event)
+            if not (uid := event.value("UID")).endswith(UID_SUFFIX):
+                families[uid or number].append(event)
         for family in families.values():
             self._read_family(family)
         for period in busy_periods(feed):

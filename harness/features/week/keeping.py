@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -12,6 +13,7 @@ from harness.common.ids import TaskId
 from harness.common.words import count, day_of, full_date
 from harness.dates.stored import end_of, start_of
 from harness.dispatch.request import CardEdit, Request, Result, Toast
+from harness.features.calendar.tables import is_linked
 from harness.features.week import accepted
 from harness.features.week.model import MIN_PIECE, Block, from_minute, to_minute
 from harness.features.week.timeline import without
@@ -19,7 +21,7 @@ from harness.features.week.view import ACCEPT
 from harness.features.week.week import Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import minutes_in_words, span_in_words
-from harness.messages.reply import Choices, Reply
+from harness.messages.reply import ActionType, Button, Choices, Reply
 from harness.people import directory
 from harness.people.person import Actor
 from harness.store import journal
@@ -27,6 +29,7 @@ from harness.store.journal import Entry
 from harness.tasks.describe import title
 from harness.tasks.task import Task
 
+ADD_TO_CALENDAR = ActionType[()]("week_file")
 KIND = "blocks"
 BLOCKS: Codec[list[Block]] = Codec(list[Block])
 
@@ -83,7 +86,9 @@ async def accept(weeks: Weeks, request: Request, first: str, last: str, shown: s
 
     summary = f"Week accepted: {count(len(blocks), 'block')} for {count(len(tasks), 'task')}"
     await request.write(lambda db, who: change(db, who, is_replaced, blocks, summary))
-    return CardEdit(_without_accept)
+    has_calendar = await request.read(lambda db, who: is_linked(db, who.person_id))
+    offers = () if has_calendar else (ADD_TO_CALENDAR.button("Add to calendar"),)
+    return CardEdit(partial(_without_accept, offers))
 
 
 def pinned_blocks(week: Week, task: Task, when: When, minutes: int | None) -> list[Block]:
@@ -143,6 +148,6 @@ async def pin(
     return summary
 
 
-def _without_accept(shown: Reply) -> Reply:
+def _without_accept(offers: tuple[Button, ...], shown: Reply) -> Reply:
     rest = [b for part in shown.parts if Reply((part,)).offers(ACCEPT) for b in part.buttons[1:]]
-    return shown.without(ACCEPT, Choices(tuple(rest)))
+    return shown.without(ACCEPT, Choices((*offers, *rest)))

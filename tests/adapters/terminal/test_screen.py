@@ -6,7 +6,7 @@ from rich.console import Console
 
 from adapters.terminal.screen import Screen
 from adapters.web.wire import drawn
-from harness.messages.reply import Action, Choices, reply
+from harness.messages.reply import Action, Choices, File, reply
 from tests.buttons import button
 
 
@@ -53,3 +53,14 @@ def test_a_question_takes_the_next_line_even_if_it_is_a_number(screen):
     shows(screen, "reply", "b", replace(reply("Which day?"), on_reply=Action("move_to")))
     assert screen.message_for("1") == {"type": "say", "text": "1", "reply_to": "b"}
     assert screen.message_for("hello")["reply_to"] is None
+
+
+def test_a_file_is_saved_beside_an_older_one_and_its_path_is_shown(screen, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("XDG_CONFIG_HOME", "XDG_DOWNLOAD_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "week.ics").write_text("mine")
+    shown = reply(File("../week.ics", "text/calendar", "é\r\n", "1 block"))
+    assert f"Saved as {tmp_path / 'week-2.ics'}" in shows(screen, "reply", "a", shown)
+    assert shows(screen, "redraw", "a", shown) == ""
+    assert sorted(path.read_bytes() for path in tmp_path.iterdir()) == [b"mine", "é\r\n".encode()]

@@ -209,3 +209,13 @@ async def test_a_setting_is_saved_or_says_why_not_and_signing_out_locks_the_page
     another = await page.context.browser.new_page()
     await another.goto(await link_for(world) + "x")
     await expect(another.get_by_role("alert")).to_contain_text("wrong, used or out of date")
+
+
+async def test_the_accepted_week_downloads_as_a_calendar_file(world, page):
+    await world.telegram.has({"description": "Café #1", "estimate": "PT1H", "due": "2027-03-04"})
+    await says(page, "/week")
+    await button(page, "Accept the week").click()
+    await button(page, "Add to calendar").click()
+    async with page.expect_download() as started:
+        await page.get_by_role("link", name="week-2027-03-02.ics").click()
+    assert "SUMMARY:Café #1\r\n".encode() in (await (await started.value).path()).read_bytes()

@@ -73,7 +73,11 @@ async def nudged(chats, moment):
     before = [user.chat for user in chats]
     await chats[0].world.reaches(moment)
     return [
-        [name for name in ("Report", "Dentist") if any(name in m for m in user.chat if m not in old)]
+        [
+            name
+            for name in ("Report", "Dentist")
+            if any(name in m for m in user.chat if m not in old)
+        ]
         for user, old in zip(chats, before, strict=True)
     ]
 
