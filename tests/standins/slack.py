@@ -371,6 +371,8 @@ class FakeSlack(ChatServer):
     def _start_upload(self, params: Json) -> Json:
         if not int(params["length"]):
             raise Violation("missing_argument", detail="(the file is empty)")
+        if int(params["length"]) > 2**30:
+            raise Violation("file_upload_size_restricted")
         kind = mimetypes.guess_type(params["filename"])[0] or "application/octet-stream"
         id = self.keep_file(params["filename"], kind, b"")["id"]
         return {"file_id": id, "upload_url": f"{self.origin}/upload/{id}"}

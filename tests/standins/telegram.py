@@ -257,11 +257,15 @@ class FakeTelegram(ChatServer):
         data = params[kind]
         if isinstance(data, str):
             data = params.get(data.removeprefix("attach://")) or self._files[data]
+        state = read_message(params, "caption")
+        state.raw[kind] = self._uploaded(data, kind)
+        return self._send(params, state, data)
+
+    def _uploaded(self, data: bytes, kind: str) -> Json | list[Json]:
         if not 0 < len(data) <= (10 if kind == "photo" else 50) * 2**20:
             raise Violation("file is empty or too big", detail=f"({len(data)} bytes)")
-        state, file = read_message(params, "caption"), self.keep_file(data)
-        state.raw[kind] = [file | {"width": 1280, "height": 960}] if kind == "photo" else file
-        return self._send(params, state, data)
+        file = self.keep_file(data)
+        return [file | {"width": 1280, "height": 960}] if kind == "photo" else file
 
     def _edit_text(self, params: Json) -> Json:
         self._paced_chat(params)
@@ -275,8 +279,9 @@ class FakeTelegram(ChatServer):
         message, media = self._find(params, "edit"), params["media"]
         state = read_message(params | media, "caption")
         message.image = params[media["media"].removeprefix("attach://")]
-        state.raw["photo"] = [self.keep_file(message.image) | {"width": 1280, "height": 960}]
-        return self._redraw(message, state, ("text", "photo", "caption", "reply_markup"))
+        state.raw[media["type"]] = self._uploaded(message.image, media["type"])
+        fields = ("text", "photo", "document", "caption", "reply_markup")
+        return self._redraw(message, state, fields)
 
     def _edit_keyboard(self, params: Json) -> Json:
         self._paced_chat(params)

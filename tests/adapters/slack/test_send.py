@@ -7,7 +7,7 @@ import pytest
 from adapters.slack.manifest import manifest_text
 from harness.common.errors import CoachError
 from harness.common.ids import Account, Destination
-from harness.messages.reply import Span, text
+from harness.messages.reply import File, Span, text
 from harness.messages.surface import Blocked, MessageGone, Profile, TryLater
 from tests.adapters.support import AWKWARD, CHART, PNG, page, task_card
 
@@ -163,6 +163,14 @@ async def test_a_workspace_that_forbids_uploads_gets_the_caption(server, surface
     await surface.send(TO, page(replace(CHART, buttons=())))
 
     assert [(shown.image, shown.text) for shown in user.messages] == [(None, "Tasks by day")]
+
+
+async def test_a_file_that_the_workspace_forbids_is_not_passed_off_as_sent(server, surface, user):
+    server.fail_next("files.getUploadURLExternal", "file_uploads_disabled")
+    await surface.send(TO, page(File("week.ics", "text/calendar", "x", "2 blocks")))
+
+    [shown] = user.messages
+    assert "I couldn't upload week.ics" in shown and shown.image is None
 
 
 async def test_the_app_home_can_be_emptied(surface, user):

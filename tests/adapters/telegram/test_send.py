@@ -6,7 +6,7 @@ import pytest
 from adapters.telegram.surface import TelegramSurface
 from harness.common.errors import CoachError
 from harness.common.ids import Account, Destination
-from harness.messages.reply import Span, text
+from harness.messages.reply import File, Span, text
 from harness.messages.surface import Blocked, MessageGone, TryLater
 from tests.adapters.support import AWKWARD, CHART, COMMANDS, NOW, PNG, page, task_card
 from tests.standins import FakeTelegram
@@ -59,6 +59,16 @@ async def test_a_picture_has_its_caption_and_buttons_and_can_be_redrawn(surface,
 
     await surface.edit(TO, message, page(replace(CHART, alt="🎂" * 900, buttons=())))
     assert (shown.text[0], shown.labels) == ("🎂", [])
+
+
+async def test_a_file_is_a_document_whose_caption_fits_and_can_be_redrawn(surface, user):
+    file = File("week.ics", "text/calendar", "é", "🎂" * 900)
+    message = await surface.send(TO, page(file))
+    [shown] = user.messages
+    assert shown.image == "é".encode() and "document" in shown.raw
+
+    await surface.edit(TO, message, page(replace(file, content="new", caption="2 blocks")))
+    assert (shown.image, shown.text) == (b"new", "2 blocks")
 
 
 async def test_a_draft_holds_no_link_and_leaves_no_message(server, surface, user):
