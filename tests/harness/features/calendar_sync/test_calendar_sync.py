@@ -14,7 +14,7 @@ from harness.features.week import accepted
 from harness.features.week.model import Block, to_minute
 from harness.people import directory
 from harness.people.person import Actor
-from tests.bot.owner import Machine, files_in
+from tests.bot.owner import Machine, coach, files_in
 from tests.harness.support import pushes_at, sets, told_of
 from tests.standins import eventually
 from tests.standins.caldav import PASSWORD, USER, CalDav, events_in, radicale
@@ -214,6 +214,16 @@ def test_the_commands_link_check_and_unlink_with_no_coach_running(tmp_path, upst
     assert holders()
     run("people", "remove", "--yes", "telegram:8")
     assert holders() == []
+
+
+async def test_a_running_coach_follows_a_link_made_by_the_command(me, server):
+    link = ("link-calendar", "--username", USER, server.address)
+    done = await coach(me.world.environment(), *link, typed=PASSWORD)
+    assert done.returncode == 0, done.stderr
+    await me.has(SLIDES)
+    await accepts(me)
+    await me.world.tick()
+    assert await server.events() == ["03 08:00 Slides"]
 
 
 def admit_another(db):
