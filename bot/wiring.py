@@ -80,6 +80,9 @@ def model_settings(settings: Settings) -> ModelSettings | None:
     return ModelSettings(key, settings.anthropic_base_url, settings.coach_model, scratch)
 
 
+WORK_CHAT = next(chat.name for chat in CHATS if chat.is_for_work)
+
+
 @dataclass(frozen=True)
 class Coach:
     """Every part, for whoever starts and stops them. No part is handed this."""
@@ -100,10 +103,6 @@ class Coach:
     """Of the parts that need no order when they stop."""
 
 
-def _sides() -> Sides:
-    return Sides(next(chat.name for chat in CHATS if chat.is_for_work))
-
-
 def build_weeks(home: Home, fetching: Background) -> Weeks:
     settings, database = home.settings, home.database
     allow_private = settings.coach_private_feeds
@@ -113,12 +112,12 @@ def build_weeks(home: Home, fetching: Background) -> Weeks:
         TaskReader(home.lists),
         calendars,
         Learning(database, FinishedTasks(home.lists)),
-        _sides(),
+        Sides(WORK_CHAT),
     )
 
 
 def build_calendar_links(home: Home) -> Links:
-    return Links(home.database, home.settings.coach_home, TaskReader(home.lists), _sides())
+    return Links(home.database, home.settings.coach_home, TaskReader(home.lists), Sides(WORK_CHAT))
 
 
 def build_coach(
@@ -131,7 +130,7 @@ def build_coach(
 
     features, events, lanes = Registry(), EventHub(), Lanes(database)
     pacer = Pacer(enabled=settings.coach_rate_limits)
-    outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked, _sides())
+    outbox = Outbox(database, surfaces, pacer, home.clock, note_blocked, WORK_CHAT)
     tasks = TaskService(home.lists, is_read_only=settings.coach_read_only)
     home.lists.makes_instances = not settings.coach_read_only
     redrawer = Redrawer(features, database, home.clock, home.lists, tasks, outbox, events)
@@ -147,7 +146,7 @@ def build_coach(
     calendars = weeks.calendars
 
     features.add(
-        Feature(settings=[*CORE_SETTINGS, pause_setting(outbox.sides)]),
+        Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
         work_log_feature(),
         plan_feature(features, Planner(tasks, outbox, calendars, writer)),
         week_feature(weeks, tasks, outbox),

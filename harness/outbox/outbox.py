@@ -22,7 +22,6 @@ from harness.outbox import cards
 from harness.outbox.cards import Card, CardKind, Post
 from harness.outbox.delivery import Delivery
 from harness.outbox.pacing import Pacer
-from harness.people.sides import Sides
 from harness.store.database import Database, DatabaseDown
 from harness.store.tables import people
 
@@ -51,9 +50,9 @@ class Outbox:
         pacer: Pacer,
         clock: Clock,
         on_blocked: Callable[[Account], Awaitable[None]],
-        sides: Sides,
+        work_surface: SurfaceName | None,
     ) -> None:
-        self.sides = sides
+        self.work_surface = work_surface
         self.database = database
         self.surfaces = surfaces
         self.pacer = pacer

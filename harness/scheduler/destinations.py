@@ -65,7 +65,7 @@ def side_destination(
 
 def destination_for(person: Person, outbox: Outbox, project: str | None) -> Destination | None:
     """The best one for a nudge that may see the project. None asks for one with no scope."""
-    first = outbox.sides.work_surface if outbox.sides.is_split(person) else None
+    first = outbox.work_surface if Sides(outbox.work_surface).is_split(person) else None
     places = destinations(person, outbox, first=first, is_timely=True)
     return first_that_sees(person, places, project)
 

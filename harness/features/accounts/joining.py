@@ -18,6 +18,8 @@ def combine(
     for key in first.keys() & second.keys():
         if key in collections:
             values[key] = list(dict.fromkeys(first[key] + second[key]))
+        elif key == "side_pauses":
+            values[key] = second[key] | first[key]
         elif key == "scopes" and first[key] | second[key] == second[key] | first[key]:
             values[key] = first[key] | second[key]
         elif first[key] != second[key]:

@@ -20,6 +20,7 @@ from harness.features.reminders.reminders import Reminder
 from harness.features.reminders.rings import is_interval, next_ring, started_earlier
 from harness.people import directory
 from harness.people.person import Person
+from harness.people.sides import Side
 from harness.store import journal, tables
 from harness.store.database import Database
 from harness.store.flags import claim_flag, drop_flags, read_flag, set_flag
@@ -47,6 +48,7 @@ class SetBack:
     revived: list[str] = field(default_factory=list)
     pause: tuple[datetime, datetime] | None = None
     """Its end as it was, and as it became."""
+    side_pauses: dict[Side, tuple[datetime, datetime]] = field(default_factory=dict)
 
 
 SET_BACK_CODEC: Codec[SetBack] = Codec(SetBack)
@@ -123,7 +125,10 @@ def _rewind(db: Connection, person: Person, left: datetime, now: datetime) -> No
         until = person.preferences.paused_until
         if until and any(e.subject == "pause" and until - e.at < step for e in settings):
             rewind.pause = until, until.astimezone(UTC) - step
-            _pause_until(db, person, rewind.pause[1], now)
+        for side, end in person.preferences.side_pauses.items():
+            if end and any(e.subject == "pause" and end - e.at < step for e in settings):
+                rewind.side_pauses[side] = end, end.astimezone(UTC) - step
+        _move_pauses(db, person, rewind, now, is_back=True)
     triggers.make_changes_due(db, person.id, now)
     if not is_small or rewind.moved:
         set_flag(db, person.id, f"{SET_BACK}{left.isoformat()}", now, SET_BACK_CODEC.dump(rewind))
@@ -148,16 +153,29 @@ def _pop_future_flags(db: Connection, person: Person, now: datetime) -> dict[str
     return {row.key: row.at for row in db.execute(later.returning(columns.key, columns.at))}
 
 
-def _pause_until(db: Connection, person: Person, end: datetime, now: datetime) -> None:
-    directory.save_preferences(db, person.id, replace(person.preferences, paused_until=end), now)
+def _move_pauses(
+    db: Connection, person: Person, rewind: SetBack, now: datetime, *, is_back: bool
+) -> None:
+    """One that was changed in between is left alone."""
+
+    def moved(end: datetime | None, ends: tuple[datetime, datetime] | None) -> datetime | None:
+        was, becomes = (ends if is_back else ends[::-1]) if ends else (end, end)
+        return becomes if end == was else end
+
+    old = person.preferences
+    by_side = {
+        side: moved(end, rewind.side_pauses.get(side)) for side, end in old.side_pauses.items()
+    }
+    new = replace(old, paused_until=moved(old.paused_until, rewind.pause), side_pauses=by_side)
+    if new != old:
+        directory.save_preferences(db, person.id, new, now)
 
 
 def _restore(db: Connection, person: Person, rewind: SetBack, now: datetime) -> None:
     for key, at in rewind.marks.items():
         claim_flag(db, person.id, key, at)
     triggers.restore_snoozes(db, person.id)
-    if rewind.pause and person.preferences.paused_until == rewind.pause[1]:
-        _pause_until(db, person, rewind.pause[0], now)
+    _move_pauses(db, person, rewind, now, is_back=False)
     waiting = {reminder.name for reminder in reminders.pending(db, person.id)}
     rung = reminders.rung(db, person.id)
     for reminder in rewind.moved:

@@ -10,12 +10,13 @@ from harness.features.nudges.nudges import Nudges
 from harness.features.nudges.settings import NUDGE_SETTINGS
 from harness.features.nudges.task_changes import store_triggers
 from harness.outbox.outbox import Outbox
+from harness.people.sides import Sides
 from harness.tasks.reader import TaskReader
 
 
 def nudges_feature(tasks: TaskReader, outbox: Outbox, calendars: Calendars) -> Feature:
     return Feature(
-        actions=[on(SNOOZE, partial(snooze, outbox.sides))],
+        actions=[on(SNOOZE, partial(snooze, Sides(outbox.work_surface)))],
         button_sets=[NUDGE_BUTTONS, SNOOZE_MENU],
         undo=[Undoer(triggers.SNOOZE_KIND, triggers.undo_snooze)],
         settings=NUDGE_SETTINGS,

@@ -23,7 +23,7 @@ from harness.outbox import cards
 from harness.outbox.cards import Post, card_id
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
-from harness.people.sides import SIDES, Side
+from harness.people.sides import SIDES, Side, Sides
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for, destinations
 from harness.store.flags import claim_flag, read_flags
@@ -72,8 +72,10 @@ class Nudges:
         timed = await asyncio.to_thread(triggers.timed, tasks.open, preferences, now)
         untold = [moment for moment in timed if moment.key not in told]
 
+        sides = Sides(self._outbox.work_surface)
+
         def of(side: Side, found: list[Trigger]) -> list[Trigger]:
-            return [t for t in found if self._outbox.sides.of(person, _project(t, tasks)) == side]
+            return [t for t in found if sides.of(person, _project(t, tasks)) == side]
 
         due, coming = [], []
         for side in SIDES:

@@ -12,6 +12,7 @@ from harness.messages.reply import reply
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
+from harness.people.sides import Sides
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for
 from harness.store.flags import read_flags, set_flag
@@ -33,8 +34,9 @@ async def _tell(lists: TaskLists, outbox: Outbox, actor: Actor) -> datetime | No
     person, now = actor.person, actor.now
     if not (notices := list(_notices(await lists.current(person), now))):
         return None
+    sides = Sides(outbox.work_surface)
     opens = {
-        key: times.may_nudge_from(person.preferences, now, outbox.sides.of(person, task.project))
+        key: times.may_nudge_from(person.preferences, now, sides.of(person, task.project))
         for key, task, _ in notices
     }
     told = await outbox.database.read(partial(read_flags, person=person.id, prefix=FLAG))

@@ -8,6 +8,7 @@ import pytest
 from harness.common.errors import CoachError
 from harness.dates.coming_days import parse_coming_days, show_days
 from harness.people.preferences import from_image
+from harness.people.sides import Sides
 from harness.scheduler import times
 from harness.scheduler.destinations import side_destination
 from tests.harness.support import pushes_at, sets
@@ -83,12 +84,15 @@ async def nudged(chats, moment):
 
 
 async def test_each_side_is_nudged_on_its_own_surface_unless_one_was_chosen(apart, world):
-    work, home = apart
+    _, home = apart
     assert await nudged(apart, "2027-03-02T14:31") == [["Report"], ["Dentist"]]
 
     async def surfaces():
         person, outbox = await home.person(), world.app.coach.outbox
-        places = (side_destination(person, outbox, outbox.sides, s) for s in ("work", "home"))
+        places = (
+            side_destination(person, outbox, Sides(outbox.work_surface), s)
+            for s in ("work", "home")
+        )
         return [place.account.surface for place in places]
 
     assert await surfaces() == ["slack", "telegram"]
@@ -118,13 +122,32 @@ async def test_a_pause_elsewhere_is_for_everything_unless_a_side_is_named(apart)
 
 
 async def test_time_off_is_one_call_and_silences_work_but_not_home(apart, model):
-    work, home = apart
+    work, _ = apart
     model.will_call("change_setting", name="days-off", value="this week")
     model.will_say("Enjoy.")
     await work.says("I'm off this week")
     assert "Days off: Tue 2 Mar to Sun 7 Mar" in await work.says("/settings")
     assert await nudged(apart, "2027-03-02T14:31") == [[], ["Dentist"]]
     assert await pushes_at(work, "2027-03-03T08:00") == []
+
+
+async def test_a_deadline_warning_waits_only_for_its_own_sides_pause(apart):
+    work, home = apart
+    await sets(work, "pause until 13:00")
+    big = {"estimate": "PT20H", "due": "2027-03-03"}
+    await home.has(
+        {"description": "Audit", "project": "work", **big},
+        {"description": "Attic", "project": "home", **big},
+    )
+
+    def warned(user):
+        warnings = [m for m in user.chat if "no longer fit" in m]
+        return [name for name in ("Audit", "Attic") if any(name in m for m in warnings)]
+
+    await home.world.reaches("2027-03-02T12:00")
+    assert (warned(work), warned(home)) == ([], ["Attic"])
+    await home.world.reaches("2027-03-02T13:01")
+    assert (warned(work), warned(home)) == (["Audit"], ["Attic"])
 
 
 async def test_days_off_add_up_come_off_again_and_fall_away(me):
