@@ -23,7 +23,8 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 _NAME = re.compile(r'(?:^\{|,)"([^"\\,:]+)":')
 _PERIOD = re.compile(r"\d|sec|min|hour|hr|da[iy]|week|wk|fortn|senn|mo|mth|q|ann|y(ea)?r|^[dwmyh]$")
 """Loose, since Taskwarrior has many spellings. Its parser is the judge."""
-_STAMP = re.compile(r"[12]\d{7}T\d{6}Z")
+_STAMP = re.compile(r"(?:[12]\d{7}|999912(?:29|30))T\d{6}Z")
+"""Taskwarrior's `someday` is 30 December 9999, in the list's zone."""
 
 
 def _is_date(value: Any) -> bool:

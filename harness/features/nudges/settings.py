@@ -26,9 +26,10 @@ def _lead(text: str, _: Actor) -> timedelta:
 
 
 def _changes(text: str, _: Actor) -> str:
-    if text.lower() not in ("all", "important", "off"):
+    word = "off" if text.lower() in ("none", "no", "never") else text.lower()
+    if word not in ("all", "important", "off"):
         raise CoachError("Changes can be all, important or off.")
-    return text.lower()
+    return word
 
 
 def _cap(text: str, _: Actor) -> int:

@@ -54,7 +54,8 @@ async def test_a_range_is_an_appointment_and_a_move_keeps_it_one(user, world):
 
 
 async def test_someday_hides_a_task_as_taskwarrior_does(user):
-    await user.says("/add Learn Greek wait:someday")
+    assert "someday" in await user.says("/add Learn Greek wait:someday")
+    assert "Greek" not in await user.says("/tasks")
     assert (await by_title(user))["Learn Greek"]["wait"].startswith("9999")
 
 
