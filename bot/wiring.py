@@ -40,7 +40,9 @@ from harness.features.clock.feature import clock_feature
 from harness.features.conversation.feature import conversation_feature
 from harness.features.memory.feature import memory_feature
 from harness.features.nudges.feature import nudges_feature
+from harness.features.plan import plans
 from harness.features.plan.feature import plan_feature, redraw_plans
+from harness.features.plan.morning import Morning
 from harness.features.plan.planner import Planner
 from harness.features.reminders.feature import reminders_feature
 from harness.features.repeats.feature import repeats_feature
@@ -107,13 +109,15 @@ def build_weeks(home: Home, fetching: Background) -> Weeks:
     settings, database = home.settings, home.database
     allow_private = settings.coach_private_feeds
     calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
-    return Weeks(
+    weeks = Weeks(
         database,
         TaskReader(home.lists),
         calendars,
         Learning(database, FinishedTasks(home.lists)),
         Sides(WORK_CHAT),
     )
+    weeks.choices.append(plans.choices)
+    return weeks
 
 
 def build_calendar_links(home: Home) -> Links:
@@ -143,12 +147,12 @@ def build_coach(
     writer = PushWriter(agent, tasks)
     fetching = Background()
     weeks = build_weeks(home, fetching)
-    calendars = weeks.calendars
+    calendars, planner = weeks.calendars, Planner(tasks, weeks)
 
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
         work_log_feature(),
-        plan_feature(features, Planner(tasks, outbox, calendars, writer)),
+        plan_feature(features, planner, Morning(planner, outbox, writer)),
         week_feature(weeks, tasks, outbox),
         calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),

@@ -1,4 +1,4 @@
-"""The day's plan: `/today`, the morning push, and the model's part in both."""
+"""The day's plan: `/today`, `/tomorrow`, the morning push, and the model's part in them."""
 
 import asyncio
 from datetime import date, time, timedelta
@@ -7,10 +7,11 @@ from functools import partial
 from pydantic import Field
 from sqlalchemy import Connection, delete
 
-from harness.agent.context.markup import element
-from harness.common.errors import CoachError
+from harness.agent.context.markup import data, element
 from harness.common.ids import TaskId
+from harness.common.words import day_of
 from harness.dates.setting_values import or_off, show_time
+from harness.dates.stored import parse_iso
 from harness.dates.times import parse_time_of_day
 from harness.dispatch.feature import (
     Command,
@@ -26,23 +27,33 @@ from harness.dispatch.feature import (
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import Request, Result, Toast
 from harness.dispatch.tools import Arguments, Tool, Toolbox
-from harness.features.plan import plans, ranking
+from harness.features.plan import plans
+from harness.features.plan.day import has_hours_left
 from harness.features.plan.forgetting import erase_from_plans
+from harness.features.plan.morning import HOME_MORNING, MORNING, Morning
 from harness.features.plan.planner import Planner
 from harness.features.plan.tables import plans as table
 from harness.features.plan.view import ACCEPT, DROP, PLAN_BUTTONS, PLAN_VIEW, SWAP
+from harness.features.week.hours import is_working_day
+from harness.features.week.inputs import STEP
+from harness.features.week.model import to_minute
+from harness.features.week.tools import CONTEXT_MAX_AGE
 from harness.inbox.lanes import Lanes
 from harness.messages.reply import Reply
 from harness.people.person import Actor, Person
 from harness.people.preferences import Preferences, core_preference
+from harness.people.sides import SIDES, Side
 from harness.scheduler.pushes import slots
+from harness.scheduler.times import DAY
 from harness.tasks.fields import StringList
 from harness.tasks.tasklist import TaskList
 
 OTHER_DAY = "That plan is for another day. /today shows today's."
 PLANS_KEPT = timedelta(days=90)
 POSTED_WITHIN_SECONDS = 3
-MORNING = Setting(
+FIRST_FETCH_SECONDS = 0.4
+"""Enough for a quick feed, whose plan then needs no redraw."""
+SETTING = Setting(
     "morning",
     core_preference("morning"),
     "Morning plan",
@@ -56,23 +67,32 @@ MORNING = Setting(
 class SavePlan(Arguments):
     uuids: StringList
     reasons: StringList = Field([], description="a few words for each")
+    day: str = Field("", description="today if absent")
 
 
-def plan_feature(features: Registry, planner: Planner) -> Feature:
-    async def today(request: Request, _: str) -> Reply:
-        return await _view(planner, request.actor)
+def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feature:
+    async def show(ahead: timedelta, request: Request, _: str) -> Reply:
+        actor = request.actor
+        await planner.weeks.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
+        return await planner.draw(actor, actor.now.date() + ahead, planner.side_on(actor))
 
     async def save(box: Toolbox, asked: SavePlan) -> str:
-        is_asked_for = box.sent_at is not None
-        return await planner.save(box.actor, asked.uuids, asked.reasons, is_asked_for=is_asked_for)
+        actor, is_asked_for = box.actor, box.sent_at is not None
+        day = day_of(parse_iso(asked.day, actor.person.zone) if asked.day else actor.now, actor.now)
+        return data(
+            await planner.save(actor, day, asked.uuids, asked.reasons, is_asked_for=is_asked_for)
+        )
 
-    description = "Record today's plan, in order."
+    description = "Record a day's plan, in order."
     return Feature(
-        commands=[Command("today", today, "Today's plan", tells_model=True)],
+        commands=[
+            Command("today", partial(show, timedelta()), "Today's plan", tells_model=True),
+            Command("tomorrow", partial(show, DAY), "Tomorrow's plan", tells_model=True),
+        ],
         actions=[
             on(SWAP, partial(_take_out, planner, swap=True)),
             on(DROP, partial(_take_out, planner, swap=False)),
-            on(ACCEPT, partial(_accept, features)),
+            on(ACCEPT, partial(_accept, features, planner)),
         ],
         views=[View(PLAN_VIEW.name, partial(_view, planner), on_tap=_touch)],
         button_sets=[PLAN_BUTTONS],
@@ -82,17 +102,26 @@ def plan_feature(features: Registry, planner: Planner) -> Feature:
             )
         ],
         undo=[Undoer("plan", plans.undo, PLAN_VIEW.name)],
-        settings=[MORNING],
+        settings=[SETTING],
         context=[partial(_context, planner)],
-        pushes=[DailyPush("morning", _morning_time, planner.push, latest=time(12))],
-        on_tasks_changed=[plans.clear_stuck_task],
+        pushes=[
+            DailyPush(MORNING, _morning_time, morning.push_work, latest=time(12), side="work"),
+            DailyPush(
+                HOME_MORNING,
+                lambda preferences, _: preferences.morning,
+                morning.push_home,
+                latest=time(12),
+                side="home",
+            ),
+        ],
+        on_tasks_changed=[plans.clear_stuck_task, plans.follow_new_starts],
         erase=[erase_from_plans],
         expired=[lambda now: delete(table).where(table.c.day < (now - PLANS_KEPT).date())],
     )
 
 
 async def redraw_plans(redrawer: Redrawer, lanes: Lanes, person: Person) -> None:
-    """Called when a calendar's new snapshot changes today's agenda."""
+    """Called when a calendar's new snapshot changes a coming day's agenda."""
     # A command may have drawn a plan without the snapshot, and not yet have posted it.
     answering = lanes.workers_of(person.id)
     await redrawer.redraw_views(person, PLAN_VIEW.name)
@@ -102,49 +131,64 @@ async def redraw_plans(redrawer: Redrawer, lanes: Lanes, person: Person) -> None
 
 
 def _morning_time(preferences: Preferences, day: date) -> time | None:
-    return preferences.morning if day.weekday() in preferences.days else None
+    return preferences.morning if is_working_day(preferences, day) else None
 
 
-def _touch(db: Connection, actor: Actor, day: str = "") -> None:
-    if day:
-        plans.touch(db, actor.person_id, date.fromisoformat(day))
+def _which(actor: Actor, day: str = "", side: str = "") -> tuple[date, Side | None]:
+    """From the arguments of a plan's view."""
+    named = next((each for each in SIDES if each == side), None)
+    return date.fromisoformat(day) if day else actor.now.date(), named
+
+
+def _touch(db: Connection, actor: Actor, *args: str) -> None:
+    plans.touch(db, actor.person_id, *_which(actor, *args))
 
 
 async def _context(planner: Planner, actor: Actor, tasks: TaskList) -> ContextPart:
-    plan, agenda = await planner.stored(actor), await planner.calendars.cached_agenda(actor)
-    if not (plan or agenda):
-        return ContextPart()
-    to_do = [uuid for uuid in plan.uuids if uuid in tasks.tasks] if plan else []
-    free = ranking.time_left(agenda, actor.person.preferences, actor.now)
-    minutes = {}
-    if free is not None and not (agenda and agenda.fault and not agenda.meetings):
-        minutes["free-minutes-left-today"] = free // timedelta(minutes=1)
-    return ContextPart([element("plan", " ".join(map(tasks.short, to_do)), **minutes)], to_do)
+    today, weeks = actor.now.date(), planner.weeks
+    stored = await weeks.database.read(
+        partial(plans.between, person=actor.person_id, first=today, last=today + DAY)
+    )
+    to_do = {plan.day: [uuid for uuid in plan.uuids if uuid in tasks.tasks] for plan in stored}
+    week = await weeks.of(actor, max_age=CONTEXT_MAX_AGE)
+    agenda, minutes, elements = week.days[0].agenda, {}, []
+    if has_hours_left(actor, today, "work") and not (
+        agenda and agenda.fault and not agenda.meetings
+    ):
+        # The week may have been worked out a while ago.
+        spans, now = week.problem.free["work"][0].spans, to_minute(actor.now)
+        free = sum(max(0, end - max(start, now)) for start, end in spans)
+        minutes["free-minutes-left-today"] = free - free % STEP
+    if today in to_do or agenda:
+        elements.append(
+            element("plan", " ".join(map(tasks.short, to_do.get(today, []))), **minutes)
+        )
+    if tomorrows := to_do.get(today + DAY):
+        elements.append(element("plan-for-tomorrow", " ".join(map(tasks.short, tomorrows))))
+    return ContextPart(elements, [uuid for uuids in to_do.values() for uuid in uuids])
 
 
-async def _view(planner: Planner, actor: Actor, day: str = "") -> Reply:
-    plan = await (planner.current(actor, date.fromisoformat(day)) if day else planner.today(actor))
-    if plan is None:
-        raise CoachError("That plan is no longer kept.", remedy="/today shows today's.")
-    return await planner.draw(actor, plan)
+async def _view(planner: Planner, actor: Actor, *args: str) -> Reply:
+    day, side = _which(actor, *args)
+    is_split = planner.weeks.sides.is_split(actor.person)
+    return await planner.draw(actor, day, planner.side_on(actor) or (side if is_split else None))
 
 
 async def _take_out(planner: Planner, request: Request, uuid: TaskId, *, swap: bool) -> Result:
     view = request.card.reply.view if request.card else None
-    if view and view.args[:1] != (str(request.actor.now.date()),):
+    day, side = _which(request.actor, *(view.args if view else ()))
+    if day < request.actor.now.date():
         return Toast(OTHER_DAY)
-    await planner.drop(request.actor, uuid, swap=swap)
+    await planner.drop(request.actor, day, side, uuid, swap=swap)
     return None
 
 
-async def _accept(features: Registry, request: Request, day: str) -> Result:
-    now = request.actor.now
-    if day != str(now.date()):
+async def _accept(features: Registry, planner: Planner, request: Request, *args: str) -> Result:
+    actor, now = request.actor, request.actor.now
+    day, side = _which(actor, *args)
+    if day < now.date():
         return Toast(OTHER_DAY)
-    await request.write(lambda db, who: plans.touch(db, who.person_id, now.date(), accept=True))
-    to_come = [
-        slot.push.name
-        for slot in slots(features.pushes, request.actor.person, now)
-        if slot.opens > now
-    ]
-    return Toast("Good. I'll check in this evening." if "evening" in to_come else "Good.")
+    await planner.accept(actor, day, side)
+    to_come = [s.push.name for s in slots(features.pushes, actor.person, now) if s.opens > now]
+    will_review = day == now.date() and side != "home" and "evening" in to_come
+    return Toast("Good. I'll check in this evening." if will_review else "Good.")

@@ -1,182 +1,229 @@
-"""Making and changing the day's plan."""
+"""Making and changing a day's plan."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
 
 from sqlalchemy import Connection
 
-from harness.agent.push_writer import PushWriter
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.common.words import one_line
-from harness.dispatch.feature import OnSent
-from harness.features.calendar.agenda import Calendars
-from harness.features.nudges import triggers
-from harness.features.plan import plans, ranking
+from harness.common.words import clip, count, full_date, one_line, relative
+from harness.features.plan import plans
+from harness.features.plan.day import MAX_ITEMS, ScheduledDay
 from harness.features.plan.plans import Item, Plan
-from harness.features.plan.view import also_today, draw_plan
+from harness.features.plan.view import (
+    draw_past_plan,
+    draw_plan,
+    planned_tasks,
+    shortfall_in_words,
+    time_in_words,
+)
+from harness.features.week import accepted, keeping
+from harness.features.week.model import Block, from_minute
+from harness.features.week.weeks import Weeks
 from harness.features.work_log import work_log
 from harness.messages.reply import Reply
-from harness.outbox.cards import Post
-from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
-from harness.scheduler.destinations import destinations
+from harness.people.sides import Side
 from harness.tasks.describe import title
 from harness.tasks.reader import TaskReader
-
-FIRST_FETCH_SECONDS = 0.4
-"""Enough for a quick feed, whose plan then needs no redraw."""
-PUSH_WAITS_SECONDS = 10
-MORNING_BRIEF = (
-    "It is time for this person's morning plan. Choose three to five tasks that fit the day, in "
-    "order, and call save_plan with a short reason for each. The list is shown for you, so then "
-    "write only a greeting of a sentence or two that names what matters most."
-)
+from harness.tasks.task import Task
 
 
 class Planner:
-    def __init__(
-        self, reader: TaskReader, outbox: Outbox, calendars: Calendars, writer: PushWriter
-    ) -> None:
-        self._writer = writer
+    def __init__(self, reader: TaskReader, weeks: Weeks) -> None:
         self._reader = reader
-        self._outbox = outbox
-        self._database = outbox.database
-        self.calendars = calendars
+        self._database = weeks.database
+        self.weeks = weeks
 
-    async def stored(self, actor: Actor, day: date | None = None) -> Plan | None:
-        load = partial(plans.load, person=actor.person_id, day=day or actor.now.date())
-        return await self._database.read(load)
+    def side_on(self, actor: Actor) -> Side | None:
+        """The one side that the surface shows, if it does not show both."""
+        sides = self.weeks.sides
+        is_at_work = sides.is_split(actor.person) and actor.surface == sides.work_surface
+        return "work" if is_at_work else None
 
-    async def today(self, actor: Actor) -> Plan:
-        await self.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
-        return await self._ranked(actor)
+    async def stored(self, actor: Actor, day: date) -> Plan | None:
+        return await self._database.read(partial(plans.load, person=actor.person_id, day=day))
 
-    async def current(self, actor: Actor, day: date) -> Plan | None:
-        """As stored, unless it is not yet fixed and the meetings have changed under it."""
-        plan = await self.stored(actor, day)
-        is_open = plan and not plan.is_fixed and day == actor.now.date()
-        if plan and is_open and plan.agenda != await self.calendars.cached_agenda(actor):
-            return await self._ranked(actor)
-        return plan
+    async def scheduled(self, actor: Actor, day: date, side: Side | None) -> ScheduledDay:
+        week, tasks = await self.weeks.of(actor), await self._reader.list(actor)
+        if (found := week.day(day)) is None:
+            raise CoachError(f"I plan from today to {full_date(week.days[-1].date, actor.now)}.")
+        return ScheduledDay.of(actor, self.weeks.sides, side, tasks, week, found)
 
-    async def _ranked(self, actor: Actor) -> Plan:
-        """Ranked afresh until it is fixed, and again if none of it can be seen from here."""
-        now, tasks = actor.now, await self._reader.list(actor)
-        agenda = await self.calendars.cached_agenda(actor)
-        visible = await self._visible_uuids(actor, await self.stored(actor))
-        free = ranking.time_left(agenda, actor.person.preferences, now)
-        ranked = ranking.candidates(tasks, now)
+    async def current(self, on: ScheduledDay) -> Plan:
+        """It follows the schedule until it is fixed, and again if none of it can be seen here."""
+        person, day = on.actor.person_id, on.day.date
+        before = await self.stored(on.actor, day) or Plan(day)
+        seen = {task.uuid: task for task in await self.planned(before, on)}
+        proposed = on.proposed(before.dropped)
+        is_seen = bool(seen) or any(task.uuid in before.dropped for task in on.open)
 
         def refresh(db: Connection) -> Plan:
-            plan = plans.load(db, actor.person_id, now.date()) or Plan(now.date())
-            if not (plan.is_fixed and visible):
-                picked = ranking.choose(
-                    [t for t in ranked if t.uuid not in plan.dropped], free, now
-                )
-                kept = [item for item in plan.items if item.uuid not in tasks.tasks]
-                plan = replace(plan, items=(*(Item(task.uuid) for task in picked), *kept))
-            often = work_log.often_postponed(db, actor.person_id)
-            nameable = (u for u in often if u in tasks.tasks and u not in tasks.blocked)
-            stuck = plan.stuck or next(nameable, None)
-            return plans.store(db, actor.person_id, replace(plan, agenda=agenda, stuck=stuck))
+            plan = plans.load(db, person, day) or Plan(day)
+            if plan != before:
+                return plan
+
+            def is_draft(task: Task) -> bool:
+                return not (is_seen and plan.is_fixed_for(on.side_of(task)))
+
+            stale = {u for u, task in seen.items() if is_draft(task) and task.status != "completed"}
+            kept = [item for item in plan.items if item.uuid not in stale]
+            items = (*kept, *(_item(t, on) for t in proposed if is_draft(t)))
+            nameable = {task.uuid for task in on.open} - on.tasks.blocked
+            often = (uuid for uuid in work_log.often_postponed(db, person) if uuid in nameable)
+            new = replace(plan, items=items, stuck=plan.stuck or next(often, None))
+            return plan if new == plan else plans.store(db, person, new)
 
         return await self._database.write(refresh)
 
-    async def draw(self, actor: Actor, plan: Plan) -> Reply:
-        found = await self._reader.look_up(actor, plan.uuids)
-        tasks = await self._reader.list(actor)
-        return draw_plan(
-            replace(plan, agenda=await self.calendars.cached_agenda(actor)), found, tasks, actor
+    async def planned(self, plan: Plan, on: ScheduledDay) -> list[Task]:
+        found = await self._reader.look_up(on.actor, plan.uuids)
+        return list(filter(on.shows, planned_tasks(plan, found)))
+
+    async def draw(self, actor: Actor, day: date, side: Side | None) -> Reply:
+        if day >= actor.now.date():
+            on = await self.scheduled(actor, day, side)
+            plan = await self.current(on)
+            return draw_plan(plan, await self.planned(plan, on), on)
+        if (past := await self.stored(actor, day)) is None:
+            raise CoachError("That plan is no longer kept.", remedy="/today shows today's.")
+        found = await self._reader.look_up(
+            actor, [i.uuid for i in past.items if side in (None, i.side)]
         )
+        tasks = await self._reader.list(actor)
+        return draw_past_plan(past, planned_tasks(past, found), tasks, actor, side)
+
+    async def in_words(self, plan: Plan, on: ScheduledDay) -> str:
+        """For the model, which is to work out no time itself."""
+        listed = [task for task in await self.planned(plan, on) if task.is_open]
+        listed += [slot.task for slot in on.appointments if slot.task.uuid not in plan.uuids]
+        lines = [
+            f"{on.tasks.short(task.uuid)} {clip(title(task), 50)}: "
+            + (time_in_words(task, on) or "any time")
+            for task in listed
+        ]
+        return "\n".join(filter(None, [*lines, shortfall_in_words(on)]))
 
     async def save(
-        self, actor: Actor, names: Sequence[str], reasons: Sequence[str], *, is_asked_for: bool
+        self,
+        actor: Actor,
+        day: date,
+        names: Sequence[str],
+        reasons: Sequence[str],
+        *,
+        is_asked_for: bool,
     ) -> str:
         """The model's choice. Returns what to tell it."""
-        now, tasks = actor.now, await self._reader.list(actor)
+        side = self.side_on(actor)
+        if not is_asked_for:
+            if day != actor.now.date():
+                raise CoachError("Only today can be planned now.")
+            side = "work" if self.weeks.sides.is_split(actor.person) else None
+        on = await self.scheduled(actor, day, side)
         found = await self._reader.require(actor, names)
         reason_of = dict(zip(names, reasons, strict=False))
-        picked = {
-            task.uuid: Item(task.uuid, one_line(reason_of.get(name, ""), 160))
-            for name in names
-            if (task := found[name]).status == "completed" or ranking.can_be_done(task, tasks, now)
-        }
-        if not 0 < len(picked) <= ranking.MAX_ITEMS:
+        picked: dict[TaskId, Item] = {}
+        for name in names:
+            task, reason = found[name], one_line(reason_of.get(name, ""), 160)
+            if on.shows(task) and (task.status == "completed" or on.can_be_done(task, picked)):
+                picked[task.uuid] = _item(task, on, reason)
+        if not 0 < len(picked) <= MAX_ITEMS:
             raise CoachError(
-                f"A plan needs 1 to {ranking.MAX_ITEMS} tasks that are not blocked or waiting."
+                f"A plan needs 1 to {MAX_ITEMS} tasks that are not blocked or waiting."
             )
-        old = await self.stored(actor) or Plan(now.date())
-        visible = await self._visible_uuids(actor, old)
-        out_of_scope = [Item(item.uuid) for item in old.items if item.uuid not in visible]
-        items = (*picked.values(), *out_of_scope)
-        new = replace(old, items=items, written_on=actor.surface, intro=(), is_fixed=True)
+        old = await self.stored(actor, day) or Plan(day)
+        seen = await self.planned(old, on)
+        replaced = {task.uuid for task in seen if task.status != "completed"}
+        kept = [
+            replace(item, reason="")
+            for item in old.items
+            if item.uuid not in replaced and item.uuid not in picked
+        ]
+        new = replace(
+            old.fixed(side),
+            items=(*kept, *picked.values()),
+            dropped=tuple(uuid for uuid in old.dropped if uuid not in picked),
+            written_on=actor.surface,
+            intro=(),
+        )
         listed = "; ".join(dict.fromkeys(title(t) for t in found.values() if t.uuid in picked))
-        if is_asked_for:
-            summary = f"Today's plan: {listed}"
-            await self._database.write(lambda db: plans.change(db, actor, old, new, summary))
-        else:
-            await self._database.write(partial(plans.store, person=actor.person_id, plan=new))
-        left_out = [name for name in names if found[name].uuid not in picked]
-        return "Saved." + (f" Left out as blocked or waiting: {left_out}" if left_out else "")
+        is_today = day == actor.now.date()
+        name = "Today's plan" if is_today else f"Plan for {full_date(day, actor.now)}"
 
-    async def drop(self, actor: Actor, uuid: TaskId, *, swap: bool) -> None:
-        """Takes a task out of today's plan. Swapping puts the next best in its place."""
-        plan, tasks = await self.stored(actor), await self._reader.list(actor)
-        if plan is None or uuid not in plan.uuids or uuid not in tasks.tasks:
-            raise CoachError("That task is no longer open in today's plan.")
-        others = ranking.candidates(tasks, actor.now, {*plan.uuids, *plan.dropped}) if swap else []
+        def write(db: Connection) -> None:
+            if is_asked_for:
+                plans.change(db, actor, old, new, f"{name}: {listed}")
+                _release(db, actor, day, replaced - picked.keys())
+            else:
+                plans.store(db, actor.person_id, new)
+
+        await self._database.write(write)
+        left_out = [name for name in names if found[name].uuid not in picked]
+        times = await self.in_words(new, await self.scheduled(actor, day, side))
+        return f"Saved.\n{times}" + (
+            f"\nLeft out as blocked or waiting: {left_out}" if left_out else ""
+        )
+
+    async def drop(
+        self, actor: Actor, day: date, side: Side | None, uuid: TaskId, *, swap: bool
+    ) -> None:
+        """Takes a task out of the plan. Swapping puts the next best of its side in its place."""
+        plan, on = await self.stored(actor, day), await self.scheduled(actor, day, side)
+        word = relative(day, actor.now)
+        if plan is None or uuid not in plan.uuids or uuid not in on.tasks.tasks:
+            raise CoachError(f"That task is no longer open in {word}'s plan.")
+        task = on.tasks.tasks[uuid]
+        others = on.next_best({*plan.uuids, *plan.dropped}) if swap else []
+        others = [other for other in others if on.side_of(other) == on.side_of(task)][:1]
         if swap and not others:
             raise CoachError("There is no other task to swap in.")
-        index = plan.uuids.index(uuid)
-        items = (*plan.items[:index], *(Item(t.uuid) for t in others[:1]), *plan.items[index + 1 :])
-        new = replace(plan, items=items, dropped=(*plan.dropped, uuid))
+        index, added = plan.uuids.index(uuid), (_item(t, on) for t in others)
+        items = (*plan.items[:index], *added, *plan.items[index + 1 :])
+        new = replace(plan.fixed(side), items=items, dropped=(*plan.dropped, uuid))
         instead = f" · In its place: {title(others[0])}" if others else ""
-        summary = f"Not today: {title(tasks.tasks[uuid])}{instead}"
-        await self._database.write(lambda db: plans.change(db, actor, plan, new, summary))
 
-    async def push(self, actor: Actor, on_sent: OnSent) -> bool:
-        """To the best surface that has anything to do. False if none has."""
-        for destination in destinations(actor.person, self._outbox):
-            there = replace(actor, surface=destination.account.surface)
-            tasks = await self._reader.list(there)
-            if ranking.candidates(tasks, actor.now):
-                break
-        else:
-            return False
-        await self.calendars.wait(actor, PUSH_WAITS_SECONDS, for_fresh=True)
-        plan, intro = await self._ranked(there), None
-        if not plan.is_touched:
-            intro = await self._writer.write(there, MORNING_BRIEF)
-            plan = await self._ranked(there)
-        is_the_models = intro is not None and plan.written_on == there.surface
-        plan = replace(plan, is_fixed=True, intro=intro if intro and is_the_models else plan.intro)
-        drawn = await self.draw(there, plan)
-        now, person = actor.now, actor.person
-        shown = [task for chip in drawn.chips() if (task := tasks.tasks.get(chip.uuid))]
-        # Tasks behind "and N more" count as shown too.
-        shown += [task for listed in also_today(plan, tasks, now).values() for task in listed]
-        moments = triggers.timed(shown, person.preferences, now)
-        covered = [m for m in moments if m.at <= now and m.kind not in ("soon", "running")]
-        # A blocked task cannot be started, and gets its own nudge once it is unblocked.
-        blocked = triggers.timed((tasks.tasks[u] for u in tasks.blocked), person.preferences, now)
-        covered += [m for m in blocked if m.at <= now and m.kind == "scheduled"]
+        def write(db: Connection) -> None:
+            plans.change(db, actor, plan, new, f"Not {word}: {title(task)}{instead}")
+            _release(db, actor, day, {uuid})
 
-        def record_sent(db: Connection) -> None:
-            plans.store(db, person.id, plan)
-            triggers.mark_told(db, person.id, covered, now)
-            if plan.stuck:
-                work_log.clear_postponements(db, person.id, plan.stuck)
-            on_sent(db)
+        await self._database.write(write)
 
-        post = Post(person.id, f"morning:{plan.day}", destination, drawn, "push", tell_model=True)
-        await self._outbox.post(post, along_with=record_sent)
-        if plan.agenda != await self.calendars.cached_agenda(actor):
-            await self.calendars.announce(person)
-        return True
+    async def accept(self, actor: Actor, day: date, side: Side | None) -> None:
+        """Keeps the blocks that the plan's tasks have on that day."""
+        plan, on = await self.stored(actor, day), await self.scheduled(actor, day, side)
+        if plan is None or plan.is_accepted_for(side):
+            return
+        slots = [s for s in on.day.slots if s.task.uuid in plan.uuids and not s.is_pinned]
+        uuids = {slot.task.uuid for slot in slots}
 
-    async def _visible_uuids(self, actor: Actor, plan: Plan | None) -> set[str]:
-        """The plan's tasks that can be seen from here."""
-        return set(await self._reader.look_up(actor, plan.uuids)) if plan else set()
+        def is_replaced(block: Block) -> bool:
+            return block.uuid in uuids and not block.is_pinned and _is_on(block, day, actor)
+
+        def write(db: Connection) -> None:
+            plans.change(db, actor, plan, plan.accepted(side), "Plan accepted")
+            if slots:
+                summary = f"Kept {count(len(slots), 'block')}"
+                keeping.change(db, actor, is_replaced, [slot.block for slot in slots], summary)
+
+        await self._database.write(write)
+
+
+def _item(task: Task, on: ScheduledDay, reason: str = "") -> Item:
+    return Item(task.uuid, reason, on.side_of(task), plans.is_timed_on(task, on.day.date, on.now))
+
+
+def _is_on(block: Block, day: date, actor: Actor) -> bool:
+    return from_minute(block.start, actor.person.zone).date() == day
+
+
+def _release(db: Connection, actor: Actor, day: date, uuids: Collection[TaskId]) -> None:
+    """A task that leaves a plan gives up the blocks that were kept for it on that day."""
+
+    def is_released(block: Block) -> bool:
+        return block.uuid in uuids and _is_on(block, day, actor)
+
+    if number := sum(map(is_released, accepted.load(db, actor.person_id, actor.now))):
+        keeping.change(db, actor, is_released, (), f"Freed {count(number, 'block')}")

@@ -1,37 +1,40 @@
-"""The day's plan, drawn from the tasks as they are now."""
+"""The day's plan, drawn from the tasks and the schedule as they are now."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime, time
 
 from harness.common.ids import TaskId
-from harness.common.words import count, day_of, duration, full_date
-from harness.dates.stored import end_of
+from harness.common.words import clip, count, day_of, full_date, relative
 from harness.features.calendar.agenda import Agenda
-from harness.features.calendar.snapshot import free_time
-from harness.features.plan import ranking
+from harness.features.plan.day import ScheduledDay
 from harness.features.plan.plans import Plan
 from harness.features.tasks.buttons import STUCK_BUTTONS
 from harness.features.tasks.views import LIST
+from harness.features.week.model import MIN_PIECE
+from harness.features.week.words import (
+    length_in_words,
+    load_in_words,
+    minutes_in_words,
+    span_in_words,
+)
 from harness.messages.navigation import show_button
 from harness.messages.reply import ActionType, Chip, Choices, Part, Reply, Span, reply, text
 from harness.people.person import Actor
-from harness.tasks.cards import (
-    LIST_BUTTONS,
-    ButtonSet,
-    done_button,
-    start_or_stop_button,
-    task_card,
-)
-from harness.tasks.describe import chip_of
+from harness.people.sides import Side
+from harness.scheduler.times import DAY
+from harness.tasks.cards import ButtonSet, done_button, start_or_stop_button, task_card
+from harness.tasks.describe import chip_of, title
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 MAX_ALSO = 10
 MAX_DOUBTS = 3
-JUST_MISSED = timedelta(hours=24)
-PLAN_VIEW = ActionType[str]("plan")
-ACCEPT = ActionType[str]("plan_accept")
+MAX_MEETINGS_IN_LINE = 4
+EVENING = time(17)
+PLAN_VIEW = ActionType[*tuple[str, ...]]("plan")
+ACCEPT = ActionType[*tuple[str, ...]]("plan_accept")
+"""Both take the day, then the side if the plan is of only one."""
 SWAP = ActionType[TaskId]("plan_swap")
 DROP = ActionType[TaskId]("plan_drop")
 PLAN_BUTTONS = ButtonSet(
@@ -45,51 +48,186 @@ PLAN_BUTTONS = ButtonSet(
 )
 
 
-def draw_plan(plan: Plan, found: Mapping[str, Task], tasks: TaskList, actor: Actor) -> Reply:
-    now = actor.now
-    view = PLAN_VIEW(str(plan.day))
-    planned = [found[uuid] for uuid in plan.uuids if uuid in found]
-    if not planned and plan.dropped:
-        return reply("Nothing is left in today's plan. /today picks from the rest.", view=view)
-    if not planned:
-        hint = (
-            "Everything open is blocked, waiting or for later."
-            if tasks.open
-            else "Add a task with /add."
-        )
-        return reply(f"Nothing to do today. {hint}", view=view)
-    is_today = plan.day == now.date()
-    has_words = not actor.scope.is_scoped or plan.written_on == actor.surface
-    reasons = {item.uuid: item.reason for item in plan.items if has_words}
-    heading = f"Plan for {full_date(plan.day, now)}{_progress(planned)}"
-    parts: list[Part] = [text(heading, style="heading"), *(plan.intro if has_words else ())]
-    for number, task in enumerate(planned, 1):
-        reason = reasons.get(task.uuid) or ranking.reason_for(task, tasks, now)
-        if task.uuid in tasks.blocked:
-            reason = "It now waits for other tasks"
-        estimate = f" · {duration(task.estimate)}" if task.estimate else ""
-        buttons, note = (PLAN_BUTTONS, reason + estimate) if is_today else (LIST_BUTTONS, "")
-        parts.append(task_card(task, tasks, now, buttons, number=number, note=note))
-    if is_today:
-        to_do = [task for task in planned if task.is_open and not is_moved_on(task, plan, now)]
-        parts += _calendar_notes(plan.agenda or Agenda(), actor)
-        parts += _workload(plan, to_do, tasks, actor)
-        parts += _other_tasks(plan, tasks, now)
-        parts += stuck_card((plan.stuck and tasks.tasks.get(plan.stuck)) or None, tasks, now)
-        if not plan.is_accepted and any(task.is_open for task in planned):
-            accept = ACCEPT.button("Accept the plan", str(plan.day), style="primary")
-            parts.append(Choices((accept,)))
-    return reply(*parts, view=view)
+def draw_past_plan(
+    plan: Plan, planned: list[Task], tasks: TaskList, actor: Actor, side: Side | None
+) -> Reply:
+    cards = (task_card(task, tasks, actor.now, number=n) for n, task in enumerate(planned, 1))
+    view = PLAN_VIEW(str(plan.day), *filter(None, [side]))
+    return reply(*_heading(plan, planned, actor, side), *cards, view=view)
+
+
+def draw_plan(plan: Plan, planned: list[Task], on: ScheduledDay) -> Reply:
+    now, tasks, side = on.now, on.tasks, tuple(filter(None, [on.side]))
+    to_do = [task for task in planned if _is_to_do(task, plan, on)]
+    also = also_that_day(plan, on)
+    named = {*plan.uuids, *(slot.task.uuid for slot in on.appointments)}
+    named |= {task.uuid for listed in also.values() for task in listed}
+    stuck = next((task for task in on.open if task.uuid == plan.stuck), None)
+    is_empty = not (planned or on.appointments or any(also.values()))
+
+    parts = _heading(plan, planned, on.actor, on.side)
+    if is_empty:
+        parts.append(text(_why_empty(plan, on)))
+    parts += _timeline(plan, planned, on)
+    parts += _calendar_notes(on.day.agenda or Agenda(), on.actor)
+    parts += _load(to_do, on)
+    for heading, listed in also.items():
+        if listed:
+            more = f" and {len(listed) - MAX_ALSO} more" if len(listed) > MAX_ALSO else ""
+            parts.append(text(f"{heading}: ", *_chips(listed[:MAX_ALSO], on), more))
+    if extra := _next_if_time({*named, *plan.dropped, *([stuck.uuid] if stuck else [])}, to_do, on):
+        parts.append(text("If there is time: ", chip_of(extra, tasks, now)))
+        named.add(extra.uuid)
+    others = [task for task in on.open if task.uuid not in named and not task.is_waiting(now)]
+    if overdue := sum(task.is_overdue(now) for task in others):
+        line = text(f"{count(overdue, 'other task')} overdue.", style="aside")
+        parts.append(replace(line, buttons=(show_button("Show overdue", LIST("+OVERDUE", "0")),)))
+    parts += stuck_card(stuck, tasks, now)
+
+    buttons = []
+    if to_do and not plan.is_accepted_for(on.side):
+        buttons.append(ACCEPT.button("Accept the plan", str(plan.day), *side, style="primary"))
+    if on.is_today and on.open and (now.time() >= EVENING or not on.is_in_hours):
+        buttons.append(show_button("Tomorrow", PLAN_VIEW(str(plan.day + DAY), *side)))
+    choices = [Choices(tuple(buttons))] if buttons else []
+    return reply(*parts, *choices, view=PLAN_VIEW(str(plan.day), *side))
+
+
+def planned_tasks(plan: Plan, found: Mapping[str, Task]) -> list[Task]:
+    return [found[uuid] for uuid in plan.uuids if uuid in found]
 
 
 def is_moved_on(task: Task, plan: Plan, now: datetime) -> bool:
-    scheduled = task.when("scheduled")
-    return task.is_waiting(now) or bool(scheduled and day_of(scheduled, now) > plan.day)
+    dates = (task.when("scheduled"), task.when("wait"))
+    return any(when and day_of(when, now) > plan.day for when in dates)
 
 
-def _progress(planned: list[Task]) -> str:
+def also_that_day(plan: Plan, on: ScheduledDay) -> dict[str, list[Task]]:
+    """What the day brings that is not in the plan, by heading. These get no separate nudge."""
+    word = relative(plan.day, on.now)
+    headings = {"due": "Also due", "scheduled": "Also scheduled", "wait": "Back"}
+    routines = [task for task in on.routines if task.uuid not in plan.uuids]
+    found = {"Routines": routines, **{f"{heading} {word}": [] for heading in headings.values()}}
+    named = {*plan.uuids, *(t.uuid for t in routines), *(s.task.uuid for s in on.appointments)}
+    for task in on.open:
+        if task.uuid not in named and on.can_be_done(task):
+            for field, heading in headings.items():
+                if (when := task.when(field)) and day_of(when, on.now) == plan.day:
+                    if field == "due" or task.uuid not in plan.dropped:
+                        found[f"{heading} {word}"].append(task)
+                    break
+    return found
+
+
+def stuck_card(task: Task | None, tasks: TaskList, now: datetime) -> Iterator[Part]:
+    if task and task.uuid not in tasks.blocked:
+        yield task_card(
+            task, tasks, now, STUCK_BUTTONS, note="You have put this off three times or more."
+        )
+
+
+def time_in_words(task: Task, on: ScheduledDay) -> str:
+    """ "09:00–10:00, 11:00–12:00 · 2 h of 6 h"."""
+    slots, length = on.slots_of(task), on.week.lengths.get(task.uuid)
+    if length is None:
+        return ""
+    if not slots:
+        takes_blocks = any(work.uuid == task.uuid for work in on.week.problem.work)
+        if takes_blocks and on.has_hours_for(task):
+            return f"No room {relative(on.day.date, on.now)} · {length_in_words(length)}"
+        return "" if length.basis == "default" else length_in_words(length)
+    minutes = sum(slot.minutes for slot in slots)
+    share = f"{minutes_in_words(minutes)} of " if minutes < length.minutes else ""
+    spans = ", ".join(span_in_words(slot.start, slot.end) for slot in slots)
+    return f"{spans} · {share}{length_in_words(length)}"
+
+
+def _is_to_do(task: Task, plan: Plan, on: ScheduledDay) -> bool:
+    return task.is_open and (bool(on.slots_of(task)) or not is_moved_on(task, plan, on.now))
+
+
+def _has_words(plan: Plan, actor: Actor) -> bool:
+    return not actor.scope.is_scoped or plan.written_on == actor.surface
+
+
+def _heading(plan: Plan, planned: list[Task], actor: Actor, side: Side | None) -> list[Part]:
     done = sum(task.status == "completed" for task in planned)
-    return f" · {done} of {len(planned)} done" if done else ""
+    progress = f" · {done} of {len(planned)} done" if done else ""
+    where = " at home" if side == "home" else ""
+    heading = text(f"Plan for {full_date(plan.day, actor.now)}{where}{progress}", style="heading")
+    return [heading, *(plan.intro if _has_words(plan, actor) and side != "home" else ())]
+
+
+def _why_empty(plan: Plan, on: ScheduledDay) -> str:
+    word = relative(plan.day, on.now)
+    if not on.open:
+        return f"Nothing to do {word}. Add a task with /add."
+    if any(task.uuid in plan.dropped for task in on.open):
+        return f"Nothing is left in {word}'s plan."
+    if not any(map(on.can_be_done, on.open)):
+        return f"Nothing to do {word}. Everything open is blocked or waiting."
+    return f"Nothing is due {word}."
+
+
+def _timeline(plan: Plan, planned: list[Task], on: ScheduledDay) -> Iterator[Part]:
+    """The tasks, with a line between them for the meetings and appointments that fall there."""
+    now = on.now
+    fixed: list[tuple[datetime, datetime, str | Chip]] = [
+        (each.start, each.end, clip(each.title, 40)) for each in on.day.meetings if each.end > now
+    ]
+    fixed += (
+        (slot.start, slot.end, _name(slot.task, on))
+        for slot in on.appointments
+        if slot.task.uuid not in plan.uuids
+    )
+    fixed.sort(key=lambda each: each[0])
+
+    def line_until(moment: datetime | None) -> Iterator[Part]:
+        pieces: list[str | Chip] = []
+        meetings = 0
+        while fixed and (moment is None or fixed[0][0] < moment):
+            start, end, what = fixed.pop(0)
+            meetings += isinstance(what, str)
+            if meetings <= MAX_MEETINGS_IN_LINE or isinstance(what, Chip):
+                pieces += [" · ", f"{span_in_words(start, end)} ", what]
+        if meetings > MAX_MEETINGS_IN_LINE:
+            pieces.append(f" · {count(meetings - MAX_MEETINGS_IN_LINE, 'more meeting')}")
+        if pieces:
+            yield text(*pieces[1:])
+
+    reasons = {item.uuid: item.reason for item in plan.items if _has_words(plan, on.actor)}
+    for number, task in enumerate(planned, 1):
+        if slots := on.slots_of(task):
+            yield from line_until(slots[0].start)
+        notes = []
+        if _is_to_do(task, plan, on):
+            notes = [time_in_words(task, on), _reason(task, reasons.get(task.uuid, ""), on)]
+            if (short := on.week.short.get(task.uuid)) and not on.is_due(task):
+                notes.append(f"{minutes_in_words(short)} short of its deadline")
+        note = " · ".join(filter(None, notes))
+        yield task_card(task, on.tasks, now, PLAN_BUTTONS, number=number, note=note)
+    yield from line_until(None)
+
+
+def _name(task: Task, on: ScheduledDay) -> str | Chip:
+    if on.is_to_come(task):
+        return title(task)
+    return replace(chip_of(task, on.tasks, on.now), detail="")
+
+
+def _reason(task: Task, written: str, on: ScheduledDay) -> str:
+    """Only what the task's own line does not say."""
+    tasks, now = on.tasks, on.now
+    if task.uuid in tasks.blocked:
+        return "After the tasks that it waits for"
+    if written:
+        return written
+    if (work := tasks.ranking(now).holds_up.get(task.uuid)) and on.shows(work):
+        deadline = f", due {relative(day_of(work.due, now), now)}" if work.due else ""
+        return f"It holds up “{title(work)}”{deadline}"
+    if task.is_active:
+        return "Already under way"
+    return "High priority" if task.is_high_priority else ""
 
 
 def _calendar_notes(agenda: Agenda, actor: Actor) -> Iterator[Part]:
@@ -106,89 +244,45 @@ def _calendar_notes(agenda: Agenda, actor: Actor) -> Iterator[Part]:
         yield text(" ".join([*list(notes)[:MAX_DOUBTS], *more]), style="aside")
 
 
-def _workload(plan: Plan, to_do: list[Task], tasks: TaskList, actor: Actor) -> Iterator[Part]:
-    agenda, now = plan.agenda, actor.now
-    free = ranking.time_left(agenda, actor.person.preferences, actor.now)
-    # With no estimate and no calendar, any figure would be made up.
-    if free is None or not to_do or not (agenda or any(task.estimate for task in to_do)):
-        return
-    meetings = (
-        f" around {count(len(agenda.meetings), 'meeting')}" if agenda and agenda.meetings else ""
+def shortfall_in_words(on: ScheduledDay) -> str:
+    """Outside their hours, what is due is meant for the person's own time."""
+    week = on.week
+    late = [t for t in on.open if t.uuid in week.short and on.is_due(t) and on.has_hours_for(t)]
+    if not late:
+        return ""
+    times = [task.due for task in late if isinstance(task.due, datetime)]
+    when = relative(on.day.date, on.now)
+    if len(times) == len(late):
+        when = f"by {max(times).astimezone(on.now.tzinfo):%H:%M}"
+    is_guessed = any(week.lengths[task.uuid].basis == "default" for task in late)
+    minutes = minutes_in_words(sum(week.short[task.uuid] for task in late))
+    lead = "If my guesses hold, you are" if is_guessed else "You are"
+    return f"{lead} {minutes} short for what is due {when}."
+
+
+def _load(to_do: list[Task], on: ScheduledDay) -> Iterator[Part]:
+    if short := shortfall_in_words(on):
+        yield text(Span("Overfull. ", bold=True), short)
+    elif to_do and on.is_in_hours:
+        slots = tuple(slot for task in to_do for slot in on.slots_of(task))
+        load = load_in_words(replace(on.day, slots=slots, agenda=None))
+        yield text(f"{load[0].upper()}{load[1:]}.", style="aside")
+
+
+def _next_if_time(without: Collection[TaskId], to_do: list[Task], on: ScheduledDay) -> Task | None:
+    """With nothing else to do, it is offered even outside their hours."""
+    spare = dict(on.day.free)
+    for slot in on.day.slots:
+        if slot.task.uuid in without and not slot.is_appointment:
+            spare[slot.side] = spare.get(slot.side, 0) - slot.minutes
+    if to_do and shortfall_in_words(on):
+        return None
+    fitting = (
+        t for t in on.next_best(without) if spare.get(on.side_of(t), 0) >= MIN_PIECE or not to_do
     )
-    fit = f"About {duration(ranking.work_in(to_do))} of work, {duration(free)} free{meetings}."
-    pressing = [task for task in to_do if _is_pressing(task, now)]
-    movable = [task for task in to_do if task not in pressing]
-    moves = [task for task in ranking.overflow([*pressing, *movable], free) if task in movable]
-    short, by = _shortfall(pressing, agenda or Agenda(), free, actor)
-    advice: list[str | Chip] = []
-    if short:
-        advice += [f" You are {duration(short)} short for what is due{by}."]
-    if moves:
-        lead = " Other work has to wait: move " if short else " To make it fit, move "
-        advice += [lead, *_chips(moves, tasks, now)]
-    yield text(Span("Overfull. ", bold=True), fit, *advice) if advice else text(fit, style="aside")
+    return next(fitting, None)
 
 
-def _is_pressing(task: Task, now: datetime) -> bool:
-    """Due today or only just missed, so the plan never suggests moving it."""
-    if task.due is None or day_of(task.due, now) > now.date():
-        return False
-    return end_of(task.due, now.tzinfo) > now - JUST_MISSED
-
-
-def _shortfall(
-    pressing: list[Task], agenda: Agenda, free: timedelta, actor: Actor
-) -> tuple[timedelta, str]:
-    """The most time that is lacking before any of today's deadlines, and which one that is."""
-    now = actor.now
-    start, end = ranking.hours_left(actor.person.preferences, now)
-    timed = [(due, t) for t in pressing if isinstance(due := t.due, datetime) and start < due < end]
-    lacking = [
-        (
-            ranking.work_in(task for due, task in timed if due <= deadline)
-            - free_time(agenda.meetings, start, deadline),
-            f" by {deadline.astimezone(now.tzinfo):%H:%M}",
-        )
-        for deadline, _ in timed
-    ]
-    short, by = max([*lacking, (ranking.work_in(pressing) - free, "")], key=lambda each: each[0])
-    return (short + -short % timedelta(minutes=5), by) if short > timedelta() else (timedelta(), "")
-
-
-def also_today(plan: Plan, tasks: TaskList, now: datetime) -> dict[str, list[Task]]:
-    """What today brings that is not in the plan, by heading. These get no separate nudge."""
-    headings = {"due": "Also due today", "scheduled": "Also scheduled today", "wait": "Back today"}
-    found: dict[str, list[Task]] = {heading: [] for heading in headings.values()}
-    for task in tasks.ranked(now):
-        if task.uuid not in plan.uuids and ranking.can_be_done(task, tasks, now):
-            for field, heading in headings.items():
-                if (when := task.when(field)) and day_of(when, now) == now.date():
-                    if field == "due" or task.uuid not in plan.dropped:
-                        found[heading].append(task)
-                    break
-    return found
-
-
-def _other_tasks(plan: Plan, tasks: TaskList, now: datetime) -> Iterator[Part]:
-    named = set(plan.uuids)
-    for heading, listed in also_today(plan, tasks, now).items():
-        named |= {task.uuid for task in listed}
-        if listed:
-            more = f" and {len(listed) - MAX_ALSO} more" if len(listed) > MAX_ALSO else ""
-            yield text(f"{heading}: ", *_chips(listed[:MAX_ALSO], tasks, now), more)
-    others = [task for task in tasks.open if task.uuid not in named and not task.is_waiting(now)]
-    if overdue := sum(task.is_overdue(now) for task in others):
-        line = text(f"{count(overdue, 'other task')} overdue.", style="aside")
-        yield replace(line, buttons=(show_button("Show overdue", LIST("+OVERDUE", "0")),))
-
-
-def stuck_card(task: Task | None, tasks: TaskList, now: datetime) -> Iterator[Part]:
-    if task and task.uuid not in tasks.blocked:
-        yield task_card(
-            task, tasks, now, STUCK_BUTTONS, note="You have put this off three times or more."
-        )
-
-
-def _chips(listed: list[Task], tasks: TaskList, now: datetime) -> list[str | Chip]:
-    pieces: list[str | Chip] = [p for task in listed for p in (", ", chip_of(task, tasks, now))]
+def _chips(listed: list[Task], on: ScheduledDay) -> list[str | Chip]:
+    pieces: list[str | Chip] = [p for t in listed for p in (", ", chip_of(t, on.tasks, on.now))]
     return pieces[1:]

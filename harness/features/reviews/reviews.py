@@ -69,7 +69,8 @@ class Reviews:
                 work_log.often_postponed(db, actor.person_id),
             )
         )
-        found = await self._reader.look_up(actor, plan.uuids) if plan and plan.is_touched else {}
+        agreed = plan.fixed_uuids if plan and plan.is_touched else []
+        found = await self._reader.look_up(actor, agreed)
         if not (plan and found):
             return None
         return draw_evening(plan, found, await self._reader.list(actor), often, actor.now)

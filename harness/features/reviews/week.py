@@ -72,8 +72,8 @@ async def measure_week(actor: Actor, reader: TaskReader, database: Database) -> 
     planned = [
         (uuid, plan.day)
         for plan in week_plans
-        for uuid in plan.uuids
-        if plan.is_fixed and (uuid in tasks.tasks or uuid in ended)
+        for uuid in plan.fixed_uuids
+        if uuid in tasks.tasks or uuid in ended
     ]
     worked: dict[str, timedelta] = {}
     for stretch in stretches:

@@ -5,7 +5,7 @@ import pytest
 
 from bot.logs import configure_logs
 from harness.people import directory
-from tests.harness.support import WEDNESDAY, pushes_at, sets
+from tests.harness.support import WEDNESDAY, order, pushes_at, sets
 from tests.standins import eventually
 from tests.standins.feeds import SECRET, Feeds, feed
 
@@ -40,16 +40,16 @@ async def me(me):
 async def test_the_plan_fits_the_time_that_every_feed_leaves(me, model, feeds):
     await sets(me, f"calendar {feeds}/work")
     (plan,) = await pushes_at(me, WEDNESDAY)
-    assert "About 3 h of work, 4 h free around 1 meeting" in plan and "Rewrite" not in plan
+    assert order(plan, *(day := ["09:00–13:00 Café offsite", "13:00–15:00", "15:00–16:00"])) == day
+    assert "3 h planned, 1 h free." in plan
     assert 'free-minutes-left-today="240"' in model.requests[0].text
     assert "09:00-13:00 Café offsite" in model.requests[0].text
 
     assert "1 feed → 2 feeds" in await me.says(f"/set calendar {feeds}/home")
     today = await me.says("/today")
-    assert "Overfull. About 3 h of work, 2 h free around 2 meetings" in today
-    assert "1 h short" in today and "move" not in today
+    assert "Overfull. You are 1 h short for what is due today." in today and "move" not in today
     await sets(me, "calendar off")
-    assert "8 h free." in await me.says("/today")
+    assert "3 h planned, 5 h free." in await me.says("/today")
 
 
 async def test_a_feed_that_is_down_is_admitted_and_its_address_is_never_shown(me, world, feeds):
@@ -70,7 +70,7 @@ async def test_a_private_address_is_refused_unless_the_owner_allows_it(me, world
     await world.restart(coach_private_feeds=False)
     await me.says(f"/set calendar {feeds}/work")
     await world.reaches(WEDNESDAY)
-    assert "COACH_PRIVATE_FEEDS" in me.transcript() and "1 meeting" not in me.transcript()
+    assert "COACH_PRIVATE_FEEDS" in me.transcript() and "offsite" not in me.transcript()
 
 
 async def test_a_turn_does_not_wait_for_a_feed_that_hangs(me, world, model, server, feeds):
@@ -97,8 +97,8 @@ async def test_commands_do_not_wait_for_a_feed_and_the_plan_is_redrawn(me, world
 
     server.answering.set()
     await world.idle()
-    assert "4 h free around 1 meeting" in plan
-    assert "still reading" not in plan and "Tidy" not in plan
+    assert "09:00–13:00 Café offsite" in plan
+    assert "still reading" not in plan and "3. ⚪ Tidy" not in plan
 
 
 async def test_the_last_good_copy_serves_a_new_day_after_a_restart(me, world, server, feeds):
@@ -109,7 +109,7 @@ async def test_the_last_good_copy_serves_a_new_day_after_a_restart(me, world, se
     await world.restart()
 
     (plan,) = await pushes_at(me, WEDNESDAY)
-    assert "3 h free around 2 meetings" in plan
+    assert "09:00–13:00 Café offsite · 13:00–14:00 Vet" in plan
     assert "calendar 1 again, so its meetings are as of Tue 2 Mar 10:00" in plan
     assert "calendar 2" not in plan
 
@@ -123,7 +123,7 @@ async def test_a_stored_copy_has_no_address_and_goes_with_its_feed(me, world, fe
 
     copy.write_text("{")
     await world.restart()
-    assert "1 meeting" in (await pushes_at(me, WEDNESDAY))[0]
+    assert "Café offsite" in (await pushes_at(me, WEDNESDAY))[0]
     await sets(me, "calendar off")
     await me.says("/today")
     assert not copy.exists()
@@ -164,7 +164,7 @@ async def test_an_odd_event_is_named_on_its_day_but_not_on_a_scoped_surface(
     [
         ("1600", "2027-03-03T14:00", "2 h short for what is due by 14:00"),
         ("1200", "2027-03-03T14:00", "1 h short for what is due by 14:00"),
-        ("1500", "2027-03-02T23:00", "1 h short for what is due."),
+        ("1500", "2027-03-02T23:00", "No room today · 2 h"),
     ],
 )
 async def test_a_deadline_is_never_the_advice_to_move(world, server, feeds, busy_until, due, short):

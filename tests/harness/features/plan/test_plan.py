@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 from tests.harness.support import WEDNESDAY, order, pushes_at, sets, told_of
@@ -25,8 +26,9 @@ async def test_the_model_writes_the_plan_from_tasks_and_memories(user, model):
     assert await pushes_at(user, "2027-03-03T07:59") == []
     (plan,) = await pushes_at(user, WEDNESDAY)
 
-    assert order(plan, *NAMES) == ["Call Bo", "Pay rent"]
-    assert all(words in plan for words in ("Good morning", "Calls first", "1 other task overdue"))
+    assert order(plan, *NAMES) == ["Call Bo", "Pay rent", "Write report"]
+    assert "Good morning" in plan and "Calls first" in plan
+    assert re.search("If there is time: .*Write report", plan.text)
     assert "Likes to start with calls" in model.requests[0].text
     assert not plan.silent
     assert "Calls first" in await user.says("/today")
@@ -43,13 +45,13 @@ async def test_the_morning_turn_can_change_no_task_and_propose_no_blocked_one(me
 
     (plan,) = await pushes_at(me, WEDNESDAY)
 
-    assert model.requests[0].tool_names == ["save_plan", "find_tasks"]
+    assert model.requests[0].tool_names == ["save_plan", "get_schedule", "find_tasks"]
     assert model.requests[1].tool_results[0].is_error
     assert await me.pending() == ["Buy paint", "Paint the shed"]
     assert "Buy paint" in plan and "shed" not in plan
 
 
-async def test_without_a_model_code_ranks_what_can_be_done_with_a_reason_each(unstarted):
+async def test_without_a_model_the_schedule_makes_the_plan(unstarted):
     me = await (await unstarted.start(anthropic_api_key=None)).telegram.arrives()
     rent, *_ = await stock(me)
     await me.has(
@@ -58,15 +60,16 @@ async def test_without_a_model_code_ranks_what_can_be_done_with_a_reason_each(un
         {"description": "For later", "scheduled": "2027-03-10", "priority": "H"},
     )
     (plan,) = await pushes_at(me, WEDNESDAY)
-    assert order(plan, *NAMES, "Blocked", "Hidden", "For later") == list(NAMES[:5])
-    assert all(why in plan for why in ("Due today", "Overdue: it was due", "High priority"))
+    assert order(plan, "Pay rent", "Blocked", "Hidden", "For later") == ["Pay rent", "Blocked"]
+    assert "09:00–09:30 · 30 min, at a guess · It holds up “Blocked”" in plan
+    assert "After the tasks that it waits for" in plan and "High priority" in plan
 
 
 async def test_a_model_that_is_down_leaves_the_plan_to_code(me, model):
     await stock(me)
     model.will_fail(401)
     (plan,) = await pushes_at(me, WEDNESDAY)
-    assert order(plan, *NAMES) == list(NAMES[:5])
+    assert order(plan, *NAMES) == list(NAMES) and "5. ⚪ Read paper" in plan
 
 
 async def test_nothing_to_do_means_no_push(me, model):
@@ -107,7 +110,7 @@ async def test_the_plan_goes_to_the_first_chat_unless_another_is_named(me, world
 
 
 async def test_the_plan_speaks_for_all_that_is_due_today(me):
-    await me.has(*(f"Bill {n}" for n in range(20)), due="2027-03-03")
+    await me.has(*(f"Bill {n}" for n in range(23)), due="2027-03-03")
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert "and 3 more" in plan
 
@@ -199,6 +202,8 @@ async def test_dropping_the_last_item_says_what_is_left(me):
     assert "no other task" in me.toasts[-1]
     await me.presses("Drop", on=plan)
     assert "Nothing is left in today's plan" in plan
+    await me.presses("Undo", on=plan)
+    assert "1. ⚪ Call Bo" in plan
 
 
 async def test_an_overdue_backlog_does_not_crowd_out_what_is_coming(me):
@@ -209,8 +214,8 @@ async def test_an_overdue_backlog_does_not_crowd_out_what_is_coming(me):
         {"description": "Key hire", "priority": "H"},
     )
     plan = await me.says("/today")
-    names = ["Just missed", "Talk", "Key hire", "Old"]
-    assert order(plan, *names) == names and "4 other tasks overdue" in plan
+    names = ["Talk", "Just missed", "Key hire", "Old"]
+    assert order(plan, *names) == names and "3 other tasks overdue" in plan
 
 
 async def test_drop_on_yesterdays_plan_leaves_todays_alone(me):

@@ -114,7 +114,11 @@ async def test_breaking_down_makes_real_steps_that_the_task_waits_for(me, world,
     made = await me.tasks("project:home", "-BLOCKING")
     assert [(task["uuid"], len(task["depends"])) for task in made] == [(uuid, 2)]
     (plan,) = await pushes_at(me, "2027-03-04T08:00")
-    assert order(plan, "Find receipts", "Fill in", "Tax return") == ["Find receipts"]
+    assert order(plan, "Find receipts", "Fill in", "Tax return") == [
+        "Find receipts",
+        "Fill in",
+        "Tax return",
+    ]
 
 
 async def test_without_a_model_the_person_types_the_steps(me, world, model):
