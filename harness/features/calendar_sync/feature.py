@@ -16,8 +16,8 @@ from harness.features.calendar_sync.syncer import Syncer
 from harness.features.calendar_sync.tables import calendar_events
 from harness.features.week import accepted
 from harness.features.week.feature import BLOCKS_KEPT
-from harness.features.week.keeping import ADD_TO_CALENDAR
 from harness.features.week.model import to_minute
+from harness.features.week.view import ADD_TO_CALENDAR
 from harness.messages.reply import File, reply
 from harness.tasks.describe import title
 

@@ -17,11 +17,11 @@ from harness.features.calendar.tables import is_linked
 from harness.features.week import accepted
 from harness.features.week.model import MIN_PIECE, Block, from_minute, to_minute
 from harness.features.week.timeline import without
-from harness.features.week.view import ACCEPT
+from harness.features.week.view import ACCEPT, ADD_TO_CALENDAR
 from harness.features.week.week import Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import minutes_in_words, span_in_words
-from harness.messages.reply import ActionType, Button, Choices, Reply
+from harness.messages.reply import Button, Choices, Reply
 from harness.people import directory
 from harness.people.person import Actor
 from harness.store import journal
@@ -29,7 +29,6 @@ from harness.store.journal import Entry
 from harness.tasks.describe import title
 from harness.tasks.task import Task
 
-ADD_TO_CALENDAR = ActionType[()]("week_file")
 KIND = "blocks"
 BLOCKS: Codec[list[Block]] = Codec(list[Block])
 

@@ -25,6 +25,7 @@ TIMES = ActionType[str]("week_times")
 """Both take the number of weeks ahead."""
 ACCEPT = ActionType[str, str, str]("week_accept")
 """The first and last day, and the blocks that were shown."""
+ADD_TO_CALENDAR = ActionType[()]("week_file")
 
 
 async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int) -> Reply:
@@ -52,6 +53,8 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
         shown = " ".join(f"{s.task.uuid}/{s.block.start}/{s.block.end}" for s in slots)
         span = str(days[0].date), str(days[-1].date)
         buttons.insert(0, ACCEPT.button("Accept the week", *span, shown, style="primary"))
+    elif slots:
+        buttons.insert(0, ADD_TO_CALENDAR.button("Add to calendar"))
     if days[-1] is not week.days[-1]:
         buttons.append(show_button("The week after", WEEK(str(ahead + 1))))
     if any(day.slots or day.meetings for day in days):
