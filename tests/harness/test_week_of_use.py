@@ -82,7 +82,8 @@ async def tuesday(me, slack, world, model):
     assert any("/archives/" in note["description"] for note in shared["annotations"])
 
     tickets = importable({"description": f"Ticket {n}", "project": "work"} for n in range(35))
-    assert len(await told_of(me, "import", stdin=tickets)) == 1
+    at_home = me.chat
+    assert len(await told_of(slack, "import", stdin=tickets)) == 1 and me.chat == at_home
 
     choices = await me.says("/done review")
     assert "4 tasks match" in choices and len(await me.tasks("/Review/", "status:pending")) == 4

@@ -98,7 +98,8 @@ async def test_a_snooze_brings_one_more_nudge_and_moves_nothing(me):
     assert "Snoozed until Tue 2 Mar 15:30" in nudge
     assert await pushes_at(me, "2027-03-02T15:29") == []
     (again,) = await pushes_at(me, "2027-03-02T15:30")
-    assert sorted(task["due"] for task in await me.tasks()) == dates
+    # The next instance is made once this one is past.
+    assert sorted(task["due"] for task in await me.tasks())[: len(dates)] == dates
 
     await me.presses("Snooze", on=again)
     await me.presses("This evening", on=again)
