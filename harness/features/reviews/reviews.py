@@ -66,7 +66,7 @@ class Reviews:
         plan, often = await self._database.read(
             lambda db: (
                 plans.load(db, actor.person_id, day),
-                work_log.often_postponed(db, actor.person_id),
+                work_log.often_postponed(db, actor.person_id, actor.now),
             )
         )
         agreed = plan.fixed_uuids if plan and plan.is_touched else []
@@ -98,7 +98,9 @@ class Reviews:
     async def open_ends(self, actor: Actor, skipped: int) -> Reply:
         """A few slipped or stale tasks. One that is dealt with gives its place to the next."""
         now, tasks = actor.now, await self._reader.list(actor)
-        often = await self._database.read(lambda db: work_log.often_postponed(db, actor.person_id))
+        often = await self._database.read(
+            lambda db: work_log.often_postponed(db, actor.person_id, actor.now)
+        )
         slipped, stale = slipped_and_stale(tasks, now)
         queue = [*slipped, *stale][skipped:]
         view = OPEN_ENDS(str(skipped))
