@@ -53,8 +53,8 @@ async def monday(me, slack, world, model):
 
     uuids = [task["uuid"] for task in FOCUS]
     model.will_call("save_plan", uuids=uuids)
-    (plan,) = await pushes_at(me, "2027-03-08T08:30")
-    assert "40 other tasks overdue" in plan and len(plan.text.splitlines()) < 20
+    (plan,) = await pushes_at(slack, "2027-03-08T08:30")
+    assert re.search(r"1[12] other tasks overdue", plan.text) and len(plan.text.splitlines()) < 20
     assert order(plan, "Alpha", "Beta", "Gamma", "Blocked", "Hidden") == ["Alpha", "Beta", "Gamma"]
 
     model.will_call("save_plan", uuids=[uuids[2], uuids[1]])

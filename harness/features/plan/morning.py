@@ -77,10 +77,12 @@ class Morning:
         if side != "home" and not (plan.is_touched and plan.is_fixed_for("work")):
             intro = await self._writer.write(actor, BRIEF + await planner.in_words(plan, on))
         agenda = await self._calendars.cached_agenda(actor)
-        on = await self._today(actor, to, side)
-        plan = (await planner.current(on)).fixed(side)
+        plan = (await planner.current(await self._today(actor, to, side))).fixed(side)
         if intro and plan.written_on in (None, actor.surface):
             plan = replace(plan, intro=intro, written_on=actor.surface)
+        # The schedule follows a fixed plan, so the times are read once it is stored.
+        await self._outbox.database.write(lambda db: plans.store(db, actor.person_id, plan))
+        on = await self._today(actor, to, side)
         drawn = draw_plan(plan, await planner.planned(plan, on), on)
         now, person, tasks = actor.now, actor.person, on.tasks
         shown = [task for chip in drawn.chips() if (task := tasks.tasks.get(chip.uuid))]
@@ -94,7 +96,6 @@ class Morning:
         covered += [m for m in waits if m.at <= now and m.kind == "scheduled"]
 
         def record_sent(db: Connection) -> None:
-            plans.store(db, person.id, plan)
             triggers.mark_told(db, person.id, covered, now)
             if plan.stuck and any(task.uuid == plan.stuck for task in shown):
                 work_log.clear_postponements(db, person.id, plan.stuck)

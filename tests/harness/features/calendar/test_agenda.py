@@ -164,7 +164,7 @@ async def test_an_odd_event_is_named_on_its_day_but_not_on_a_scoped_surface(
     [
         ("1600", "2027-03-03T14:00", "2 h short for what is due by 14:00"),
         ("1200", "2027-03-03T14:00", "1 h short for what is due by 14:00"),
-        ("1500", "2027-03-02T23:00", "No room today · 2 h"),
+        ("1500", "2027-03-02T23:00", "16:00–17:00 · 1 h of 2 h"),
     ],
 )
 async def test_a_deadline_is_never_the_advice_to_move(world, server, feeds, busy_until, due, short):
