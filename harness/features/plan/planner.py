@@ -73,7 +73,9 @@ class Planner:
             kept = [item for item in plan.items if item.uuid not in stale]
             items = (*kept, *(_item(t, on) for t in proposed if is_draft(t)))
             nameable = {task.uuid for task in on.open} - on.tasks.blocked
-            often = (uuid for uuid in work_log.often_postponed(db, person) if uuid in nameable)
+            often = (
+                uuid for uuid in work_log.often_postponed(db, person, on.now) if uuid in nameable
+            )
             new = replace(plan, items=items, stuck=plan.stuck or next(often, None))
             return plan if new == plan else plans.store(db, person, new)
 
