@@ -208,9 +208,9 @@ async def weekend(me, slack, world, model):
     await me.presses("Next week", on=ends)
     assert sum("Done" in label for label in ends.labels) == 3
 
-    assert await pushes_at(me, "2027-03-15T08:29") == []
-    assert ["Plan for Mon" in m for m in await pushes_at(me, "2027-03-15T08:30")] == [True]
-    assert not any("Plan for" in m for m in await pushes_at(me, "2027-03-15T13:30"))
+    assert await pushes_at(slack, "2027-03-15T08:29") == []
+    assert ["Plan for Mon" in m for m in await pushes_at(slack, "2027-03-15T08:30")] == [True]
+    assert not any("Plan for" in m for m in await pushes_at(slack, "2027-03-15T13:30"))
     # The plan names a task that comes back that morning, so it gets no nudge of its own.
-    (returned,) = [m for m in await pushes_at(me, "2027-03-17T08:30") if "Contract" in m]
+    (returned,) = [m for m in await pushes_at(slack, "2027-03-17T08:30") if "Contract" in m]
     assert "Plan for Wed" in returned
