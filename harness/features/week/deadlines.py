@@ -92,7 +92,7 @@ def by_value(ordered: Sequence[Work], targets: Targets) -> list[Work]:
     for work in ordered:
         cost[work.uuid] = sum((cost[b] for b in work.depends), float(work.minutes - work.later))
     aimed = (work for work in ordered if work.uuid in targets)
-    return sorted(aimed, key=lambda w: (cost[w.uuid] / value_of(w), -targets[w.uuid]))
+    return sorted(aimed, key=lambda w: (cost[w.uuid] / value_of(w), cost[w.uuid], -targets[w.uuid]))
 
 
 def affordable(ordered: Sequence[Work], targets: Targets, timeline: Timeline) -> Targets:
@@ -135,8 +135,8 @@ def affordable(ordered: Sequence[Work], targets: Targets, timeline: Timeline) ->
     return chosen
 
 
-def worth(by_uuid: Mapping[TaskId, Work], targets: Targets) -> float:
-    return round(sum(value_of(by_uuid[uuid]) for uuid in targets), 3)
+def worth(by_uuid: Mapping[TaskId, Work], targets: Targets) -> tuple[float, int]:
+    return round(sum(value_of(by_uuid[uuid]) for uuid in targets), 3), len(targets)
 
 
 def _free_before(gaps: Sequence[Span]) -> Callable[[int], int]:

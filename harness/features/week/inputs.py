@@ -225,6 +225,7 @@ def problem_of(
         time.last,
         [block for block in to_come if may_stand(block)],
         {side: time.usual_week(side) for side in time.free},
+        has_pace=inputs.learned.pace is not None,
     )
 
 

@@ -85,6 +85,8 @@ class Problem:
     accepted: Sequence[Block] = ()
     weekly: Mapping[Side, int] = field(default_factory=dict)
     """The free minutes expected in each week after the end."""
+    has_pace: bool = False
+    """Whether what is comfortable was learned, so that going beyond it is worth telling."""
 
 
 @dataclass

@@ -6,7 +6,7 @@ top the days up.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -20,19 +20,18 @@ Held = Mapping[TaskId, Sequence[Block]]
 
 NEAR = 3 * 24 * 60
 """A deadline within so many minutes goes ahead of what is merely overdue."""
-MAX_PLAIN = 300
-"""With more deadlines than this, choosing by date alone is not worth a try."""
-MAX_PLACEMENTS = 12_000
+FEW_LEFT_OUT = 5
+"""With no more deadlines than this left out, choosing by date alone may do better."""
+MAX_PLACEMENTS = 8_000
 """Bounds the search for the fewest accepted blocks to move."""
+MAX_CROWDED_SPELLS = 2
 
 
-class Pass(Enum):
-    """Ways to lay the deadlines out, from the most pleasant to the one that holds most."""
+class Packing(Enum):
+    """How deadlines are laid out where comfort would not hold them. Either may fit more."""
 
-    PRESSING_FIRST = auto()
-    COMFORTABLE = auto()
     UNSPLIT = auto()
-    PACKED = auto()
+    TIGHT = auto()
 
 
 def schedule(problem: Problem) -> Schedule:
@@ -61,7 +60,8 @@ def schedule(problem: Problem) -> Schedule:
             if (missing := work.minutes - work.later - minutes_in(in_time)) > 0:
                 short[work.uuid] = missing
     blocks = sorted((b for each in timeline.blocks.values() for b in each), key=lambda b: b.start)
-    return Schedule(blocks, short, known - by_uuid.keys(), layout.beyond_comfort(met) - set(short))
+    beyond = layout.beyond_comfort(met) - set(short) if problem.has_pace else set()
+    return Schedule(blocks, short, known - by_uuid.keys(), beyond)
 
 
 def _apart(blocks: Iterable[Block]) -> list[Block]:
@@ -77,6 +77,7 @@ class _Layout:
         self.problem, self.ordered, self.pinned = problem, ordered, pinned
         self.by_uuid = {work.uuid: work for work in ordered}
         self.targets = deadlines.targets_of(ordered, pinned, problem.end)
+        self.pressing = [work for work in ordered if work.need <= Need.NOW]
         self.start = min((work.earliest for work in ordered), default=0)
         self.accepted: defaultdict[TaskId, list[Block]] = defaultdict(list)
         for block in sorted(problem.accepted, key=lambda block: block.start):
@@ -120,40 +121,31 @@ class _Layout:
             # First, so that it wins a tie: nothing moves for no gain.
             had_time = {uuid: targets[uuid] for uuid in self.accepted if uuid in targets}
             tries.insert(0, (chosen | had_time, self.accepted))
-        if len(chosen) < len(targets) <= MAX_PLAIN:
+        if 0 < len(targets) - len(chosen) <= FEW_LEFT_OUT:
             tries.append((targets, {}))
         best: Targets = {}
         for wanted, held in tries:
-            for way in (Pass.UNSPLIT, Pass.PACKED):
-                met = self._met(wanted, held, way)
-                best = max(best, met, key=lambda each: deadlines.worth(self.by_uuid, each))
-                if len(best) == len(targets):
-                    return best
+            for packing in (Packing.TIGHT, Packing.UNSPLIT):
+                best = self._better(best, wanted, held, packing)
         return best
 
-    def _met(self, targets: Targets, held: Held, way: Pass) -> Targets:
-        while targets:
+    def _better(self, best: Targets, targets: Targets, held: Held, packing: Packing) -> Targets:
+        """Those of `targets` that are met, if they are worth more than `best`."""
+        while deadlines.worth(self.by_uuid, targets) > deadlines.worth(self.by_uuid, best):
             work = with_blockers(self.ordered, [*targets, *held])
-            _, failed = self._attempt(work, targets, held, way, stops=False)
+            _, failed = self._attempt(work, targets, held, packing, stops=False)
             if not failed:
                 return targets
-            if failed.isdisjoint(targets):
+            if failed.keys().isdisjoint(targets):
                 break
             targets = {uuid: time for uuid, time in targets.items() if uuid not in failed}
-        return {}
+        return best
 
     def _keeping_most(self, met: Targets) -> Timeline:
-        """The most pleasant layout that meets those, with every held block that can stand."""
+        """A layout that meets those, with every held block that can stand."""
         wanted = self._accepted_and_planned()
         work = with_blockers(self.ordered, [*met, *wanted])
-        tries = MAX_PLACEMENTS // max(1, len(work))
-
-        def laid_out(uuids: Collection[TaskId], ways: Iterable[Pass]) -> Timeline | None:
-            held = {uuid: wanted[uuid] for uuid in uuids}
-            attempts = (self._attempt(work, met, held, way) for way in ways)
-            return next((timeline for timeline, failed in attempts if not failed), None)
-
-        if timeline := laid_out(wanted, Pass):
+        if timeline := self._most_comfortable(work, met, wanted):
             return timeline
 
         def importance(uuid: TaskId) -> tuple[int, ...]:
@@ -161,17 +153,38 @@ class _Layout:
             limit, need = met.get(uuid, self.problem.end + 1), self.by_uuid[uuid].need
             return (0, limit, need, minutes_in(wanted[uuid])) if uuid in self.accepted else (1,)
 
-        kept: list[TaskId] = []
-        groups = [sorted(wanted, key=importance)]
+        def can_stand(held: Held) -> bool:
+            return any(not self._attempt(work, met, held, each)[1] for each in reversed(Packing))
+
+        kept: Held = self.accepted if can_stand(self.accepted) else {}
+        groups, tries = [sorted(wanted, key=importance)], MAX_PLACEMENTS // len(work)
         while groups and tries > 0:
             group, tries = groups.pop(), tries - 1
-            if laid_out([*kept, *group], (Pass.PACKED, Pass.UNSPLIT)):
-                kept += group
+            held = {**kept, **{uuid: wanted[uuid] for uuid in group}}
+            if can_stand(held):
+                kept = held
             elif half := len(group) // 2:
                 groups += [group[half:], group[:half]]
-        timeline = laid_out(kept, Pass)
-        assert timeline, "these targets were met either with every block held or with none"
+        timeline = self._most_comfortable(work, met, kept)
+        assert timeline, "these targets were met with the accepted blocks held or with none"
         return timeline
+
+    def _most_comfortable(self, work: Sequence[Work], met: Targets, held: Held) -> Timeline | None:
+        """Days are packed only up to the last deadline that needs it."""
+        timeline, failed = self._attempt(work, met, held, Packing.UNSPLIT, until=0)
+        if not failed:
+            return timeline
+        for packing in Packing:
+            packed, is_impossible = self._attempt(work, met, held, packing)
+            if is_impossible:
+                continue
+            for _ in range(MAX_CROWDED_SPELLS):
+                until = max(failed.values())
+                timeline, failed = self._attempt(work, met, held, packing, until=until)
+                if not failed:
+                    return timeline
+            return packed
+        return None
 
     def _accepted_and_planned(self) -> Held:
         held: dict[TaskId, Sequence[Block]] = dict(self.accepted)
@@ -254,33 +267,46 @@ class _Layout:
         return timeline, queue, limits
 
     def _attempt(
-        self, work: Sequence[Work], targets: Targets, held: Held, way: Pass, *, stops: bool = True
-    ) -> tuple[Timeline, set[TaskId]]:
-        """Also the tasks that found no room in time: only the first, if it `stops`."""
+        self,
+        work: Sequence[Work],
+        targets: Targets,
+        held: Held,
+        packing: Packing,
+        *,
+        until: int | None = None,
+        stops: bool = True,
+    ) -> tuple[Timeline, Targets]:
+        """Packs what is due by `until`, or everything, and lays the rest out in comfort.
+
+        Also returns the tasks that found no room in time: only the first, if it `stops`.
+        """
         timeline, queue, limits = self._holding(work, targets, held)
 
         def urgency(each: Work) -> int:
-            if each.need == Need.STARTED:
+            limit = limits[each.uuid][0] if each.uuid in limits else None
+            if until is None or (limit is not None and limit <= until):
                 return 0
-            if each.uuid in limits and limits[each.uuid][0] <= self.start + NEAR:
+            if each.need == Need.STARTED:
                 return 1
-            return 2 if each.need == Need.NOW else 3
+            if limit is not None and limit <= self.start + NEAR:
+                return 2
+            return 3 if each.need == Need.NOW else 4
 
-        if way is Pass.PRESSING_FIRST:
-            queue += [w for w in self.ordered if w.need <= Need.NOW and w.uuid not in limits]
+        if until is not None:
+            queue += [each for each in self.pressing if each.uuid not in limits]
             queue = in_dependency_order(sorted(queue, key=urgency))
-        failed: set[TaskId] = set()
+        failed: Targets = {}
+        fills, is_unsplit = list(Fill), packing is Packing.UNSPLIT
         for each in queue:
             if each.uuid not in limits:
                 self._place_soon(timeline, each)
                 continue
-            limit, less = limits[each.uuid]
-            fills = list(Fill)[urgency(each) < 3 :]
-            if way in (Pass.UNSPLIT, Pass.PACKED):
-                fills = [Fill.FULL]
-            whole = way is not Pass.PACKED
-            if not any(timeline.place(each, limit, f, whole=whole, less=less) for f in fills):
-                failed.add(each.uuid)
+            (limit, less), level = limits[each.uuid], urgency(each)
+            for fill in fills if level == 4 else fills[1:] if level else fills[2:]:
+                if timeline.place(each, limit, fill, whole=is_unsplit or level > 0, less=less):
+                    break
+            else:
+                failed[each.uuid] = limit
                 if stops:
                     break
         return timeline, failed

@@ -1,6 +1,6 @@
 """Free time, as blocks are placed in it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from harness.common.ids import TaskId
@@ -49,13 +49,31 @@ class _Day:
         self.series: set[TaskId] = set()
         self.backlog = 0
 
-    def admits(self, work: Work, fill: Fill) -> bool:
-        if fill is Fill.FULL or work.uuid in self.tasks:
+    def admits(self, work: Work, *, is_counted: bool) -> bool:
+        if work.uuid in self.tasks:
             return True
         if self.room <= 0 or work.series in self.series:
             return False
-        has_backlog_room = work.need != Need.BACKLOG or self.backlog < BACKLOG_PER_DAY
-        return fill is Fill.COMFORTABLE or (len(self.tasks) < TASKS_PER_DAY and has_backlog_room)
+        if not is_counted:
+            return True
+        has_backlog_room = self.backlog < BACKLOG_PER_DAY or work.need != Need.BACKLOG
+        return len(self.tasks) < TASKS_PER_DAY and has_backlog_room
+
+    def add(self, work: Work, begins: int, ends: int) -> None:
+        # `without` does the same in three times as long, and this is the innermost loop.
+        gaps = []
+        for start, end in self.gaps:
+            if start < begins:
+                gaps.append((start, end if end < begins else begins))
+            if end > ends:
+                gaps.append((start if start > ends else ends, end))
+        self.gaps = gaps
+        self.room -= ends - begins
+        if work.uuid not in self.tasks:
+            self.tasks.add(work.uuid)
+            self.backlog += work.need == Need.BACKLOG
+            if work.series:
+                self.series.add(work.series)
 
 
 class Timeline:
@@ -98,12 +116,21 @@ class Timeline:
         left, unblocked = self.left_of(work) - less, self.unblocked_at(work)
         if unblocked is None or left <= 0:
             return []
+        if less and left < MIN_PIECE:
+            left = MIN_PIECE if left + less >= 2 * MIN_PIECE else left + less
         ready = max(unblocked, work.earliest, within[0])
         latest = min(within[1], work.expires or within[1])
         pieces: list[Block] = []
         needed = left
-        for day in self._open_days(work, ready, latest, fill):
-            room = all_room = needed if fill is Fill.FULL else day.room
+        is_full, is_counted = fill is Fill.FULL, fill is Fill.FEW_TASKS
+        for day in self._days[work.side]:
+            if day.start >= latest:
+                break
+            if not day.gaps or day.end <= ready:
+                continue
+            if not (is_full or day.admits(work, is_counted=is_counted)):
+                continue
+            room = all_room = needed if is_full else day.room
             for begins, ends in day.gaps:
                 start = begins if begins > ready else ready
                 length = (ends if ends < latest else latest) - start
@@ -129,7 +156,8 @@ class Timeline:
         unblocked = self.unblocked_at(work)
         if unblocked is None:
             return False
-        if any(b.start < unblocked or b.end > latest for b in self.blocks.get(work.uuid, ())):
+        held = self.blocks.get(work.uuid)
+        if held and any(block.start < unblocked or block.end > latest for block in held):
             return False
         pieces = self.find(work, (0, latest), fill, whole=whole, less=less)
         if minutes_in(pieces) < self.left_of(work) - less:
@@ -155,16 +183,4 @@ class Timeline:
                 if day.start >= block.end:
                     break
                 if block.start < day.end:
-                    day.gaps = without(day.gaps, [(block.start, block.end)])
-                    day.room -= block.end - block.start
-                    day.backlog += work.need == Need.BACKLOG and work.uuid not in day.tasks
-                    day.tasks.add(work.uuid)
-                    if work.series:
-                        day.series.add(work.series)
-
-    def _open_days(self, work: Work, ready: int, latest: int, fill: Fill) -> Iterator[_Day]:
-        for day in self._days[work.side]:
-            if day.start >= latest:
-                return
-            if day.gaps and day.end > ready and day.admits(work, fill):
-                yield day
+                    day.add(work, block.start, block.end)

@@ -1,5 +1,6 @@
 """A person's schedule, as every view, push and tool reads it."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
@@ -133,6 +134,9 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     fixed = [block for task in tasks.values() if (block := appointment(task, inputs.learned))]
     problem = problem_of(inputs, tasks, lengths, fixed, now)
     result = schedule(problem)
+    accepted: defaultdict[TaskId, list[Block]] = defaultdict(list)
+    for each in inputs.accepted:
+        accepted[each.uuid].append(each)
 
     def slot(block: Block, *, is_appointment: bool) -> Slot:
         task = tasks[block.uuid]
@@ -141,7 +145,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
             from_minute(block.start, now.tzinfo),
             from_minute(block.end, now.tzinfo),
             inputs.side_of(task),
-            any(b.uuid == block.uuid and b.start <= block.start < b.end for b in inputs.accepted),
+            any(each.start <= block.start < each.end for each in accepted[block.uuid]),
             block.is_pinned,
             is_appointment,
         )
@@ -165,7 +169,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     }
     too_long = frozenset(work.uuid for work in problem.work if work.minutes > room[work.side] > 0)
     in_cycle, pace = frozenset(result.in_cycle), inputs.learned.pace
-    at_work = (w.uuid for w in problem.work if w.side == "work" and pace is not None)
+    at_work = (w.uuid for w in problem.work if w.side == "work")
     beyond = frozenset(result.beyond_comfort.intersection(at_work))
     return Week(
         now, tuple(days), tasks, lengths, result.short, in_cycle, too_long, pace, problem, beyond

@@ -131,6 +131,13 @@ def test_a_task_is_split_only_if_no_gap_in_time_holds_it():
     assert times(split, "RFC") == ["2 09:00-10:00", "2 11:00-12:00"]
 
 
+def test_one_crowded_day_does_not_crowd_the_days_after_it():
+    meetings = [(at(2, 12), at(2, 13))]
+    today = task("A", 150, due=at(2)), task("B", 150, due=at(2)), task("C", 120, due=at(2))
+    week = week_of(*today, *(task(f"T{n}", due=at(25)) for n in range(20)), meetings=meetings)
+    assert not week.short and len(names(week, 3)) == 5
+
+
 def test_far_deadlines_top_days_up_and_near_ones_go_beyond_five():
     assert len(names(week_of(*(task(f"T{n}", 30, due=at(25)) for n in range(9))), 2)) == 5
     assert len(names(week_of(*(task(f"T{n}", 30, due=at(2)) for n in range(9))), 2)) == 9
