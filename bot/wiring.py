@@ -54,6 +54,7 @@ from harness.features.settings.pause import pause_setting
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
 from harness.features.week.feature import wake_soon, week_feature
+from harness.features.week.inputs import is_routine
 from harness.features.week.weeks import Weeks
 from harness.features.work_log.feature import work_log_feature
 from harness.features.work_log.learning import Learning
@@ -113,7 +114,7 @@ def build_weeks(home: Home, fetching: Background) -> Weeks:
         database,
         TaskReader(home.lists),
         calendars,
-        Learning(database, FinishedTasks(home.lists)),
+        Learning(home.lists, FinishedTasks(home.lists), Sides(WORK_CHAT), fetching, is_routine),
         Sides(WORK_CHAT),
     )
     weeks.choices.append(plans.choices)

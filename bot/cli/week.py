@@ -12,7 +12,15 @@ from bot.wiring import build_weeks
 from harness.common.background import Background
 from harness.common.words import full_date
 from harness.features.week.week import Day, Week
-from harness.features.week.words import caveats, load_in_words, minutes_in_words, span_in_words
+from harness.features.week.words import (
+    beyond_pace,
+    caveats,
+    corrections,
+    load_in_words,
+    minutes_in_words,
+    pace_risk_in_words,
+    span_in_words,
+)
 from harness.people.person import Actor
 from harness.tasks.describe import title
 
@@ -25,6 +33,7 @@ async def print_week(settings: Settings, account: str | None, length: int, as_js
         weeks = build_weeks(home, fetching)
         try:
             await weeks.calendars.wait(actor, FETCH_SECONDS, for_fresh=True)
+            await weeks.learning.wait(actor)
             week = await weeks.of(actor)
         finally:
             await fetching.stop()
@@ -39,8 +48,12 @@ async def print_week(settings: Settings, account: str | None, length: int, as_js
         for start, end, what in sorted(entries):
             click.echo(f"  {span_in_words(start, end)} {what}")
     for uuid, minutes in week.short.items():
-        guess = " at a guess" if week.lengths[uuid].basis == "default" else ""
+        guess = " at a guess" if not week.lengths[uuid].is_firm else ""
         click.echo(f"At risk, {minutes_in_words(minutes)} short{guess}: {title(week.tasks[uuid])}")
+    for task in beyond_pace(week):
+        click.echo(f"{pace_risk_in_words(week)}: {title(task)}")
+    for task, words in corrections(week, days):
+        click.echo(f"{title(task)}: {words}")
     for line in caveats(week, days):
         click.echo(line)
 
@@ -67,6 +80,7 @@ def _as_json(week: Week, days: tuple[Day, ...]) -> dict[str, Any]:
             uuid: {"minutes": length.minutes, "basis": length.basis}
             for uuid, length in week.lengths.items()
         },
+        "at_risk_at_pace": [{"uuid": task.uuid} for task in beyond_pace(week)],
         "pace_minutes": week.pace,
         "notes": list(caveats(week, days)),
     }

@@ -66,6 +66,7 @@ class Morning:
 
     async def _today(self, actor: Actor, to: Destination, side: Side | None) -> ScheduledDay:
         there = replace(actor, surface=to.account.surface)
+        await self._planner.weeks.learning.wait(actor)
         return await self._planner.scheduled(there, actor.now.date(), side)
 
     async def _send(self, on: ScheduledDay, to: Destination, name: str, on_sent: OnSent) -> None:

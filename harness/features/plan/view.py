@@ -254,7 +254,7 @@ def shortfall_in_words(on: ScheduledDay) -> str:
     when = relative(on.day.date, on.now)
     if len(times) == len(late):
         when = f"by {max(times).astimezone(on.now.tzinfo):%H:%M}"
-    is_guessed = any(week.lengths[task.uuid].basis == "default" for task in late)
+    is_guessed = any(not week.lengths[task.uuid].is_firm for task in late)
     minutes = minutes_in_words(sum(week.short[task.uuid] for task in late))
     lead = "If my guesses hold, you are" if is_guessed else "You are"
     return f"{lead} {minutes} short for what is due {when}."

@@ -12,7 +12,7 @@ from harness.dispatch.request import Request
 from harness.features.week import accepted, keeping
 from harness.features.week.model import from_minute
 from harness.features.week.pinning import PIN, pin_chosen, pin_command
-from harness.features.week.settings import week_settings
+from harness.features.week.settings import pace_setting, week_settings
 from harness.features.week.tables import blocks
 from harness.features.week.tools import week_context, week_tools
 from harness.features.week.view import ACCEPT, TIMES, WEEK, times_reply, week_reply
@@ -57,9 +57,9 @@ def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox) -> Feature:
         views=[View(WEEK.name, view), View(TIMES.name, partial(times_reply, weeks))],
         tools=week_tools(weeks),
         undo=[Undoer(keeping.KIND, keeping.undo)],
-        settings=week_settings(weeks.sides),
+        settings=[*week_settings(weeks.sides), pace_setting(weeks.learning)],
         context=[partial(week_context, weeks)],
-        on_wake=[Watch(weeks, reader, outbox).run],
+        on_wake=[weeks.learning.on_wake, Watch(weeks, reader, outbox).run],
         export=[_export],
         expired=[lambda now: delete(blocks).where(blocks.c.end < now - BLOCKS_KEPT)],
     )

@@ -32,17 +32,19 @@ class Verdict:
     """Other deadlines, and the minutes that each would lose."""
     spare: int
     """The minutes that would be left before the last of the new deadlines."""
+    beyond_pace: frozenset[TaskId] = frozenset()
+    """The deadlines, new or old, that would then fit only on days fuller than their pace."""
 
 
 def without_guesses(week: Week) -> Problem:
-    """A default guess at a length is no ground for a warning, nor does it crowd others out."""
-    work = [each for each in week.problem.work if week.lengths[each.uuid].basis != "default"]
+    """A guess at a length is no ground for a warning, nor does it crowd others out."""
+    work = [each for each in week.problem.work if week.lengths[each.uuid].is_firm]
     return replace(week.problem, work=work)
 
 
 def firm_risks(week: Week, wanted: Collection[TaskId]) -> list[Risk]:
     """Those of `wanted` that are short whatever the guessed tasks take, the nearest first."""
-    if not any(uuid in wanted and week.lengths[uuid].basis != "default" for uuid in week.short):
+    if not any(uuid in wanted and week.lengths[uuid].is_firm for uuid in week.short):
         return []
     problem = without_guesses(week)
     result = schedule(problem)
@@ -72,7 +74,10 @@ def _verdict(week: Week, new: Sequence[Work]) -> Verdict:
     lost = {uuid: minutes - week.short.get(uuid, 0) for uuid, minutes in result.short.items()}
     slips = {uuid: minutes for uuid, minutes in lost.items() if minutes > 0 and uuid not in added}
     last = max(new, key=lambda work: work.deadline or 0)
-    return Verdict(sum(lost.get(uuid, 0) for uuid in added), slips, _spare(problem, result, last))
+    at_work = (w.uuid for w in problem.work if w.side == "work" and week.pace is not None)
+    beyond = frozenset(result.beyond_comfort.intersection(at_work) - week.beyond_pace)
+    short = sum(lost.get(uuid, 0) for uuid in added)
+    return Verdict(short, slips, _spare(problem, result, last), beyond)
 
 
 def _spare(problem: Problem, result: Schedule, work: Work) -> int:

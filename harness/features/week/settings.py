@@ -10,6 +10,9 @@ from harness.dates.setting_values import or_off, parse_hours
 from harness.dates.times import minutes_between
 from harness.dispatch.feature import Setting
 from harness.features.week.hours import DAYS_OFF, LUNCH, PERSONAL_HOURS
+from harness.features.week.words import minutes_in_words
+from harness.features.work_log.learning import Learning
+from harness.features.work_log.pace import FEWEST_DAYS, PACE, PaceChoice, read_pace
 from harness.people.person import Actor
 from harness.people.preferences import Hours
 from harness.people.sides import Sides
@@ -54,6 +57,28 @@ def _days_off(text: str, actor: Actor) -> tuple[date, ...]:
             remedy="/settings lists your days off.",
         )
     return tuple(sorted(known - named))
+
+
+def pace_setting(learning: Learning) -> Setting[PaceChoice]:
+    def show(chosen: PaceChoice, actor: Actor) -> str:
+        own = f"{minutes_in_words(chosen)} a day" if isinstance(chosen, int) else chosen
+        usual = learning.usual_pace(actor.person)
+        return f"{own} (learned: {minutes_in_words(usual)} a day)" if usual else own
+
+    def when_known(chosen: PaceChoice, actor: Actor) -> str:
+        is_unknown = chosen == "auto" and not learning.usual_pace(actor.person)
+        return f"learned from {FEWEST_DAYS} days of work or more" if is_unknown else ""
+
+    return Setting(
+        "pace",
+        PACE,
+        "Pace",
+        "4h",
+        lambda text, _: read_pace(text),
+        show,
+        takes_on=True,
+        remark=when_known,
+    )
 
 
 def week_settings(sides: Sides) -> list[Setting[Any]]:

@@ -21,10 +21,13 @@ from harness.features.week.view import DAYS_SHOWN
 from harness.features.week.week import Day, Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import (
+    beyond_pace,
     caveats,
+    corrections,
     length_in_words,
     load_in_words,
     minutes_in_words,
+    pace_risk_in_words,
     span_in_words,
 )
 from harness.people.person import Actor
@@ -79,7 +82,9 @@ async def week_context(weeks: Weeks, actor: Actor, tasks: TaskList) -> ContextPa
     days = (day for day in week.days[1:DAYS_SHOWN] if day.has_hours or day.slots)
     lines = [f"{day.date:%a} {day.date.day}: {load_in_words(day)}" for day in days]
     lines += _risks(week, tasks)
-    named = [uuid for uuid in _nearest(week)[:MAX_RISKS] if uuid in tasks.tasks]
+    lines += _corrections(week, week.days[:DAYS_SHOWN], tasks)
+    at_risk = [*_nearest(week)[:MAX_RISKS], *(t.uuid for t in beyond_pace(week)[:MAX_RISKS])]
+    named = [uuid for uuid in at_risk if uuid in tasks.tasks]
     return ContextPart([element("week", data("; ".join(lines)))], named)
 
 
@@ -102,7 +107,7 @@ async def _get(weeks: Weeks, box: Toolbox, asked: GetSchedule) -> str:
     lines += (line for day in days for line in _day(day, week, tasks))
     if first < now.date() or last > week.days[-1].date:
         lines.append(f"The schedule runs from today to {week.days[-1].date}.")
-    lines += [*_risks(week, tasks), *caveats(week, days)]
+    lines += [*_risks(week, tasks), *_corrections(week, days, tasks), *caveats(week, days)]
     box.meet((s.task for day in days for s in day.slots if s.task.uuid in tasks.tasks), tasks)
     return element("schedule", data("\n".join(lines)))
 
@@ -127,6 +132,12 @@ def _work(weeks: Weeks, actor: Actor, week: Week, number: int, asked: NewWork) -
 def _verdict(verdict: Verdict, week: Week, tasks: TaskList) -> Iterator[str]:
     if not (verdict.short or verdict.slips):
         yield f"Yes, it fits, with {minutes_in_words(verdict.spare)} to spare. No deadline slips."
+        if verdict.beyond_pace:
+            named = [_named(u, week, tasks) for u in sorted(verdict.beyond_pace) if u in week.tasks]
+            which = ", ".join(named[:MAX_RISKS])
+            yield f"{pace_risk_in_words(week)}: it needs fuller days" + (
+                f", as would {which}" if which else "."
+            )
         return
     lacking = verdict.short + sum(verdict.slips.values())
     yield f"No: {lacking} minutes short."
@@ -167,7 +178,14 @@ def _risks(week: Week, tasks: TaskList) -> list[str]:
         for uuid in _nearest(week)[:MAX_RISKS]
     ]
     more = [f"{len(week.short) - MAX_RISKS} more at risk"] if len(week.short) > MAX_RISKS else []
-    return [*lines, *more] or ["no deadline at risk"]
+    slow = [_named(task.uuid, week, tasks) for task in beyond_pace(week)[:MAX_RISKS]]
+    at_pace = [f"{pace_risk_in_words(week)}: {', '.join(slow)}"] if slow else []
+    return [*lines, *more, *at_pace] or ["no deadline at risk"]
+
+
+def _corrections(week: Week, days: tuple[Day, ...], tasks: TaskList) -> Iterator[str]:
+    for task, words in corrections(week, days):
+        yield f"{tasks.short(task.uuid)} {clip(title(task), 50)}: {words}"
 
 
 def _named(uuid: TaskId, week: Week, tasks: TaskList) -> str:

@@ -10,12 +10,30 @@ from harness.features.week.risks import firm_risks
 from harness.features.week.ways_out import risk_line
 from harness.features.week.week import Day, Week
 from harness.features.week.weeks import Weeks
-from harness.features.week.words import caveats, load_in_words, span_in_words
+from harness.features.week.words import (
+    beyond_pace,
+    caveats,
+    corrections,
+    load_in_words,
+    pace_risk_in_words,
+    span_in_words,
+)
 from harness.messages.navigation import show_button
-from harness.messages.reply import ActionType, Choices, Part, Picture, Reply, Span, reply, text
+from harness.messages.reply import (
+    ActionType,
+    Chip,
+    Choices,
+    Part,
+    Picture,
+    Reply,
+    Span,
+    reply,
+    text,
+)
 from harness.people.person import Actor
 from harness.tasks.describe import chip_of, title
 from harness.tasks.reader import TaskReader
+from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 DAYS_SHOWN = 7
@@ -44,6 +62,13 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
     ]
     parts: list[Part] = [text(heading, style="heading"), text(*loads[1:])]
     parts += await asyncio.to_thread(lambda: list(_at_risk(whole, week, tasks)))
+    if slow := beyond_pace(week):
+        parts.append(
+            text(Span(f"{pace_risk_in_words(week)}: ", bold=True), *_few(slow, tasks, week))
+        )
+    parts += (
+        text(f"“{title(t)}”: {words}.", style="aside") for t, words in corrections(week, days)
+    )
     parts += (text(line, style="aside") for line in caveats(week, days))
     slots = [slot for day in days for slot in day.slots if not slot.is_appointment]
     if guessed := {s.task.uuid for s in slots if week.lengths[s.task.uuid].basis == "default"}:
@@ -85,18 +110,24 @@ def _days(week: Week, ahead: int) -> tuple[Day, ...]:
 def _at_risk(whole: Week, week: Week, tasks: TaskList) -> Iterator[Part]:
     risks = firm_risks(whole, week.short)[:MAX_RISKS]
     if not week.short:
-        if any(task.due and not task.is_overdue(week.now) for task in week.tasks.values()):
+        coming = (task.due and not task.is_overdue(week.now) for task in week.tasks.values())
+        if any(coming) and not beyond_pace(week):
             yield text("Every coming deadline has its time.", style="aside")
         return
     yield text(Span("At risk", bold=True))
     yield from (risk_line(risk, week, tasks) for risk in risks)
     others = [week.tasks[uuid] for uuid in week.short if all(uuid != r.uuid for r in risks)]
     if others:
-        chips = [p for task in others[:MAX_RISKS] for p in (", ", chip_of(task, tasks, week.now))]
-        more = f" and {len(others) - MAX_RISKS} more" if len(others) > MAX_RISKS else ""
         lead = (
             "I found no room for "
             if len(risks) == MAX_RISKS
             else "If my guesses hold, I have no room for "
         )
-        yield text(lead, *chips[1:], f"{more}.")
+        yield text(lead, *_few(others, tasks, week))
+
+
+def _few(named: list[Task], tasks: TaskList, week: Week) -> list[str | Chip]:
+    pieces: list[str | Chip] = [
+        p for t in named[:MAX_RISKS] for p in (", ", chip_of(t, tasks, week.now))
+    ]
+    return [*pieces[1:], f" and {len(named) - MAX_RISKS} more." if named[MAX_RISKS:] else "."]

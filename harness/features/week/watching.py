@@ -52,7 +52,7 @@ class Watch:
         has_deadline = any(
             work.deadline and work.deadline <= week.problem.end
             for work in week.problem.work
-            if week.lengths[work.uuid].basis != "default"
+            if week.lengths[work.uuid].is_firm
         )
         if not (has_deadline or week.problem.accepted):
             return None

@@ -50,9 +50,14 @@ class Weeks:
         return week.within(actor.scope, tuple(sides))
 
     async def asked_for(self, actor: Actor) -> Week:
-        """As `whole`, after a short wait for any feed that has never been read."""
-        await self.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
+        """As `whole`, after `wait`."""
+        await self.wait(actor)
         return await self.whole(actor)
+
+    async def wait(self, actor: Actor) -> None:
+        """For any feed that has never been read, and for what the work log says."""
+        await self.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
+        await self.learning.wait(actor)
 
     async def whole(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
         """Both sides, whatever the scope: never to be shown as it is."""

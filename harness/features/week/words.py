@@ -7,6 +7,7 @@ from harness.common.words import count, duration, full_date
 from harness.features.week.week import Day, Week
 from harness.features.work_log.learning import Length
 from harness.tasks.describe import title
+from harness.tasks.task import Task
 
 MAX_NAMED = 3
 BASIS = {"estimate": "", "learned": ", going by like tasks", "default": ", at a guess"}
@@ -17,7 +18,34 @@ def minutes_in_words(minutes: int) -> str:
 
 
 def length_in_words(length: Length) -> str:
+    if length.correction:
+        return f"{minutes_in_words(length.minutes)} ({correction_in_words(length.correction)})"
     return minutes_in_words(length.minutes) + BASIS[length.basis]
+
+
+def correction_in_words(correction: tuple[int, int]) -> str:
+    estimate, usual = map(minutes_in_words, correction)
+    return f"like tasks take you about {usual}, not {estimate}"
+
+
+def corrections(week: Week, days: tuple[Day, ...]) -> Iterator[tuple[Task, str]]:
+    """The first few tasks of those days whose estimate was corrected, one for each correction."""
+    first: dict[tuple[int, int], Task] = {}
+    for slot in (slot for day in days for slot in day.slots):
+        if correction := week.lengths[slot.task.uuid].correction:
+            first.setdefault(correction, slot.task)
+    for correction, task in list(first.items())[:MAX_NAMED]:
+        yield task, correction_in_words(correction)
+
+
+def beyond_pace(week: Week) -> list[Task]:
+    """The nearest first. A guessed length is no ground for saying so."""
+    firm = (week.tasks[uuid] for uuid in week.beyond_pace if week.lengths[uuid].is_firm)
+    return sorted(firm, key=lambda task: (task.record.get("due", ""), task.uuid))
+
+
+def pace_risk_in_words(week: Week) -> str:
+    return f"At risk at your usual pace of {minutes_in_words(week.pace or 0)} a day"
 
 
 def span_in_words(start: datetime, end: datetime) -> str:
