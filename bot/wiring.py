@@ -58,6 +58,7 @@ from harness.features.week.inputs import is_routine
 from harness.features.week.weeks import Weeks
 from harness.features.work_log.feature import work_log_feature
 from harness.features.work_log.learning import Learning
+from harness.features.work_log.past import Past
 from harness.inbox.lanes import Lanes
 from harness.messages.events import EventHub
 from harness.messages.surface import Surface
@@ -149,10 +150,11 @@ def build_coach(
     fetching = Background()
     weeks = build_weeks(home, fetching)
     calendars, planner = weeks.calendars, Planner(tasks, weeks)
+    finished = weeks.learning.finished
 
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
-        work_log_feature(),
+        work_log_feature(tasks, finished, Past(home.lists, finished), outbox),
         plan_feature(features, planner, Morning(planner, outbox, writer)),
         week_feature(weeks, tasks, outbox),
         calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),

@@ -1,7 +1,7 @@
 """Tasks and their changes, in words."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from harness.common.ids import TaskId
 from harness.common.words import clip, count, day_of, duration, full_date, one_line, relative
@@ -80,10 +80,20 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
             was = before and one_line(field_text(before, name, now), 60)
             value = one_line(field_text(after, name, now), 60) or "none"
             details.append(f"{label(name)}: {f'{was} → ' if was else ''}{value}")
+    if (end := after.moment("end")) and _is_dated_by_hand(before, after, end):
+        details.append(f"Finished: {full_date(day_of(end, now), now)}")
     old_notes = before.notes if before else []
     details += [f"Note: {one_line(note, 80)}" for note in after.notes if note not in old_notes]
     details += ["Note removed" for note in old_notes if note not in after.notes]
     return " · ".join([f"{_verb(before, after)}: {title(after)}", *details])
+
+
+def _is_dated_by_hand(before: Task | None, after: Task, end: datetime) -> bool:
+    """`task done` gives `end` the time of the change itself."""
+    if after.status != "completed" or (before and before.moment("end") == end):
+        return False
+    is_own_time = abs((after.moment("modified") or end) - end) < timedelta(minutes=1)
+    return not (before and before.is_open and is_own_time)
 
 
 def describe_changes(

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
+from harness.common.words import day_of, full_date
 from harness.dates.stored import parse_iso, stamp, start_of, write_until, write_when
 from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
@@ -17,6 +18,7 @@ from harness.taskwarrior.records import DATE_FIELDS, Record
 
 MAX_TEXT_CHARS = 10_000
 NATIVE = "native:"
+CLOCK_SLACK = timedelta(minutes=5)
 
 StringList = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
@@ -44,6 +46,7 @@ class TaskFields(BaseModel):
     depends: StringList = Field([], description='uuids; "#1" is the first task of this call')
     notes: StringList = []
     estimate: int | None = Field(None, description="minutes", ge=0, le=100_000)
+    done_at: str | None = Field(None, description="finishes it, at that past day or time")
     udas: dict[str, str | int | float | None] = {}
 
 
@@ -91,6 +94,8 @@ def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record
             changed[name] = when and write_until(when, task.list_zone, context.now.tzinfo)
         else:
             changed[name] = when and write_when(when, task.list_zone, task.series_start(name))
+    if fields.done_at:
+        changed |= _finished(task, fields, context.now)
     if "estimate" in given:
         changed |= context.tasks.conventions.estimates.fields(task.record, fields.estimate)
     changed |= {name: _uda(name, value, context) for name, value in fields.udas.items()}
@@ -105,6 +110,22 @@ def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record
         {"entry": stamp(context.now), "description": note} for note in notes
     ]
     return {name: value for name, value in (task.record | changed).items() if value or value == 0}
+
+
+def _finished(task: Task, fields: TaskFields, now: datetime) -> Record:
+    """A past day ends at noon, which is the same day in the zones around it."""
+    if task.is_series or fields.recur:
+        raise CoachError("A whole series cannot be finished.", remedy="Pick one of its tasks.")
+    if task.status == "deleted":
+        raise CoachError("That task was deleted.", remedy="Reopen it first.")
+    when = parse_iso(fields.done_at or "", now.tzinfo or task.list_zone)
+    if day_of(when, now) > now.date() or (isinstance(when, datetime) and when > now + CLOCK_SLACK):
+        raise CoachError(f"{full_date(when, now)} has not come yet, so it cannot be done then.")
+    if not isinstance(when, datetime):
+        when = now if when == now.date() else datetime.combine(when, time(12), now.tzinfo)
+    end = stamp(min(when, now))
+    entry = task.record.get("entry", end) if isinstance(fields, TaskChange) else end
+    return {"status": "completed", "end": end, "entry": entry, "start": None}
 
 
 def _text(text: str, what: str) -> str:

@@ -149,7 +149,7 @@ class TaskLists:
         for listener in self.listeners if event.changes else ():
             await listener(event)
         if event.changes or export.stamp != person.list_stamp:
-            await self.database.write(partial(seen.save, event=event, stamp=export.stamp))
+            await self.database.write(partial(seen.save, event=event, stamp=export.stamp, now=now))
         earlier = list(last.closed.items())[-MAX_CLOSED_KEPT:] if last else []
         still_closed = {uuid: task for uuid, task in earlier if uuid not in export.tasks.tasks}
         export.closed = still_closed | export.closed

@@ -1,6 +1,7 @@
 """The list as it was last read. It is kept only to tell what changed, never shown."""
 
 import json
+from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, select
 
@@ -19,7 +20,7 @@ def load(db: Connection, person: PersonId) -> list[Record]:
     return records
 
 
-def save(db: Connection, event: TasksChanged, stamp: str) -> None:
+def save(db: Connection, event: TasksChanged, stamp: str, now: datetime) -> None:
     person, tasks = event.person.id, event.current.tasks
     now_stored = directory.load(db, person)
     if now_stored is None or now_stored.link != event.person.link:
@@ -34,3 +35,6 @@ def save(db: Connection, event: TasksChanged, stamp: str) -> None:
     ]
     upsert(db, seen_tasks, *rows)
     directory.change(db, person, list_stamp=stamp)
+    if not event.changes:
+        # No listener has heard of it, yet finished tasks may have been imported or edited.
+        directory.change(db, person, wake_at=now)

@@ -50,7 +50,9 @@ PINNED = (
     *("rc.expressions=infix", "rc.sugar=on", "rc.exit.on.missing.db=off", "rc.xterm.title=off"),
     *("rc._forcecolor=off", "rc.debug=off", "rc.debug.hooks=0", "rc.debug.parser=0"),
 )
-KNOWN_SETTINGS = re.compile(r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence)=(.*)")
+KNOWN_SETTINGS = re.compile(
+    r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence|journal\.time\.[\w.]+)=(.*)"
+)
 """All that is kept of the configuration, which also holds sync secrets."""
 
 READ_SECONDS = 30.0

@@ -9,10 +9,11 @@ from typing import Literal
 
 from harness.common.ids import TaskId
 
-Source = Literal["told", "answer", "timew", "timer", "journal"]
+Source = Literal["told", "answer", "timew", "coach", "journal", "timer"]
 State = Literal["believed", "running", "doubted", "to_ask", "asked"]
-TRUST: tuple[Source, ...] = ("answer", "timew", "timer", "journal")
-"""Most trusted first. Timewarrior is ahead of the timer since people correct it by hand."""
+TRUST: tuple[Source, ...] = ("answer", "timew", "coach", "journal", "timer")
+"""Most trusted first. People correct Timewarrior by hand. `coach` is a timer that the coach
+stopped; of any other `timer`, the end is only when the task was last changed."""
 
 MAX_STRETCH = timedelta(hours=12)
 MAX_AT_NIGHT = timedelta(hours=4)
@@ -40,6 +41,10 @@ class Sighting:
     task_start: datetime | None = None
 
     @property
+    def key(self) -> tuple[TaskId, datetime, Source]:
+        return self.task, self.start, self.source
+
+    @property
     def end(self) -> datetime:
         return self.start + timedelta(seconds=self.seconds)
 
@@ -56,6 +61,10 @@ def forgotten_from(start: datetime, zone: tzinfo | None) -> datetime:
     if night <= local:
         night += timedelta(days=1)
     return min(start + MAX_STRETCH, max(night, start + MAX_AT_NIGHT))
+
+
+def is_forgotten(seen: Sighting, zone: tzinfo | None) -> bool:
+    return seen.end > forgotten_from(seen.start, zone)
 
 
 def counted(sightings: Iterable[Sighting]) -> list[Stretch]:
