@@ -72,6 +72,8 @@ def counted(sightings: Iterable[Sighting]) -> list[Stretch]:
     # Work that was told has a day but no hour, so it overlaps nothing.
     told = [Stretch(s.task, s.project, s.start, s.end - s.start) for s in believed if _is_told(s)]
     timed = _one_at_a_time(_most_trusted(s for s in believed if not _is_told(s)))
+    # The sources' clocks leave slivers between one task and the next.
+    timed = [stretch for stretch in timed if stretch.length > SAME_MOMENT]
     return sorted((*told, *timed), key=lambda stretch: (stretch.start, stretch.task))
 
 

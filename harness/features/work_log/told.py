@@ -13,7 +13,7 @@ from harness.common.errors import CoachError
 from harness.common.words import clip, day_of, duration, full_date, one_line
 from harness.dates.day_ranges import read_day_ranges
 from harness.dates.days import WEEKDAY, in_order
-from harness.dates.lengths import parse_duration
+from harness.dates.lengths import parse_duration, read_length
 from harness.dates.spelling import tidy
 from harness.dates.stored import parse_iso
 from harness.dispatch.feature import Undoer
@@ -204,6 +204,11 @@ def _take_minutes(words: list[str]) -> tuple[int, list[str]] | None:
     return None
 
 
+def _has_length(words: list[str]) -> bool:
+    found = (read_length(tidy(phrase)) for phrase, _ in _ends(words))
+    return any(length and length.seconds for length in found)
+
+
 def _take_day(words: list[str], actor: Actor, now: datetime) -> tuple[date, list[str]] | None:
     order = DATE_ORDER.of(actor.person.preferences)
     for phrase, rest in _ends(words):
@@ -211,6 +216,8 @@ def _take_day(words: list[str], actor: Actor, now: datetime) -> tuple[date, list
         # Words such as "Sun" or "Tom" may begin a title.
         if tidied.isdecimal() or (words[-len(rest) :] == rest and len(tidied) <= 3):
             continue
+        if _has_length(phrase.split()):
+            continue  # "1h30 yesterday" is no time of day here.
         days = [first for first, last in read_day_ranges(tidied, now) if first == last]
         if days and re.fullmatch(rf"(?:on |this |last )?{WEEKDAY}", tidied):
             back = (now.weekday() - days[0].weekday()) % 7
