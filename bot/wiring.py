@@ -51,6 +51,8 @@ from harness.features.reviews.reviews import Reviews
 from harness.features.settings.core import CORE_SETTINGS
 from harness.features.settings.feature import settings_feature
 from harness.features.settings.pause import pause_setting
+from harness.features.stats.feature import stats_feature
+from harness.features.stats.history import Histories
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
 from harness.features.week.feature import wake_soon, week_feature
@@ -151,6 +153,7 @@ def build_coach(
     weeks = build_weeks(home, fetching)
     calendars, planner = weeks.calendars, Planner(tasks, weeks)
     finished = weeks.learning.finished
+    histories = Histories(database, tasks, finished)
 
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
@@ -161,7 +164,8 @@ def build_coach(
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
         undo_feature(features, outbox),
         reminders_feature(tasks, outbox, redrawer),
-        reviews_feature(Reviews(tasks, outbox, writer)),
+        reviews_feature(Reviews(tasks, outbox, writer, histories)),
+        stats_feature(histories),
         calendar_feature(calendars),
         nudges_feature(tasks, outbox, calendars),
         memory_feature(features, database, events),

@@ -240,6 +240,19 @@ def week(user: str | None, days: int, as_json: bool) -> None:
     run_with_settings(lambda settings: print_week(settings, user, days, as_json))
 
 
+@main.command()
+@user_option
+@click.option("--from", "start", default="", metavar="DAY", help="This week, without either day.")
+@click.option("--to", "end", default="", metavar="DAY", help="Included. Today, unless given.")
+@click.option("--by", type=click.Choice(["project", "tag", "week"]), default="project")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def stats(user: str | None, start: str, end: str, by: str, as_json: bool) -> None:
+    """Print what was finished, and the time worked."""
+    from bot.cli.stats import print_stats
+
+    run_with_settings(lambda settings: print_stats(settings, user, start, end, by, as_json))
+
+
 @main.group(invoke_without_command=True)
 @click.pass_context
 def people(context: click.Context) -> None:

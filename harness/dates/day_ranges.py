@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from dateutil.relativedelta import relativedelta
 
 from harness.common.words import day_of
-from harness.dates.days import DAY_NAMES, MONTH, WEEKDAY
+from harness.dates.days import DAY_NAMES, MONTH, MONTHS, WEEKDAY
 from harness.dates.lengths import read_length
 from harness.dates.when import read_when
 
@@ -29,6 +29,59 @@ def read_day_ranges(words: str, now: datetime) -> tuple[DayRange, ...]:
             for first, last in _ranges(found[2], now)[:1]
         )
     return _ranges(words, now)
+
+
+def read_past_days(words: str, now: datetime) -> DayRange | None:
+    """Tidied `words`, looking back: "March" and "friday" are the latest that have begun."""
+    today = now.date()
+    words = re.sub(r"^(?:in|during|for|over|on) (?:the )?| so far$", "", words)
+    if words in ("all time", "all-time", "ever", "all"):
+        return date.min, today
+    if found := re.fullmatch(r"(?:from |between )?(.+?) (?:to|and|until|till|[-–]) (.+)", words):
+        if not (end := _past_range(found[2], now)):
+            return None
+        start = _past_range(found[1], now)
+        if start and start[0] > end[1]:
+            # "Monday to Friday", said on a Tuesday, or "March to May 2025".
+            start = _past_range(found[1], datetime.combine(end[1], now.timetz()))
+        return start and (start[0], end[1])
+    if found := re.fullmatch(r"(since|from|after|before|until|till|up to) (.+)", words):
+        days = _past_range(found[2], now)
+        return days and {
+            "since": (days[0], today),
+            "from": (days[0], today),
+            "after": (days[1] + DAY, today),
+            "before": (date.min, days[0] - DAY),
+        }.get(found[1], (date.min, days[1]))
+    return _past_range(words, now)
+
+
+def _past_range(words: str, now: datetime) -> DayRange | None:
+    today = now.date()
+    if words.isdecimal():
+        is_year = len(words) == 4 and 1970 <= int(words) <= today.year
+        return read_period("year", date(int(words), 1, 1)) if is_year else None
+    if found := re.fullmatch(rf"(last )?(q[1-4]|{MONTH})(?: ((?:19|20)\d\d))?", words):
+        is_quarter = found[2].startswith("q")
+        month = 3 * int(found[2][1]) - 2 if is_quarter else MONTHS.index(found[2][:3]) + 1
+        year = int(found[3] or today.year - (month + bool(found[1]) > today.month))
+        return read_period("quarter" if is_quarter else "month", date(year, month, 1))
+    if found := re.fullmatch(rf"(last )?({WEEKDAY})", words):
+        latest = (today - back * DAY for back in range(bool(found[1]), 8))
+        day = next(day for day in latest if f"{day:%a}".lower() == found[2][:3])
+        return day, day
+    if not (ranges := _ranges(words, now)):
+        return None
+    first, last = ranges[0]
+    if re.match(r"(?:the )?(?:last|past) ", words) and first < last == today:
+        return first + DAY, last  # Today is one of "the last 7 days".
+    if first == last > today and re.search(MONTH + r"|\d[./]\d", words) and not _has_year(words):
+        return (first - relativedelta(years=1),) * 2
+    return first, last
+
+
+def _has_year(words: str) -> bool:
+    return bool(re.search(r"\d{4}|\d\D\d+\D\d", words))
 
 
 def read_period(words: str, today: date) -> DayRange | None:
@@ -63,7 +116,7 @@ def _ranges(words: str, now: datetime) -> tuple[DayRange, ...]:
     if re.fullmatch(rf"(?:on )?(?={DAY_NAMES[today.weekday()]}){WEEKDAY}", words):
         days.insert(0, today)
     # The reader takes "1 March", said on the 2nd, for next year's.
-    if not re.search(r"\d{4}|\d\D\d+\D\d|next|^in \d", words):
+    if not (_has_year(words) or re.search(r"next|^in \d", words)):
         days = [day - relativedelta(years=1) if day - today > HALF_YEAR else day for day in days]
     return tuple((day, day + relativedelta(day=31) if month else day) for day in days)
 

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from datetime import date
 from itertools import count
 
-from harness.features.reviews.week import Week
+from harness.features.stats.figures import Figures
 from harness.messages.drawing import GREY, GRID, MUTED_TEXT, PALETTE, Canvas
 
 WIDTH, HEIGHT = 720, 380
-LEFT, TOP, RIGHT, BOTTOM = 56, 76, 510, 322
+LEFT, TOP, RIGHT, BOTTOM = 56, 76, 480, 322
 """The edges of the area that the bars stand in."""
 MARGIN = 20
 LEGEND_LEFT = RIGHT + 24
@@ -24,15 +25,15 @@ class Series:
     """One for each day."""
 
 
-def draw_chart(week: Week) -> bytes:
+def draw_chart(figures: Figures, days: list[date]) -> bytes:
     """A PNG of the tasks finished each day, stacked by project."""
-    canvas, series = Canvas(WIDTH, HEIGHT), _series(week)
-    totals = [week.finished[day].total() for day in week.days]
+    canvas, series = Canvas(WIDTH, HEIGHT), _series(figures, days)
+    totals = [sum(one.counts[index] for one in series) for index in range(len(days))]
     canvas.text(MARGIN, 30, f"Tasks finished: {sum(totals)}", size=20, bold=True)
     task_height = _draw_grid(canvas, max(1, *totals))
-    day_width = (RIGHT - LEFT) / len(week.days)
+    day_width = (RIGHT - LEFT) / len(days)
     half_bar = day_width * BAR_SHARE / 2
-    for index, day in enumerate(week.days):
+    for index, day in enumerate(days):
         x, y = LEFT + day_width * (index + 0.5), float(BOTTOM)
         for one in series:
             if height := one.counts[index] * task_height:
@@ -46,15 +47,16 @@ def draw_chart(week: Week) -> bytes:
     return canvas.png()
 
 
-def _series(week: Week) -> list[Series]:
+def _series(figures: Figures, days: list[date]) -> list[Series]:
     """The largest projects each get a colour, and the rest share grey."""
-    ranked = [project for project, _ in week.by_project.most_common()]
-    groups = [(name, colour, [name]) for name, colour in zip(ranked, PALETTE, strict=False)]
-    if rest := ranked[len(PALETTE) :]:
-        groups.append(("others", GREY, rest))
+    groups = [group for group in (*figures.groups, figures.rest) if group and group.finished]
     return [
-        Series(name, colour, [sum(week.finished[day][p] for p in projects) for day in week.days])
-        for name, colour, projects in groups
+        Series(
+            "others" if group is figures.rest else group.name,
+            GREY if group is figures.rest else colour,
+            [sum(each.day == day for each in group.finished) for day in days],
+        )
+        for group, colour in zip(groups, (*PALETTE, GREY), strict=False)
     ]
 
 
@@ -75,5 +77,5 @@ def _draw_legend(canvas: Canvas, series: list[Series]) -> None:
     for row, one in enumerate(series):
         y = TOP + 7 + row * 28
         canvas.rectangle(LEGEND_LEFT, y - 7, LEGEND_LEFT + 14, y + 7, one.colour, radius=3)
-        canvas.text(LEGEND_LEFT + 22, y, one.name, max_width=112)
+        canvas.text(LEGEND_LEFT + 22, y, one.name, max_width=142)
         canvas.text(WIDTH - MARGIN, y, str(sum(one.counts)), colour=MUTED_TEXT, anchor="rm")

@@ -5,10 +5,16 @@ from datetime import date, time
 from harness.common.errors import CoachError
 from harness.dates.setting_values import in_the_afternoon, may_be_pm, or_off, show_time
 from harness.dates.times import parse_time_of_day
-from harness.dispatch.feature import Command, DailyPush, Feature, Setting, View
+from harness.dispatch.feature import Command, DailyPush, Feature, Setting, View, on
 from harness.dispatch.request import Request
 from harness.features.reviews.evening import EVENING_VIEW, LEFTOVER_BUTTONS
-from harness.features.reviews.reviews import OPEN_ENDS, REVIEW_BUTTONS, Reviews
+from harness.features.reviews.reviews import (
+    KEEP_FINDING,
+    OPEN_ENDS,
+    REVIEW_BUTTONS,
+    Reviews,
+    keep_finding,
+)
 from harness.messages.reply import Reply
 from harness.people.person import Actor
 from harness.people.preferences import Preference, Preferences
@@ -32,6 +38,7 @@ def reviews_feature(reviews: Reviews) -> Feature:
 
     return Feature(
         commands=[Command("review", review, "Review the week", tells_model=True)],
+        actions=[on(KEEP_FINDING, keep_finding)],
         views=[View(EVENING_VIEW.name, evening), View(OPEN_ENDS.name, open_ends)],
         button_sets=[LEFTOVER_BUTTONS, REVIEW_BUTTONS],
         settings=[

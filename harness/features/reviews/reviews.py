@@ -3,15 +3,25 @@
 import asyncio
 import base64
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
+
+from sqlalchemy import Connection
 
 from harness.agent.push_writer import PushWriter
-from harness.common.words import clip, count, duration, full_date
+from harness.common.codec import digest
+from harness.common.words import count, day_of, duration, full_date, one_line
 from harness.dispatch.feature import OnSent
+from harness.dispatch.request import CardEdit, Request, Result
+from harness.features.memory import memories
 from harness.features.plan import plans
 from harness.features.reviews.chart import draw_chart
 from harness.features.reviews.evening import draw_evening
+from harness.features.reviews.findings import Finding
 from harness.features.reviews.week import Week, measure_week, slipped_and_stale
+from harness.features.stats.figures import MINUTE, monday_of
+from harness.features.stats.history import Histories
+from harness.features.stats.view import labelled_lines
+from harness.features.stats.words import MAX_NAME_CHARS, named_groups, totals
 from harness.features.tasks.buttons import PUT_OFF, STUCK_BUTTONS
 from harness.features.work_log import work_log
 from harness.messages.navigation import page_button, show_button
@@ -21,7 +31,6 @@ from harness.messages.reply import (
     Part,
     Picture,
     Reply,
-    Span,
     Text,
     reply,
     text,
@@ -31,10 +40,12 @@ from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.scheduler.destinations import destinations
+from harness.store.flags import read_flags, set_flag
 from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, done_button, task_card
 from harness.tasks.reader import TaskReader
 
 OPEN_ENDS = ActionType[str]("open_ends")
+KEEP_FINDING = ActionType[str]("keep_finding")
 REVIEW_BUTTONS = ButtonSet(
     "review",
     lambda chip: (
@@ -46,7 +57,7 @@ REVIEW_BUTTONS = ButtonSet(
 PUSH_IF_ACTIVE_WITHIN = timedelta(days=14)
 """After a person's last message or tap."""
 PAGE_SIZE = 3
-MAX_NAMED = 6
+SHOWN = "finding:"
 COMMENT_BRIEF = (
     "Comment on this person's week in two or three sentences: what went well and the one thing to "
     "change, set against their vision memories if they have any. The figures below are already "
@@ -55,7 +66,10 @@ COMMENT_BRIEF = (
 
 
 class Reviews:
-    def __init__(self, reader: TaskReader, outbox: Outbox, writer: PushWriter) -> None:
+    def __init__(
+        self, reader: TaskReader, outbox: Outbox, writer: PushWriter, histories: Histories
+    ) -> None:
+        self._histories = histories
         self._writer = writer
         self._reader = reader
         self._outbox = outbox
@@ -75,23 +89,32 @@ class Reviews:
             return None
         return draw_evening(plan, found, await self._reader.list(actor), often, actor.now)
 
-    async def weekly(self, actor: Actor, *, with_comment: bool = False) -> Reply:
-        week = await measure_week(actor, self._reader, self._database)
+    async def weekly(self, actor: Actor) -> Reply:
+        return await self._draw_week(actor, await self._measure(actor))
+
+    async def _measure(self, actor: Actor) -> Week:
+        return await measure_week(actor, self._reader, self._histories, self._database)
+
+    async def _draw_week(self, actor: Actor, week: Week, *, with_comment: bool = False) -> Reply:
         now, tasks = actor.now, await self._reader.list(actor)
         span = f"{full_date(week.days[0], now)} to {full_date(week.days[-1], now)}"
-        parts: list[Part] = [text(f"Your week, {span}", style="heading"), _figures(week)]
+        parts: list[Part] = [text(f"Your week, {span}", style="heading"), _figures(week, now)]
         parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:PAGE_SIZE]]
         if week.visions:
-            parts.append(_lines([("Your aim", vision) for vision in week.visions[:PAGE_SIZE]]))
+            parts.append(labelled_lines(("Your aim", aim) for aim in week.visions[:PAGE_SIZE]))
         if with_comment:
             parts += (
                 await self._writer.write(actor, COMMENT_BRIEF + plain_text(reply(*parts))) or ()
             )
-        if week.slipped or week.stale:
+        if week.overdue or week.stale:
             label = "Go through slipped and stale"
             parts.append(Choices((show_button(label, OPEN_ENDS("0"), style="primary"),)))
-        if week.by_project:
-            png = base64.b64encode(await asyncio.to_thread(draw_chart, week)).decode()
+        if finding := await self._database.write(lambda db: _fresh(db, actor, week.findings)):
+            parts.append(labelled_lines([("A pattern", str(finding))]))
+            parts.append(Choices((KEEP_FINDING.button("Remember this", str(finding)),)))
+        if week.figures.total.finished:
+            drawn = await asyncio.to_thread(draw_chart, week.figures, week.days)
+            png = base64.b64encode(drawn).decode()
             parts.insert(0, Picture(png, "Tasks finished each day, by project"))
         return reply(*parts)
 
@@ -135,8 +158,8 @@ class Reviews:
             return False
         for destination in destinations(actor.person, self._outbox):
             there = replace(actor, surface=destination.account.surface)
-            if (await measure_week(there, self._reader, self._database)).by_project:
-                review = await self.weekly(there, with_comment=True)
+            if (week := await self._measure(there)).figures.total.finished:
+                review = await self._draw_week(there, week, with_comment=True)
                 key = f"weekly:{actor.now.date()}"
                 post = Post(actor.person_id, key, destination, review, "push", tell_model=True)
                 await self._outbox.post(post, along_with=on_sent)
@@ -144,28 +167,51 @@ class Reviews:
         return False
 
 
-def _figures(week: Week) -> Text:
-    projects = week.by_project.most_common(MAX_NAMED)
-    shares = ", ".join(f"{clip(name, 40)} {number}" for name, number in projects)
-    total = count(week.by_project.total(), "task")
-    lines = [("Finished", f"{total} ({shares})" if projects else "nothing")]
+async def keep_finding(request: Request, finding: str) -> Result:
+    await request.write(lambda db, actor: memories.save(db, actor, "pattern", finding))
+    return CardEdit(lambda review: review.without(KEEP_FINDING))
+
+
+def _fresh(db: Connection, actor: Actor, findings: list[Finding]) -> Finding | None:
+    """The one that this week's review has, or else a new one. Flags last for two months."""
+    this_week, shown = str(monday_of(actor.now.date())), read_flags(db, actor.person_id, SHOWN)
+    keyed = {SHOWN + digest(actor.person.secret, each.claim): each for each in findings}
+    usable = [key for key in keyed if shown.get(key) == this_week]
+    usable += [key for key in keyed if key not in shown]
+    if not usable:
+        return None
+    set_flag(db, actor.person_id, usable[0], actor.now, this_week)
+    return keyed[usable[0]]
+
+
+def _figures(week: Week, now: datetime) -> Text:
+    groups, total = named_groups(week.figures, now), week.figures.total
+    summary = dict(totals(total))
+    if shares := [f"{name} {len(group.finished)}" for name, group in groups if group.finished]:
+        summary["Finished"] += f" ({', '.join(shares)})"
+    lines = [("Finished", summary["Finished"])]
     if week.planned:
         lines.append(("Plans kept", f"{week.kept} of {week.planned} tasks done on their day"))
-    if (worked := sum(week.worked.values(), timedelta())) >= timedelta(minutes=1):
-        longest = sorted(week.worked.items(), key=lambda item: -item[1])[:MAX_NAMED]
-        split = ", ".join(f"{clip(name, 40)} {duration(length)}" for name, length in longest)
-        lines.append(("Time", f"{duration(worked)} ({split})"))
+    if split := [f"{name} {duration(g.worked)}" for name, g in groups if g.worked >= MINUTE]:
+        lines.append(("Time", f"{duration(total.worked)} ({', '.join(split)})"))
+    if total.comparison:
+        lines.append(("Estimated", summary["Estimated"]))
+    lines.append(("Slipped", _slipped(week, now)))
     for label, tasks, what in (
-        ("Slipped", week.slipped, "overdue"),
         ("Stale", week.stale, "untouched for over a month"),
         ("Coming", week.coming, "due in the next seven days"),
     ):
         lines.append((label, f"{len(tasks)} {what}" if tasks else "nothing"))
-    return _lines(lines)
+    return labelled_lines(lines)
 
 
-def _lines(labelled: list[tuple[str, str]]) -> Text:
-    pieces: list[str | Span] = []
-    for label, value in labelled:
-        pieces += ["\n", Span(f"{label}: ", bold=True), value]
-    return text(*pieces[1:])
+def _slipped(week: Week, now: datetime) -> str:
+    parts = []
+    if week.put_off:
+        names = [one_line(task.description, MAX_NAME_CHARS) for task in week.put_off[:PAGE_SIZE]]
+        names += ["…"] * (len(week.put_off) > PAGE_SIZE)
+        parts.append(f"{count(len(week.put_off), 'deadline')} put off ({'; '.join(names)})")
+    if overdue := len(week.overdue):
+        new = sum(day_of(task.due, now) >= week.days[0] for task in week.overdue if task.due)
+        parts.append(f"{overdue} overdue" + (f" ({new} this week)" if 0 < new < overdue else ""))
+    return ", ".join(parts) or "nothing"

@@ -1,6 +1,6 @@
 """The figures of the last seven days. Code computes them; the model only comments."""
 
-from collections import Counter
+import asyncio
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -8,6 +8,9 @@ from harness.common.words import day_of
 from harness.dates.stored import stamp, start_of
 from harness.features.memory import memories
 from harness.features.plan import plans
+from harness.features.reviews.findings import WEEKS, Finding, findings
+from harness.features.stats.figures import Figures, measure
+from harness.features.stats.history import Histories
 from harness.features.work_log import work_log
 from harness.people.person import Actor
 from harness.scheduler.times import DAY
@@ -17,26 +20,24 @@ from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 STALE_AFTER = timedelta(days=30)
-NO_PROJECT = "no project"
+MAX_PROJECTS = 5
 
 
 @dataclass(frozen=True)
 class Week:
     days: list[date]
-    finished: dict[date, Counter[str]]
-    """For each local day, by top-level project."""
+    figures: Figures
     planned: int
     kept: int
     """Planned tasks that were finished by the end of their day."""
-    worked: dict[str, timedelta]
-    slipped: list[Task]
+    overdue: list[Task]
+    put_off: list[Task]
+    """Their deadline was moved to a later day in this week. None is also in `overdue`."""
     stale: list[Task]
     coming: list[Task]
     visions: list[str]
-
-    @property
-    def by_project(self) -> Counter[str]:
-        return sum(self.finished.values(), Counter())
+    findings: list[Finding]
+    """Less those that a memory already holds."""
 
 
 def slipped_and_stale(tasks: TaskList, now: datetime) -> tuple[list[Task], list[Task]]:
@@ -52,19 +53,21 @@ def slipped_and_stale(tasks: TaskList, now: datetime) -> tuple[list[Task], list[
     return slipped, stale
 
 
-async def measure_week(actor: Actor, reader: TaskReader, database: Database) -> Week:
+async def measure_week(
+    actor: Actor, reader: TaskReader, histories: Histories, database: Database
+) -> Week:
     now, person = actor.now, actor.person_id
     days = [now.date() - back * DAY for back in range(6, -1, -1)]
-    start = start_of(days[0], now.tzinfo)
-    done = await reader.find(actor, f"status:completed end.after:{stamp(start - DAY)}")
-    ended = {task.uuid: day_of(end, now) for task in done if (end := task.moment("end"))}
-    finished = {
-        day: Counter(_top(t.project) for t in done if ended.get(t.uuid) == day) for day in days
-    }
-    week_plans, stretches, known = await database.read(
+    history = await histories.of(actor)
+    figures = await asyncio.to_thread(
+        measure, history, (days[0], days[-1]), "project", MAX_PROJECTS
+    )
+    ended = {each.task.uuid: each.day for each in history.finished}
+    week_plans, moves, told, known = await database.read(
         lambda db: (
             plans.between(db, person, days[0], days[-1]),
-            work_log.stretches(db, person),
+            work_log.postponed(db, person, now - WEEKS * 7 * DAY),
+            {(s.task, s.start) for s in work_log.sightings(db, person) if s.source == "told"},
             memories.visible(db, actor),
         )
     )
@@ -75,24 +78,23 @@ async def measure_week(actor: Actor, reader: TaskReader, database: Database) -> 
         for uuid in plan.fixed_uuids
         if uuid in tasks.tasks or uuid in ended
     ]
-    worked: dict[str, timedelta] = {}
-    for stretch in stretches:
-        if stretch.start >= start and actor.scope.admits(stretch.project):
-            project = _top(stretch.project)
-            worked[project] = worked.get(project, timedelta()) + stretch.length
+    moves = [move for move in moves if move.field == "due" and move.task in history.tasks]
+    overdue, stale = slipped_and_stale(tasks, now)
+    put_off = {move.task for move in moves if day_of(move.at, now) >= days[0]}
+    put_off -= {task.uuid for task in overdue}
+    timed = [stretch for stretch in history.stretches if (stretch.task, stretch.start) not in told]
+    found = await asyncio.to_thread(findings, history, moves, timed, now)
     upcoming = [t for t in tasks.open if t.due and not t.is_overdue(now)]
     due_at = {task: start_of(task.due, now.tzinfo) for task in upcoming if task.due}
     return Week(
         days,
-        finished,
+        figures,
         len(planned),
         sum(uuid in ended and ended[uuid] <= day for uuid, day in planned),
-        worked,
-        *slipped_and_stale(tasks, now),
+        overdue,
+        [task for task in history.tasks.values() if task.uuid in put_off],
+        stale,
         sorted((task for task in upcoming if due_at[task] < now + 7 * DAY), key=due_at.__getitem__),
         [memory.content for memory in known if memory.type == "vision"],
+        [f for f in found if not any(memory.content.startswith(f.claim) for memory in known)],
     )
-
-
-def _top(project: str) -> str:
-    return project.partition(".")[0] or NO_PROJECT

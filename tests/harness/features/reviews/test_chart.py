@@ -1,20 +1,23 @@
 import io
-from collections import Counter
 from datetime import date
 
 import pytest
 from PIL import Image, ImageColor
 
 from harness.features.reviews.chart import RIGHT, draw_chart
-from harness.features.reviews.week import Week
+from harness.features.stats.figures import Figures, Finished, Group
 from harness.messages.drawing import PALETTE, SCALE
 
 DAYS = [date(2027, 3, day) for day in range(1, 8)]
 
 
 def chart_of(*days):
-    finished = {day: Counter() for day in DAYS} | dict(zip(DAYS, map(Counter, days), strict=False))
-    return Image.open(io.BytesIO(draw_chart(Week(DAYS, finished, 0, 0, {}, [], [], [], []))))
+    groups = {name: Group(name) for day in days for name in day}
+    for day, counts in zip(DAYS, days, strict=False):
+        for name, number in counts.items():
+            groups[name].finished += [Finished(None, day, None)] * number
+    figures = Figures((DAYS[0], DAYS[-1]), "project", Group(""), list(groups.values()))
+    return Image.open(io.BytesIO(draw_chart(figures, DAYS)))
 
 
 @pytest.mark.parametrize("factor", [1, 7, 1000])
