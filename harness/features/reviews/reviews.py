@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from harness.agent.push_writer import PushWriter
 from harness.common.codec import digest
-from harness.common.words import count, day_of, duration, full_date, one_line
+from harness.common.words import count, day_of, full_date, one_line
 from harness.dispatch.feature import OnSent
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.features.memory import memories
@@ -18,10 +18,10 @@ from harness.features.reviews.chart import draw_chart
 from harness.features.reviews.evening import draw_evening
 from harness.features.reviews.findings import Finding
 from harness.features.reviews.week import Week, measure_week, slipped_and_stale
-from harness.features.stats.figures import MINUTE, monday_of
+from harness.features.stats.figures import monday_of
 from harness.features.stats.history import Histories
-from harness.features.stats.view import labelled_lines
-from harness.features.stats.words import MAX_NAME_CHARS, named_groups, totals
+from harness.features.stats.view import figures_in_words, labelled_lines
+from harness.features.stats.words import MAX_NAME_CHARS
 from harness.features.tasks.buttons import PUT_OFF, STUCK_BUTTONS
 from harness.features.work_log import work_log
 from harness.messages.navigation import page_button, show_button
@@ -98,7 +98,8 @@ class Reviews:
     async def _draw_week(self, actor: Actor, week: Week, *, with_comment: bool = False) -> Reply:
         now, tasks = actor.now, await self._reader.list(actor)
         span = f"{full_date(week.days[0], now)} to {full_date(week.days[-1], now)}"
-        parts: list[Part] = [text(f"Your week, {span}", style="heading"), _figures(week, now)]
+        parts: list[Part] = [text(f"Your week, {span}", style="heading")]
+        parts += [*figures_in_words(week.figures, now), _outlook(week, now)]
         parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:PAGE_SIZE]]
         if week.visions:
             parts.append(labelled_lines(("Your aim", aim) for aim in week.visions[:PAGE_SIZE]))
@@ -184,18 +185,10 @@ def _fresh(db: Connection, actor: Actor, findings: list[Finding]) -> Finding | N
     return keyed[usable[0]]
 
 
-def _figures(week: Week, now: datetime) -> Text:
-    groups, total = named_groups(week.figures, now), week.figures.total
-    summary = dict(totals(total))
-    if shares := [f"{name} {len(group.finished)}" for name, group in groups if group.finished]:
-        summary["Finished"] += f" ({', '.join(shares)})"
-    lines = [("Finished", summary["Finished"])]
+def _outlook(week: Week, now: datetime) -> Text:
+    lines = []
     if week.planned:
         lines.append(("Plans kept", f"{week.kept} of {week.planned} tasks done on their day"))
-    if split := [f"{name} {duration(g.worked)}" for name, g in groups if g.worked >= MINUTE]:
-        lines.append(("Time", f"{duration(total.worked)} ({', '.join(split)})"))
-    if total.comparison:
-        lines.append(("Estimated", summary["Estimated"]))
     lines.append(("Slipped", _slipped(week, now)))
     for label, tasks, what in (
         ("Stale", week.stale, "untouched for over a month"),

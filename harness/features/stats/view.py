@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 
 from harness.common.errors import CoachError
 from harness.common.words import one_line
-from harness.features.stats.figures import GROUPINGS, measure
+from harness.features.stats.figures import GROUPINGS, Figures, measure
 from harness.features.stats.history import Histories
 from harness.features.stats.words import (
     THIS_WEEK,
@@ -38,9 +38,7 @@ async def stats_reply(
     subject = f"“{one_line(typed, 60)}”" if typed else "Your figures"
     parts: list[Part] = [text(f"{subject}, {days_in_words(days, now)}", style="heading")]
     if figures.groups:
-        parts.append(labelled_lines(totals(figures.total)))
-        rows = (f"{name}: {amounts(group)}" for name, group in named_groups(figures, now))
-        parts.append(text("\n".join(rows)))
+        parts += figures_in_words(figures, now)
     elif typed and not history.tasks:
         parts.append(text("No task matches that, open or finished."))
     else:
@@ -53,6 +51,12 @@ async def stats_reply(
         others = (each for each in GROUPINGS if each != by)
         parts.append(Choices(tuple(page_button(f"By {g}", STATS(same, typed, g)) for g in others)))
     return reply(*parts)
+
+
+def figures_in_words(figures: Figures, now: datetime) -> list[Text]:
+    """The totals, then a line for each group."""
+    rows = "\n".join(f"{name}: {amounts(group)}" for name, group in named_groups(figures, now))
+    return [labelled_lines(totals(figures.total)), *([text(rows)] if rows else [])]
 
 
 def labelled_lines(labelled: Iterable[tuple[str, str]]) -> Text:

@@ -65,7 +65,7 @@ def named_groups(figures: Figures, now: datetime) -> list[tuple[str, Group]]:
         return [(one_line(g.name, MAX_NAME_CHARS), g) for g in figures.groups] + rest
     # A week that the range cuts short is named by the day that it is counted from.
     starts = (max(date.fromisoformat(group.name), figures.days[0]) for group in figures.groups)
-    names = (f"From {full_date(day, now)}" for day in starts)
+    names = (f"Week of {full_date(day, now)}" for day in starts)
     return [*rest, *zip(names, figures.groups, strict=True)]
 
 

@@ -56,10 +56,11 @@ async def test_friday_brings_the_weeks_figures_a_chart_and_the_models_comment(us
     chart, *_, review = await pushes_at(user, "2027-03-05T16:00")
     assert chart.image.startswith(b"\x89PNG")
     assert (
-        "Plans kept: 1 of 4 tasks done on their day\nTime: 1 h 30 min (book 1 h 30 min)\n"
+        "Plans kept: 1 of 4 tasks done on their day\n"
         "Slipped: 1 overdue\nStale: 1 untouched for over a month\nComing: 1 due"
     ) in review
-    assert "Finished: 3 tasks (book 1, home 1, work.api 1)" in review
+    assert "Finished: 3 tasks\nTime: 1 h 30 min" in review
+    assert "book: 1 finished, 1 h 30 min\nhome: 1 finished\nwork.api: 1 finished" in review
     assert "Your aim: Ship the book" in review and "The book moved" in review
     assert "Finished: 3 tasks" in model.requests[-1].last_user_text
     assert await pushes_at(user, "2027-03-05T16:30") == []
