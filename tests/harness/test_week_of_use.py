@@ -203,7 +203,7 @@ async def weekend(me, slack, world, model):
     await world.reaches("2027-03-14T18:00")
     await sets(me, "timezone Europe/Berlin")
     review = await me.says("/review")
-    assert "(work " in review and "Slipped: 43 overdue" in review
+    assert "\nwork" in review and "Slipped: 43 overdue" in review
     ends = await me.presses("Go through", on=review)
     await me.presses("Next week", on=ends)
     assert sum("Done" in label for label in ends.labels) == 3

@@ -93,7 +93,7 @@ class Reviews:
         return await self._draw_week(actor, await self._measure(actor))
 
     async def _measure(self, actor: Actor) -> Week:
-        return await measure_week(actor, self._reader, self._histories, self._database)
+        return await measure_week(actor, self._reader, self._database, self._histories)
 
     async def _draw_week(self, actor: Actor, week: Week, *, with_comment: bool = False) -> Reply:
         now, tasks = actor.now, await self._reader.list(actor)

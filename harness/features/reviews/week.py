@@ -1,6 +1,7 @@
 """The figures of the last seven days. Code computes them; the model only comments."""
 
 import asyncio
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -9,12 +10,13 @@ from harness.dates.stored import stamp, start_of
 from harness.features.memory import memories
 from harness.features.plan import plans
 from harness.features.reviews.findings import WEEKS, Finding, findings
-from harness.features.stats.figures import Figures, measure
+from harness.features.stats.figures import Figures, Group, measure
 from harness.features.stats.history import Histories
 from harness.features.work_log import work_log
 from harness.people.person import Actor
 from harness.scheduler.times import DAY
 from harness.store.database import Database
+from harness.tasks.finished import FinishedTasks
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
@@ -27,6 +29,8 @@ MAX_PROJECTS = 5
 class Week:
     days: list[date]
     figures: Figures
+    """With the smaller projects as one."""
+    projects: list[Group]
     planned: int
     kept: int
     """Planned tasks that were finished by the end of their day."""
@@ -38,6 +42,26 @@ class Week:
     visions: list[str]
     findings: list[Finding]
     """Less those that a memory already holds."""
+
+    @property
+    def finished(self) -> dict[date, Counter[str]]:
+        """For each local day, by project."""
+        ends = [(each.day, group.name) for group in self.projects for each in group.finished]
+        return {day: Counter(name for on, name in ends if on == day) for day in self.days}
+
+    @property
+    def by_project(self) -> Counter[str]:
+        return Counter(
+            {group.name: len(group.finished) for group in self.projects if group.finished}
+        )
+
+    @property
+    def worked(self) -> dict[str, timedelta]:
+        return {group.name: group.worked for group in self.projects if group.worked}
+
+    @property
+    def slipped(self) -> list[Task]:
+        return [*self.put_off, *self.overdue]
 
 
 def slipped_and_stale(tasks: TaskList, now: datetime) -> tuple[list[Task], list[Task]]:
@@ -54,10 +78,11 @@ def slipped_and_stale(tasks: TaskList, now: datetime) -> tuple[list[Task], list[
 
 
 async def measure_week(
-    actor: Actor, reader: TaskReader, histories: Histories, database: Database
+    actor: Actor, reader: TaskReader, database: Database, histories: Histories | None = None
 ) -> Week:
     now, person = actor.now, actor.person_id
     days = [now.date() - back * DAY for back in range(6, -1, -1)]
+    histories = histories or Histories(database, reader, FinishedTasks(reader.lists))
     history = await histories.of(actor)
     figures = await asyncio.to_thread(
         measure, history, (days[0], days[-1]), "project", MAX_PROJECTS
@@ -89,6 +114,7 @@ async def measure_week(
     return Week(
         days,
         figures,
+        (await asyncio.to_thread(measure, history, figures.days, "project")).groups,
         len(planned),
         sum(uuid in ended and ended[uuid] <= day for uuid, day in planned),
         overdue,
