@@ -48,6 +48,8 @@ from harness.features.reminders.feature import reminders_feature
 from harness.features.repeats.feature import repeats_feature
 from harness.features.reviews.feature import reviews_feature
 from harness.features.reviews.reviews import Reviews
+from harness.features.search.feature import search_feature
+from harness.features.search.passages import Search
 from harness.features.settings.core import CORE_SETTINGS
 from harness.features.settings.feature import settings_feature
 from harness.features.settings.pause import pause_setting
@@ -169,6 +171,7 @@ def build_coach(
         calendar_feature(calendars),
         nudges_feature(tasks, outbox, calendars),
         memory_feature(features, database, events),
+        search_feature(Search(database, tasks, weeks.learning.finished)),
         accounts_feature(features, sign_in_url),
         repeats_feature(home.lists, outbox),
         clock_feature(database),

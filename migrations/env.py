@@ -2,6 +2,7 @@
 
 from alembic import context
 
+from harness.store.full_text import is_index
 from harness.store.tables import metadata
 from migrations.runner import VERSION_TABLE
 
@@ -10,5 +11,6 @@ context.configure(
     target_metadata=metadata,
     version_table=VERSION_TABLE,
     render_as_batch=True,
+    include_name=lambda name, _kind, _parents: not is_index(name),
 )
 context.run_migrations()

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from sqlalchemy import Connection, MetaData, func, select
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError, StatementError
 
 from bot import ownership
@@ -150,9 +150,7 @@ def _load(
     db: Connection, archive: ZipFile, manifest: Manifest, home: Path, now: datetime
 ) -> tuple[list[Person], int]:
     """Rows are loaded into the backup's own schema revision, and then migrated."""
-    present = MetaData()
-    present.reflect(db)
-    present.drop_all(db)
+    rows.drop_tables(db)
     upgrade(db, manifest.revision)
     for table in rows.tables_of(db).values():
         rows.load(db, table, archive)

@@ -26,6 +26,7 @@ from sqlalchemy import (
 
 from bot.backup.stores import copy_sqlite
 from bot.settings import sqlite_url
+from harness.store.full_text import index_tables, is_index
 from migrations.runner import VERSION_TABLE
 
 BATCH = 200
@@ -45,10 +46,18 @@ def snapshot(engine: Engine, scratch: Path) -> Iterator[Connection]:
 
 
 def tables_of(db: Connection) -> dict[str, Table]:
-    """Parents first."""
+    """Parents first. Full-text indexes are left out: they fill as rows are loaded."""
     found = MetaData()
-    found.reflect(db)
+    found.reflect(db, only=lambda name, _: not is_index(name))
     return {table.name: table for table in found.sorted_tables if table.name != VERSION_TABLE}
+
+
+def drop_tables(db: Connection) -> None:
+    found = MetaData()
+    found.reflect(db, only=lambda name, _: not is_index(name))
+    found.drop_all(db)
+    for name in index_tables(db):
+        db.exec_driver_sql(f"DROP TABLE {name}")
 
 
 def dump(db: Connection, table: Table, archive: ZipFile, pause: Callable[[], None]) -> None:

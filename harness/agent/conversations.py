@@ -9,11 +9,13 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from harness.agent.context.markup import data, element
 from harness.agent.context.tasks import Baseline
+from harness.agent.exchanges import pieces_said
 from harness.agent.runtimes.runtime import Message
 from harness.common.codec import to_json
 from harness.common.words import clip
 from harness.people.person import Actor
 from harness.store.database import insert_new
+from harness.store.full_text import indexed
 from harness.store.tables import conversations, exchanges, transcript
 
 LARGEST = 66_000
@@ -22,6 +24,7 @@ IMAGE_WEIGHT = 6000
 MAX_SILENCE = timedelta(hours=4)
 HANDED_OVER = 20
 HANDOVER_BYTES = 14_000
+HANDOVER_AGE = timedelta(days=30)
 
 _IS_HERE = (conversations.c.person_id == bindparam("person")) & (
     conversations.c.surface == bindparam("surface")
@@ -96,22 +99,25 @@ def note_received(db: Connection, conversation: Conversation, baseline: Baseline
 
 
 def record_exchange(
-    db: Connection, actor: Actor, conversation: Conversation, asked: str, answered: str
+    db: Connection, actor: Actor, conversation: Conversation, asked: str, answered: str, shown: str
 ) -> None:
-    """For a later handover."""
+    """For a later handover, and for search. `shown` is the answer as the person read it."""
     if db.scalar(_EXISTS, {"conversation": conversation.id}) is None:
         conversation.is_erased = True
         return
     db.execute(_DROP_EXCHANGE, {"person": actor.person_id, "turn": actor.key})
+    said = clip(asked.replace("\0", ""), HANDOVER_BYTES)
     insert_new(
         db,
         exchanges,
         person_id=actor.person_id,
         surface=actor.surface,
         turn=actor.key,
-        said=clip(asked.replace("\0", ""), HANDOVER_BYTES),
+        said=said,
         answered=clip(answered.replace("\0", ""), HANDOVER_BYTES),
         at=actor.now,
+        words=indexed(*(piece for piece, _ in pieces_said(said)), clip(shown, HANDOVER_BYTES)),
+        is_scoped=actor.scope.is_scoped,
     )
 
 
@@ -123,6 +129,7 @@ def _handover(db: Connection, actor: Actor) -> str:
         .order_by(exchanges.c.id.desc())
         .limit(HANDED_OVER)
     ).all()
+    rows = [row for row in rows if not row.is_closed and actor.now - row.at < HANDOVER_AGE]
     lines: list[str] = []
     room = HANDOVER_BYTES
     for position, row in enumerate(rows):

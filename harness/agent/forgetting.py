@@ -3,8 +3,9 @@
 import json
 import re
 from dataclasses import replace
+from datetime import datetime
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
 from harness.agent.traces import Traces
 from harness.common.ids import CardId, PersonId, SurfaceName
@@ -12,6 +13,7 @@ from harness.inbox import inbox
 from harness.messages.reply import Part, Receipt, Reply, TaskCard, Text
 from harness.messages.rows import row_of
 from harness.outbox import cards
+from harness.store.full_text import drop_deleted_words
 from harness.store.tables import conversations, exchanges, proposals, transcript
 
 _PROSE = re.compile(r'"(?:text|note)":("[^"\\]*(?:\\.[^"\\]*)*")')
@@ -19,9 +21,10 @@ _PROSE = re.compile(r'"(?:text|note)":("[^"\\]*(?:\\.[^"\\]*)*")')
 
 
 def start_afresh(db: Connection, person: PersonId, surface: SurfaceName) -> None:
-    """The next turn on that surface begins a conversation with no handover."""
-    for table in (conversations, exchanges):
-        db.execute(delete(table).where(table.c.person_id == person, table.c.surface == surface))
+    """The next turn on that surface begins a conversation with no handover. Search keeps all."""
+    drop_transcript(db, person, surface)
+    there = exchanges.c.person_id == person, exchanges.c.surface == surface
+    db.execute(update(exchanges).where(*there, ~exchanges.c.is_closed), {"is_closed": True})
     cards.mark_told(db, person, surface, None)
 
 
@@ -31,6 +34,10 @@ def drop_transcript(db: Connection, person: PersonId, surface: SurfaceName) -> N
     db.execute(delete(conversations).where(*there))
 
 
+def drop_transcripts(db: Connection, person: PersonId) -> None:
+    db.execute(delete(conversations).where(conversations.c.person_id == person))
+
+
 def erase_conversations(
     db: Connection, person: PersonId, surface: SurfaceName | None = None, keep: CardId | None = None
 ) -> None:
@@ -38,6 +45,7 @@ def erase_conversations(
     for table in (conversations, exchanges):
         there = [table.c.surface == surface] if surface else []
         db.execute(delete(table).where(table.c.person_id == person, *there))
+    drop_deleted_words(db)
     inbox.erase_words(db, person, surface)
     db.execute(delete(proposals).where(proposals.c.person_id == person))
     cards.erase(db, person, surface, keep)
@@ -47,23 +55,52 @@ def erase_conversations(
             cards.revise(db, card.id, _without_receipts)
 
 
+def erase_older(db: Connection, person: PersonId, before: datetime, *, closed_too: bool) -> bool:
+    """The exchanges before then, with our copies of their messages. False if there were none."""
+    theirs = conversations.c.person_id == person
+    db.execute(delete(conversations).where(theirs, conversations.c.spoke_at < before))
+    is_old = (
+        (exchanges.c.at < before) | exchanges.c.is_closed if closed_too else exchanges.c.at < before
+    )
+    gone = delete(exchanges).where(exchanges.c.person_id == person, is_old)
+    if not (turns := set(db.scalars(gone.returning(exchanges.c.turn)))):
+        return False
+    drop_deleted_words(db)
+    inbox.erase_words(db, person, turns=turns & {turn for turn, _ in inbox.kept_words(db, person)})
+    answers = {cards.card_id(person, turn) for turn in turns}
+    for card, _ in cards.stored_messages(db, person):
+        if card in answers:
+            cards.redact(db, card, lambda shown: _without(shown, Traces(())))
+    return True
+
+
 def turns_naming(db: Connection, person: PersonId, name: str) -> set[str]:
     """Those in which the model gave a memory's id to a tool. In text, its quotes are escaped."""
     found = select(transcript.c.turn).join(conversations).where(conversations.c.person_id == person)
     return set(db.scalars(found.where(transcript.c.message.contains(f'"{name}"', autoescape=True))))
 
 
+def turn_confirmed_by(db: Connection, person: PersonId, tap: str) -> str:
+    """The turn whose held changes that tap carries out, or ""."""
+    held = select(proposals.c.key).where(
+        proposals.c.person_id == person, proposals.c.used_by == tap
+    )
+    return db.scalar(held) or ""
+
+
 def erase_traces(db: Connection, person: PersonId, traces: Traces, view: str) -> None:
     """Every context block holds every memory, so transcripts go. The handover remains."""
-    db.execute(delete(conversations).where(conversations.c.person_id == person))
+    drop_transcripts(db, person)
     turns = set(traces.turns)
-    for row in db.execute(select(exchanges).where(exchanges.c.person_id == person)):
-        if traces.are_in(row.said) or traces.are_in(row.answered):
-            turns.add(row.turn)
+    spoken = select(exchanges.c["turn", "said", "answered"]).where(exchanges.c.person_id == person)
+    for turn, said, answered in db.execute(spoken.execution_options(yield_per=500)):
+        if traces.are_in(said) or traces.are_in(answered):
+            turns.add(turn)
     turns.update(turn for turn, stored in inbox.kept_words(db, person) if _holds(stored, traces))
     db.execute(
         delete(exchanges).where(exchanges.c.person_id == person, exchanges.c.turn.in_(turns))
     )
+    drop_deleted_words(db)
     inbox.erase_words(db, person, turns=turns)
     theirs = proposals.c.person_id == person
     held = [r.key for r in db.execute(select(proposals).where(theirs)) if traces.are_in(r.edits)]

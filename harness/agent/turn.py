@@ -10,6 +10,7 @@ from harness.agent import conversations, tags
 from harness.agent.agent import Agent, OverBudget
 from harness.agent.answer import Answer, draw_answer
 from harness.agent.conversations import Conversation
+from harness.agent.exchanges import plain_text
 from harness.agent.forwards import capture_forwards
 from harness.agent.runtimes.runtime import Refused, StartAfresh
 from harness.agent.turn_input import InputReader, TurnInput
@@ -165,11 +166,9 @@ class _Turn:
         if conversation := self._conversation:
             asked = "\n".join(self._given.pieces) or "(a photo)"
             answered = self._answer.text or "(no answer)"
-            record = conversations.record_exchange
+            record = partial(conversations.record_exchange, actor=actor, conversation=conversation)
             records = [
-                partial(
-                    record, actor=actor, conversation=conversation, asked=asked, answered=answered
-                )
+                partial(record, asked=asked, answered=answered, shown=plain_text(paragraphs))
             ]
         job.can_cancel = False
         await answers.send(actor, post, *records, again=True)

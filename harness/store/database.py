@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Executable, Table, create_engine, event
 from sqlalchemy.exc import OperationalError
 
 from harness.common.errors import UserFacingError
+from harness.store.full_text import drop_deleted_words
 
 T = TypeVar("T")
 
@@ -46,8 +47,9 @@ class Database:
         return await asyncio.wrap_future(self._thread.submit(self._run, work, writes=True))
 
     async def scrub(self) -> None:
-        """Removes erased text from SQLite's log as well."""
+        """Removes erased text from SQLite's full-text indexes and its log as well."""
         if self.is_sqlite:
+            await self.write(drop_deleted_words)
             await self.read(lambda db: db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     def close(self) -> None:

@@ -127,6 +127,12 @@ def entries_since(db: Connection, person: PersonId, kind: Kind, start: datetime)
     return _entries(db.execute(found, {"person": person}))
 
 
+def entries_about(db: Connection, person: PersonId, kind: Kind, subject: str) -> list[Entry]:
+    """Those that were undone too."""
+    found = _THEIRS.where(journal.c.kind == kind, journal.c.subject == subject)
+    return _entries(db.execute(found, {"person": person}))
+
+
 def last_undoable(db: Connection, person: PersonId, surface: SurfaceName | None) -> str | None:
     """The key of the newest turn, tap or command on that surface that can still be reversed."""
     newest = (

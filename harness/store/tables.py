@@ -210,6 +210,12 @@ exchanges = numbered_table(
     required("said"),
     required("answered"),
     required("at", Instant),
+    # What `full_text` indexes. On SQLite, recreating this table would drop the index's triggers.
+    required("words", Text, ""),
+    required("is_scoped", Boolean, False),
+    # Ended by /new, and so left out of a handover.
+    required("is_closed", Boolean, False),
+    Index("ix_exchanges_chat", "person_id", "surface", "id"),
     UniqueConstraint("person_id", "turn"),
 )
 

@@ -6,6 +6,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, inspect, text
 
 from bot.settings import Settings
+from harness.store.full_text import is_index
 from harness.store.tables import metadata
 from migrations import runner
 from tests.bot.owner import Machine
@@ -44,6 +45,7 @@ def columns_of_people(db):
 def test_the_migrations_make_exactly_the_tables_of_the_models(machine):
     def differences(db):
         options = {"version_table": runner.VERSION_TABLE, "compare_type": True}
+        options["include_name"] = lambda name, *_: not is_index(name)
         return compare_metadata(MigrationContext.configure(db, opts=options), metadata)
 
     assert machine.database(differences) == []

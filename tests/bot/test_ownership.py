@@ -5,6 +5,7 @@ import shutil
 import pytest
 from sqlalchemy import MetaData
 
+from bot.backup.rows import drop_tables
 from bot.ownership import NAME_FILE
 from migrations.runner import upgrade
 from tests.bot.owner import Machine, coach
@@ -69,7 +70,7 @@ def test_a_database_of_the_first_release_goes_to_the_home_that_used_it(old, new)
         newest, first = MetaData(), MetaData()
         newest.reflect(db)
         rows = {name: db.execute(newest.tables[name].select()).mappings().all() for name in KEPT}
-        newest.drop_all(db)
+        drop_tables(db)
         upgrade(db, "0001")
         first.reflect(db)
         for name in KEPT:

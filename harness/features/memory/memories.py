@@ -11,6 +11,7 @@ from harness.agent.forgetting import (
     drop_transcript,
     erase_conversations,
     erase_traces,
+    turn_confirmed_by,
     turns_naming,
 )
 from harness.agent.traces import Traces
@@ -121,18 +122,25 @@ def revise(db: Connection, actor: Actor, changed: Memory) -> Memory:
         summary += f" · hidden from {names} until you share it"
     elif old.is_shared != new.is_shared:
         summary += sharing
-    journal.record(db, actor, "memory", new.name, summary, before=_image(old), after=_image(new))
+    before, after, asked_in = (
+        _image(old),
+        _image(new),
+        turn_confirmed_by(db, actor.person_id, actor.key),
+    )
+    journal.record(
+        db, actor, "memory", new.name, summary, before=before, after=after, step=asked_in
+    )
     return new
 
 
 def forget(features: Registry, db: Connection, actor: Actor, name: str) -> None:
     """Erases it with all that holds any wording that it has had, so it cannot be undone."""
     memory = find(db, actor, name)
-    history = journal.entries_since(db, actor.person_id, "memory", actor.person.created_at)
-    writes = [entry for entry in history if entry.subject == memory.name]
+    writes = journal.entries_about(db, actor.person_id, "memory", memory.name)
+    turns = {turn for entry in writes for turn in (entry.key, entry.step) if turn}
     traces = Traces(
         {memory.content, *(entry.before["content"] for entry in writes if entry.before)},
-        {entry.key for entry in writes} | turns_naming(db, actor.person_id, memory.name),
+        turns | turns_naming(db, actor.person_id, memory.name),
     )
     db.execute(delete(memories).where(*_named(actor, memory.name)))
     journal.erase(db, actor.person_id, "memory", memory.name)
