@@ -7,8 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from bot.home import open_home
 from harness.features.work_log import told, work_log
+from harness.features.work_log.past import catch_up_alone
 from harness.features.work_log.sightings import Sighting, counted, is_forgotten
+from harness.people.person import Actor
+from harness.tasks.finished import FinishedTasks
 from tests.world import BERLIN
 
 HOOK = Path("/usr/share/doc/timewarrior/ext/on-modify.timewarrior")
@@ -119,6 +123,19 @@ async def test_imported_notes_are_read_in_the_taskrcs_words_and_old_timers_are_l
     await desk.world.restart()
     await desk.world.passes(days=1)
     assert (await logged(desk), questions(desk)) == (expected, [])
+
+
+async def test_a_command_reads_the_work_done_while_the_coach_was_stopped(desk):
+    now = desk.keeps_real_time()
+    uuid = await desk.has("Report", start=f"{now - 20 * MINUTE:%Y%m%dT%H%M%SZ}")
+    await desk.shell(uuid, "stop", hooks=False)
+    settings = desk.world.app.home.settings
+    await desk.world.stop()
+    async with open_home(settings, lambda: now) as home:
+        actor = Actor(await home.person("telegram:7"), None, "test", home.clock)
+        await catch_up_alone(home.lists, FinishedTasks(home.lists), actor)
+        found = await home.database.read(lambda db: work_log.stretches(db, actor.person_id))
+    assert [each.length // MINUTE for each in found] == [20]
 
 
 @pytest.mark.skipif(not (HOOK.exists() and shutil.which("timew")), reason="no Timewarrior")
