@@ -200,11 +200,11 @@ def _outlook(week: Week, now: datetime) -> Text:
 
 def _slipped(week: Week, now: datetime) -> str:
     parts = []
+    if overdue := len(week.overdue):
+        new = sum(day_of(task.due, now) >= week.days[0] for task in week.overdue if task.due)
+        parts.append(f"{overdue} overdue" + (f" ({new} this week)" if 0 < new < overdue else ""))
     if week.put_off:
         names = [one_line(task.description, MAX_NAME_CHARS) for task in week.put_off[:PAGE_SIZE]]
         names += ["…"] * (len(week.put_off) > PAGE_SIZE)
         parts.append(f"{count(len(week.put_off), 'deadline')} put off ({'; '.join(names)})")
-    if overdue := len(week.overdue):
-        new = sum(day_of(task.due, now) >= week.days[0] for task in week.overdue if task.due)
-        parts.append(f"{overdue} overdue" + (f" ({new} this week)" if 0 < new < overdue else ""))
     return ", ".join(parts) or "nothing"
