@@ -11,14 +11,15 @@ from sys import intern
 from typing import Literal
 
 DEFAULT_MINUTES = 30
-NEAREST = 15
+NEAREST, NEAREST_CLOSE = 30, 15
 LATEST_WITH_TERM = 40
 """Only so many examples are looked at for each term, which bounds the cost of a look-up."""
 FEWEST_LIKE = 3
 FEWEST_STEADY = 5
 CLOSE = 0.3
 """The similarity, out of 1, from which a task counts as the same kind of work."""
-USUAL_WEIGHT = 0.3
+USUAL_WEIGHT = 0.03
+"""The vote of the person's overall median, beside those of the like tasks."""
 STEADY_SHARE = 0.8
 LEAST_BIAS = log(1.25)
 TWOFOLD = log(2)
@@ -82,12 +83,13 @@ class Lengths:
 
     def of(self, terms: Terms, estimate: int | None) -> Length:
         like = self._like(terms)
-        close = [each for similarity, each in like if similarity >= CLOSE]
+        close = [each for similarity, each in like[:NEAREST_CLOSE] if similarity >= CLOSE]
         if estimate:
             return _corrected(estimate, close) or Length(estimate, "estimate")
         if len(like) < FEWEST_LIKE:
             return Length(DEFAULT_MINUTES, "default")
-        votes = [(each.minutes, similarity) for similarity, each in like]
+        # Cubed, so that a few close tasks outvote many that share only a project.
+        votes = [(each.minutes, similarity**3) for similarity, each in like]
         minutes = _weighted_median([*votes, (self._usual, USUAL_WEIGHT)])
         agreeing = sum(abs(log(each.minutes / minutes)) <= TWOFOLD for each in close)
         return Length(_rounded(minutes), "learned", _is_steady(agreeing, len(close)))

@@ -1,7 +1,10 @@
 """What is learned, in conversation. The clock starts on Tuesday 2 March 2027 at 10:00."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
+from bot.cli.week import print_week
+from bot.settings import Settings
 from harness.features.work_log import work_log
 from harness.features.work_log.sightings import Sighting
 from harness.people.person import Actor
@@ -29,6 +32,7 @@ async def test_a_steady_bias_is_told_and_never_written_into_the_task(me, model):
     assert said in await me.says("/week")
     assert said in await me.says("/today")
     assert said in await asks(me, model, "get_schedule")
+    assert said in model.requests[-2].last_user_text
     assert await me.task(uuid) == before
 
 
@@ -86,3 +90,14 @@ async def test_what_was_learned_is_the_same_object_until_it_changes(me):
     await me.has("Review Bo's PR")
     await learning.wait(actor)
     assert before.lengths.examples and await learning.of(actor) is before
+
+
+async def test_the_command_line_waits_for_what_is_learned(me, capsys):
+    await finished(me, 6, 55, description="Review a PR")
+    await sets(me, "pace 2h")
+    uuid = await me.has("Review Bo's PR")
+    capsys.readouterr()
+    await print_week(Settings(**me.world.values()), None, 7, as_json=True)
+    week = json.loads(capsys.readouterr().out)
+    assert week["tasks"][uuid] == {"minutes": 55, "basis": "learned"}
+    assert week["pace_minutes"] == 120

@@ -1,6 +1,7 @@
 """The statistics behind learned lengths and the pace."""
 
 from datetime import date, timedelta
+from statistics import median
 
 import pytest
 
@@ -84,3 +85,6 @@ def test_real_work_logs_are_predicted_within_the_targets():
     days = benchmark.paced_days(benchmark.read(benchmark.LOGS / "renzo.csv"))
     reached, filled = benchmark.pace_figures(days)
     assert reached >= 0.75 and filled >= 0.65
+    tasks = benchmark.read(benchmark.LOGS / "sip.csv")
+    errors = benchmark.length_errors([row for row in tasks if row["person"] == "43"])
+    assert median(errors["learned"]) <= 2 and median(errors["corrected"]) <= median(errors["own"])
