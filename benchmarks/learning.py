@@ -37,9 +37,13 @@ def length_errors(rows: list[Row]) -> dict[str, list[float]]:
         estimate = max(1, round(60 * float(row["estimate_hours"])))
         return Example(terms, estimate, 60 * float(row["actual_hours"]))
 
+    def known_on(row: Row) -> str:
+        # Some were entered after they were finished, and must not be their own examples.
+        return min(row["entered"], row["finished"])
+
     finished = [(r["finished"], example(r)) for r in sorted(rows, key=lambda r: r["finished"])]
     errors = defaultdict(list)
-    for day, entered in groupby(sorted(rows, key=lambda r: r["entered"]), lambda r: r["entered"]):
+    for day, entered in groupby(sorted(rows, key=known_on), known_on):
         lengths = Lengths([each for end, each in finished if end < day][-MAX_EXAMPLES:])
         for task in map(example, entered):
             guesses = {

@@ -18,8 +18,8 @@ FEWEST_LIKE = 3
 FEWEST_STEADY = 5
 CLOSE = 0.3
 """The similarity, out of 1, from which a task counts as the same kind of work."""
-USUAL_WEIGHT = 0.03
-"""The vote of the person's overall median, beside those of the like tasks."""
+USUAL_AMONG, USUAL_WEIGHT = 50, 0.1
+"""The vote of the median of their latest tasks, beside those of the like tasks."""
 STEADY_SHARE = 0.8
 LEAST_BIAS = log(1.25)
 TWOFOLD = log(2)
@@ -73,7 +73,9 @@ class Lengths:
         self._counts = Counter(term for each in examples for term in each.terms)
         self._weights = {term: self._weight(count) for term, count in self._counts.items()}
         self._norms = [sqrt(sum(self._weights[t] for t in each.terms)) for each in examples]
-        self._usual = median(each.minutes for each in examples) if examples else DEFAULT_MINUTES
+        self._usual = median(
+            [each.minutes for each in examples[-USUAL_AMONG:]] or [DEFAULT_MINUTES]
+        )
         self._latest: defaultdict[str, deque[int]] = defaultdict(
             lambda: deque(maxlen=LATEST_WITH_TERM)
         )
@@ -90,7 +92,7 @@ class Lengths:
             return Length(DEFAULT_MINUTES, "default")
         # Cubed, so that a few close tasks outvote many that share only a project.
         votes = [(each.minutes, similarity**3) for similarity, each in like]
-        minutes = _weighted_median([*votes, (self._usual, USUAL_WEIGHT)])
+        minutes = _middle([*votes, (self._usual, USUAL_WEIGHT)])
         agreeing = sum(abs(log(each.minutes / minutes)) <= TWOFOLD for each in close)
         return Length(_rounded(minutes), "learned", _is_steady(agreeing, len(close)))
 
@@ -140,9 +142,12 @@ def _spread(values: Sequence[float]) -> float:
     return sum(abs(value - middle) for value in values)
 
 
-def _weighted_median(votes: Sequence[tuple[float, float]]) -> float:
-    left = sum(weight for _, weight in votes) / 2
-    return next(value for value, weight in sorted(votes) if (left := left - weight) <= 0)
+def _middle(votes: Sequence[tuple[float, float]]) -> float:
+    """Between the weighted median, which jumps, and the geometric mean, which outliers pull."""
+    total = sum(weight for _, weight in votes)
+    left = total / 2
+    halfway = next(value for value, weight in sorted(votes) if (left := left - weight) <= 0)
+    return sqrt(halfway * exp(sum(log(value) * weight for value, weight in votes) / total))
 
 
 def _rounded(minutes: float) -> int:
