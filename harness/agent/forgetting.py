@@ -92,7 +92,7 @@ def erase_traces(db: Connection, person: PersonId, traces: Traces, view: str) ->
     """Every context block holds every memory, so transcripts go. The handover remains."""
     drop_transcripts(db, person)
     turns = set(traces.turns)
-    spoken = select(exchanges.c["turn", "said", "answered"]).where(exchanges.c.person_id == person)
+    spoken = select(*exchanges.c["turn", "said", "answered"]).where(exchanges.c.person_id == person)
     for turn, said, answered in db.execute(spoken.execution_options(yield_per=500)):
         if traces.are_in(said) or traces.are_in(answered):
             turns.add(turn)

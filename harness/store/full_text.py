@@ -27,7 +27,7 @@ def indexed(*texts: str) -> str:
     return " ".join(words_in(" ".join(texts)))
 
 
-def holding(db: Connection, rows: Table, words: Sequence[str]) -> Select[tuple[int]]:
+def holding(db: Connection, rows: Table, words: Sequence[str]) -> Select[int]:
     """The ids of the rows that hold all the words, newest first. They come from `words_in`."""
     if db.dialect.name == "sqlite":
         name = f"{rows.name}_fts"

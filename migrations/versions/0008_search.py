@@ -18,7 +18,9 @@ TAG = re.compile(r"</?(?:task-ref|task-filter|forwarded|sent-earlier|correction|
 def upgrade() -> None:
     op.add_column("exchanges", sa.Column("words", sa.Text(), nullable=False, server_default=""))
     for name in ("is_scoped", "is_closed"):
-        flag = sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false())
+        flag: sa.Column[bool] = sa.Column(
+            name, sa.Boolean(), nullable=False, server_default=sa.false()
+        )
         op.add_column("exchanges", flag)
     db = op.get_bind()
     mark = "UPDATE exchanges SET is_scoped = true WHERE person_id = :person AND surface = :surface"
