@@ -9,7 +9,7 @@ from dateutil.relativedelta import relativedelta
 from harness.common.errors import CoachError
 from harness.common.words import full_date
 from harness.dates.day_ranges import DAY, DayRange, read_day_ranges
-from harness.dates.days import WEEKDAY
+from harness.dates.days import WEEKDAY, DateOrder, in_order
 from harness.dates.lengths import read_length
 from harness.dates.spelling import tidy, unreadable
 from harness.dates.when import read_when
@@ -21,7 +21,9 @@ _JOINT = re.compile(r" ?(?:-+|\.\.+|/|\b(?:to|until|till?|through|thru)\b) ?")
 _DAY_NUMBER = re.compile(r"(?:the )?([12]?\d|3[01]|0\d)(?:st|nd|rd|th)?")
 
 
-def parse_coming_days(text: str, now: datetime) -> set[date]:
+def parse_coming_days(text: str, now: datetime, order: DateOrder | None = None) -> set[date]:
+    if order:
+        text = in_order(re.sub(r"(/\d+)[-–](?=\d+/)", r"\1 to ", text), order)
     whole = _run(tidy(text), now)
     runs = [whole] if whole else [_run(tidy(each), now) for each in re.split(r"[,;&]| and ", text)]
     days: set[date] = set()

@@ -12,6 +12,7 @@ from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import clip
 from harness.dates.days import DateOrder
+from harness.dates.order import DATE_ORDER
 from harness.dates.readings import DateQuestion, Reading, Speaker
 from harness.dates.rules import Rule
 from harness.dispatch.feature import Handler, Registry, Setting
@@ -20,13 +21,11 @@ from harness.messages.incoming import ButtonPress
 from harness.messages.reply import Action, ActionType, Choices, Reply, reply
 from harness.people import directory
 from harness.people.person import Actor
-from harness.people.preferences import Preference
 
 ANSWER = ActionType[str, str]("answer_date")
 """Takes the paused request, with the answer in it, and the order of day and month that it shows."""
 HAND_OVER = ActionType[str, str]("hand_over")
 """Takes the paused request, and what to ask the model. Only handled where there is one."""
-DATE_ORDER: Preference[DateOrder | None] = Preference("date_order", DateOrder | None, None)
 
 _ORDERS: dict[str, DateOrder | None] = {
     **dict.fromkeys(("day", "day first", "dmy", "d/m", "dd/mm", "day/month"), "day"),

@@ -1,6 +1,7 @@
 """Where the coach speaks first."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import partial
 
 from sqlalchemy import Connection, select, update
@@ -61,6 +62,18 @@ def side_destination(
         if seen.contains(work) if side == "work" else not work.contains(seen):
             return place
     return None
+
+
+def review_destinations(person: Person, outbox: Outbox, now: datetime) -> list[Destination]:
+    """Reviews count as work. While home is paused they go only where it cannot be seen."""
+    if not Sides(outbox.work_surface).is_split(person):
+        return destinations(person, outbox)
+    work, until = person.scope_on(outbox.work_surface), person.preferences.pause_of("home")
+    return [
+        place
+        for place in destinations(person, outbox, first=outbox.work_surface)
+        if not (until and now < until) or work.contains(person.scope_on(place.account.surface))
+    ]
 
 
 def destination_for(person: Person, outbox: Outbox, project: str | None) -> Destination | None:

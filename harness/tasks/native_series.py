@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+from harness.common.ids import TaskId
 from harness.dates.stored import stamp
 from harness.tasks.rule_series import NOT_COPIED, TIMING, derived_uuid
 from harness.tasks.task import Task
+from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.records import DAMAGED, Record
 
 MONTHS = {"monthly": 1, "bimonthly": 2, "quarterly": 3, "semiannual": 6}
@@ -36,6 +38,16 @@ def unmade_instances(series: Task) -> Iterator[Record]:
             yield copied | own | shifted | {"status": "pending"}
         following = _next(due.astimezone(series.list_zone), record["recur"])
         due = following and following.astimezone(UTC)
+
+
+def given_uuids(tasks: TaskList) -> dict[TaskId, TaskId]:
+    """Each open instance's UUID, by the one that stood for it before it was made."""
+    return {
+        derived_uuid(series, str(int(index))): task.uuid
+        for task in tasks.open
+        if task.parent and (series := tasks.tasks.get(task.parent)) and series.is_native
+        if isinstance(index := task.record.get("imask"), int | float)
+    }
 
 
 def native_upkeep(series: Task, now: datetime) -> list[Record]:

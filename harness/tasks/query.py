@@ -11,6 +11,7 @@ from itertools import pairwise
 from harness.common.errors import CoachError
 from harness.common.words import day_of
 from harness.dates.day_ranges import DayRange, read_day_ranges
+from harness.dates.days import DateOrder, in_order
 from harness.dates.spelling import tidy
 from harness.dates.stored import to_iso
 from harness.dates.when import parse_when
@@ -69,7 +70,7 @@ class _Part:
 EVERYTHING = Query(EVERY_TASK)
 
 
-def read_query(typed: str, tasks: TaskList, now: datetime) -> Query:
+def read_query(typed: str, tasks: TaskList, now: datetime, order: DateOrder | None = None) -> Query:
     if len(typed) > MAX_FILTER_CHARS:
         return Query(check_filter(typed))
     text = _joined(typed.strip().translate(PLAIN_QUOTES), tasks)
@@ -80,10 +81,10 @@ def read_query(typed: str, tasks: TaskList, now: datetime) -> Query:
     if (terms and (operators or has_brackets)) or _is_expression(operators, has_brackets):
         # Its parts depend on each other, so all of it is Taskwarrior's.
         for term in set(terms):
-            text = text.replace(term, _respelled(term, tasks, now))
+            text = text.replace(term, _respelled(term, tasks, now, order))
         return Query(check_filter(text))
     plain = [word for word in words if word not in terms]
-    terms = [_respelled(term, tasks, now) for term in terms]
+    terms = [_respelled(term, tasks, now, order) for term in terms]
     # A number that no title holds is Taskwarrior's id.
     if re.fullmatch(r"\d+(?:-\d+)?", text) and not any(map(_holds(text), tasks.open)):
         return Query(check_filter(text))
@@ -106,7 +107,7 @@ def read_query(typed: str, tasks: TaskList, now: datetime) -> Query:
             choices.append([])
         else:
             choices[-1].append(word)
-    readings = _readings([choice for choice in choices if choice], field, now, tasks)
+    readings = _readings([choice for choice in choices if choice], field, now, order, tasks)
     return Query(check_filter(" ".join(terms)), tuple(readings))
 
 
@@ -142,7 +143,7 @@ def _is_field(name: str) -> bool:
     return len(name) > 2 and any(field.startswith(name.lower()) for field in BUILT_IN)
 
 
-def _respelled(term: str, tasks: TaskList, now: datetime) -> str:
+def _respelled(term: str, tasks: TaskList, now: datetime, order: DateOrder | None) -> str:
     """In the case and the form of date that Taskwarrior knows."""
     if not (found := re.fullmatch(r"(\w+)((?:\.\w+)?:)(.+)", term)) or not _is_field(found[1]):
         return term
@@ -157,15 +158,15 @@ def _respelled(term: str, tasks: TaskList, now: datetime) -> str:
     elif name in ("due", "scheduled", "wait", "until", "end", "entry") and re.fullmatch(
         r"\d\d?[./]\d\d?(?:[./]\d*)?", value
     ):
-        value = to_iso(parse_when(value, now), now.tzinfo)
+        value = to_iso(parse_when(value, now, order), now.tzinfo)
     return name + found[2].lower() + value
 
 
 def _readings(
-    choices: list[list[str]], field: str, now: datetime, tasks: TaskList
+    choices: list[list[str]], field: str, now: datetime, order: DateOrder | None, tasks: TaskList
 ) -> list[tuple[Predicate, ...]]:
     """With days as days, and, since "the Monday report" may be a title, as words too."""
-    read = [_parts(words, field, now, tasks) for words in choices]
+    read = [_parts(words, field, now, order, tasks) for words in choices]
     readings = [tuple(part.test for part in parts) for parts in _shared(read)]
     for words, parts in zip(choices, read, strict=True):
         has_words = any(part.is_word for part in parts)
@@ -185,14 +186,17 @@ def _shared(choices: list[list[_Part]]) -> list[list[_Part]]:
     return [parts if own else parts + common for parts, own in zip(choices, others, strict=True)]
 
 
-def _parts(words: list[str], field: str, now: datetime, tasks: TaskList) -> list[_Part]:
+def _parts(
+    words: list[str], field: str, now: datetime, order: DateOrder | None, tasks: TaskList
+) -> list[_Part]:
     may_negate = not any(map(_has_whole(words), tasks.open))
     parts: list[_Part] = []
     position, is_negated = 0, False
     while position < len(words):
         word, part = words[position], None
         for end in range(min(len(words), position + MAX_PHRASE_WORDS), position, -1):
-            if test := _phrase_test(tidy(" ".join(words[position:end])), field, now):
+            phrase = " ".join(words[position:end])
+            if test := _phrase_test(tidy(in_order(phrase, order) if order else phrase), field, now):
                 part, position = _Part(test, is_word=False), end
                 break
         else:

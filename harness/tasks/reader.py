@@ -7,6 +7,7 @@ from itertools import product
 
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
+from harness.dates.order import DATE_ORDER
 from harness.people.person import Actor
 from harness.tasks.lists import TaskLists
 from harness.tasks.local_filters import local_filters
@@ -33,7 +34,9 @@ class TaskReader:
     async def find(self, actor: Actor, typed: str, *, with_waiting: bool = False) -> "Tasks":
         """Open tasks by relevance, then any closed ones that were asked for, newest first."""
         tasks, now = await self.list(actor), actor.now
-        query = await asyncio.to_thread(read_query, typed, tasks, now) if typed else EVERYTHING
+        order, query = DATE_ORDER.of(actor.person.preferences), EVERYTHING
+        if typed:
+            query = await asyncio.to_thread(read_query, typed, tasks, now, order)
         wanted = query.filter
         found = tasks.ranked(now)
         if wanted.text:

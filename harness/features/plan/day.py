@@ -121,7 +121,7 @@ class ScheduledDay:
 
         def is_pressing(task: Task) -> bool:
             if self.is_due(task) or not self.is_today:
-                return self.is_due(task)
+                return self.is_due(task) and not self._is_finished_before(task)
             least = Relevance.STARTED if self.has_hours_for(task) else Relevance.JUST_OVERDUE
             is_just_missed = task.due and day_of(task.due, self.now) == self.day.date - DAY
             return relevance[task.uuid] <= least or bool(is_just_missed)
@@ -142,8 +142,16 @@ class ScheduledDay:
                 return True
             return bool(scheduled and day_of(scheduled, self.now) > self.day.date)
 
-        others = (t for t in self._work() if t.uuid not in without and not is_for_another_day(t))
+        # A repeat is not done twice in a day.
+        series = {slot.task.parent for slot in self.day.slots if slot.task.uuid in without} - {None}
+        others = (t for t in self._work() if t.uuid not in without and t.parent not in series)
+        others = (task for task in others if not is_for_another_day(task))
         return sorted(others, key=lambda task: place.get(task.uuid, float("inf")))
+
+    def _is_finished_before(self, task: Task) -> bool:
+        """By the schedule, on an earlier day."""
+        earlier = (s for day in self.week.days if day.date < self.day.date for s in day.slots)
+        return task.uuid not in self.week.short and any(s.task.uuid == task.uuid for s in earlier)
 
     def _work(self) -> list[Task]:
         """What can be done, apart from appointments and routines."""

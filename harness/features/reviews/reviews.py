@@ -39,7 +39,7 @@ from harness.messages.rows import plain_text
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
-from harness.scheduler.destinations import destinations
+from harness.scheduler.destinations import review_destinations
 from harness.store.flags import read_flags, set_flag
 from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, done_button, task_card
 from harness.tasks.reader import TaskReader
@@ -142,7 +142,7 @@ class Reviews:
 
     async def push_evening(self, actor: Actor, on_sent: OnSent) -> bool:
         day = actor.now.date()
-        for destination in destinations(actor.person, self._outbox):
+        for destination in review_destinations(actor.person, self._outbox, actor.now):
             if review := await self.evening(
                 replace(actor, surface=destination.account.surface), day
             ):
@@ -157,7 +157,7 @@ class Reviews:
         """Only after a week in which something was finished."""
         if not actor.person.was_active_within(PUSH_IF_ACTIVE_WITHIN, actor.now):
             return False
-        for destination in destinations(actor.person, self._outbox):
+        for destination in review_destinations(actor.person, self._outbox, actor.now):
             there = replace(actor, surface=destination.account.surface)
             if (week := await self._measure(there)).figures.total.finished:
                 review = await self._draw_week(there, week, with_comment=True)

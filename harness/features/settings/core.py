@@ -10,12 +10,12 @@ from harness.common.words import full_date
 from harness.dates import parse_when
 from harness.dates.day_ranges import DAY, read_period
 from harness.dates.days import weekday_names
+from harness.dates.order import DATE_ORDER
 from harness.dates.setting_values import or_off, parse_days, parse_hours
 from harness.dates.spelling import tidy
 from harness.dates.times import minutes_between
 from harness.dates.zones import parse_zone
 from harness.dispatch.feature import Setting
-from harness.dispatch.questions import DATE_ORDER
 from harness.people.person import Actor
 from harness.people.preferences import Hours, core_preference
 from harness.scheduler import times

@@ -145,6 +145,17 @@ def problem_of(
         if task.parent and task.due and task.due.year < SOMEDAY.year:
             due_days[task.parent].add(day_of(task.due, now))
 
+    to_come = [
+        replace(block, start=max(block.start, time.first))
+        for block in inputs.accepted
+        if block.end > time.first
+    ]
+    under_way = {
+        block.uuid: sum(each.end - each.start for each in to_come if each.uuid == block.uuid)
+        for block in inputs.accepted
+        if block.start < time.first < block.end
+    }
+
     def over_at(uuid: TaskId) -> int:
         """For an appointment or a routine, which no block stands for."""
         if uuid in appointments:
@@ -155,6 +166,9 @@ def problem_of(
         uuid, side = task.uuid, inputs.side_of(task)
         relevance = ranking.relevance.get(uuid, Relevance.COMING_UP)
         minutes = _rounded_up(lengths[uuid].minutes)
+        # The first minutes of a block that is under way are too few to be placed again.
+        if 0 < minutes - under_way.get(uuid, minutes) < MIN_PIECE:
+            minutes = under_way[uuid]
         due, expires = time.end(task.due), time.end(task.when("until"))
         if expires <= time.first:
             return None
@@ -199,11 +213,6 @@ def problem_of(
             series=task.parent,
         )
 
-    to_come = [
-        replace(block, start=max(block.start, time.first))
-        for block in inputs.accepted
-        if block.end > time.first
-    ]
     on_their_day = {
         b.uuid
         for b in to_come

@@ -1,6 +1,8 @@
 """Accepting the week, and pinning a block. Neither changes a task."""
 
+import asyncio
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
 
@@ -16,6 +18,7 @@ from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.features.calendar.tables import is_linked
 from harness.features.week import accepted
 from harness.features.week.model import MIN_PIECE, Block, from_minute, to_minute
+from harness.features.week.scheduler import schedule
 from harness.features.week.timeline import without
 from harness.features.week.view import ACCEPT, ADD_TO_CALENDAR
 from harness.features.week.week import Week
@@ -120,6 +123,15 @@ def pinned_blocks(week: Week, task: Task, when: When, minutes: int | None) -> li
         raise CoachError(
             f"I found no free time on {full_date(when, now)}.", remedy="Name another time."
         )
+    others = (block for block in week.problem.accepted if block.uuid != task.uuid)
+    if work.depends and not any(
+        block.uuid == task.uuid and block.is_pinned
+        for block in schedule(replace(week.problem, accepted=[*others, *pieces])).blocks
+    ):
+        raise CoachError(
+            f"What “{title(task)}” waits for cannot be finished by {full_date(when, now)}.",
+            remedy="Name a later time.",
+        )
     return pieces
 
 
@@ -130,7 +142,7 @@ async def pin(
     blocks, summary = [], f"Unpinned: {title(task)}"
     if when is not None:
         week, zone = await weeks.asked_for(actor), actor.person.zone
-        blocks = pinned_blocks(week, task, when, minutes)
+        blocks = await asyncio.to_thread(pinned_blocks, week, task, when, minutes)
         spans = (
             span_in_words(from_minute(b.start, zone), from_minute(b.end, zone)) for b in blocks
         )

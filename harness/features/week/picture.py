@@ -11,7 +11,7 @@ from harness.tasks.describe import title
 
 WIDTH, LEFT, RIGHT, TOP = 520, 62, 504, 40
 BAR, LINE, GAP = 22, 19, 14
-MAX_LINES = 6
+MAX_LINES = 8
 AT_RISK = "#c5221f"
 MEETING = "#d2d6db"
 
@@ -59,9 +59,9 @@ def draw_week(week: Week, days: Sequence[Day]) -> bytes:
         listed = [bar for bar in bars if bar.number]
         for index, bar in enumerate(listed[:MAX_LINES]):
             is_last = index == MAX_LINES - 1 and len(listed) > MAX_LINES
-            label = f"and {len(listed) - index} more" if is_last else bar.label
+            label = f"{len(listed) - index} more" if is_last else bar.label
             row = y + BAR + 13 + index * LINE
-            canvas.text(LEFT, row, bar.number, colour=bar.colour, bold=True)
+            canvas.text(LEFT, row, "+" if is_last else bar.number, colour=bar.colour, bold=True)
             canvas.text(LEFT + 16, row, label, max_width=RIGHT - LEFT - 16)
         y += height
     return canvas.png()

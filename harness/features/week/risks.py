@@ -7,6 +7,7 @@ from datetime import date
 from harness.common.ids import TaskId
 from harness.features.week.model import Problem, Schedule, Work, from_minute
 from harness.features.week.scheduler import schedule
+from harness.features.week.shortfall import schedule_with_least_short
 from harness.features.week.week import Week
 
 ABOVE_ALL = 1e9
@@ -32,6 +33,8 @@ class Verdict:
     """Other deadlines, and the minutes that each would lose."""
     spare: int
     """The minutes that would be left before the last of the new deadlines."""
+    moved: frozenset[TaskId]
+    """Tasks whose accepted blocks would have to give way."""
     beyond_pace: frozenset[TaskId] = frozenset()
     """The deadlines, new or old, that would then fit only on days fuller than their pace."""
 
@@ -47,7 +50,7 @@ def firm_risks(week: Week, wanted: Collection[TaskId]) -> list[Risk]:
     if not any(uuid in wanted and week.lengths[uuid].is_firm for uuid in week.short):
         return []
     problem = without_guesses(week)
-    result = schedule(problem)
+    result = schedule_with_least_short(problem)
     short = [w for w in problem.work if w.uuid in result.short and w.uuid in week.short]
     risks: list[Risk] = []
     for work in sorted(short, key=lambda work: work.deadline or 0):
@@ -70,14 +73,16 @@ def what_if(week: Week, new: Sequence[Work]) -> Verdict:
 
 def _verdict(week: Week, new: Sequence[Work]) -> Verdict:
     problem = replace(week.problem, work=[*week.problem.work, *new])
-    result, added = schedule(problem), {work.uuid for work in new}
+    result, added = schedule_with_least_short(problem), {work.uuid for work in new}
     lost = {uuid: minutes - week.short.get(uuid, 0) for uuid, minutes in result.short.items()}
     slips = {uuid: minutes for uuid, minutes in lost.items() if minutes > 0 and uuid not in added}
     last = max(new, key=lambda work: work.deadline or 0)
     at_work = (w.uuid for w in problem.work if w.side == "work" and week.pace is not None)
     beyond = frozenset(result.beyond_comfort.intersection(at_work) - week.beyond_pace)
     short = sum(lost.get(uuid, 0) for uuid in added)
-    return Verdict(short, slips, _spare(problem, result, last), beyond)
+    kept = {slot.block for day in week.days for slot in day.slots if slot.is_accepted}
+    moved = frozenset(block.uuid for block in kept.difference(result.blocks))
+    return Verdict(short, slips, _spare(problem, result, last), moved, beyond)
 
 
 def _spare(problem: Problem, result: Schedule, work: Work) -> int:

@@ -10,7 +10,7 @@ from pydantic import Field
 from harness.agent.context.markup import data, element
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.common.words import clip, day_of, full_date
+from harness.common.words import clip, count, day_of, full_date
 from harness.dates.stored import end_of, parse_iso
 from harness.dispatch.feature import ContextPart
 from harness.dispatch.tools import Arguments, Tool, Toolbox
@@ -132,6 +132,9 @@ def _work(weeks: Weeks, actor: Actor, week: Week, number: int, asked: NewWork) -
 def _verdict(verdict: Verdict, week: Week, tasks: TaskList) -> Iterator[str]:
     if not (verdict.short or verdict.slips):
         yield f"Yes, it fits, with {minutes_in_words(verdict.spare)} to spare. No deadline slips."
+        yield "The time to spare counts only work with a deadline by then; other tasks would wait."
+        if moved := verdict.moved.intersection(week.tasks):
+            yield f"The accepted blocks of {count(len(moved), 'task')} would move."
         if verdict.beyond_pace:
             named = [_named(u, week, tasks) for u in sorted(verdict.beyond_pace) if u in week.tasks]
             which = ", ".join(named[:MAX_RISKS])

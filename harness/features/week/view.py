@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from harness.common.words import count, full_date
 from harness.features.week.picture import draw_week
 from harness.features.week.risks import firm_risks
-from harness.features.week.ways_out import risk_line
+from harness.features.week.ways_out import chip_or_title, risk_line
 from harness.features.week.week import Day, Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import (
@@ -31,7 +31,7 @@ from harness.messages.reply import (
     text,
 )
 from harness.people.person import Actor
-from harness.tasks.describe import chip_of, title
+from harness.tasks.describe import title
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
@@ -128,6 +128,6 @@ def _at_risk(whole: Week, week: Week, tasks: TaskList) -> Iterator[Part]:
 
 def _few(named: list[Task], tasks: TaskList, week: Week) -> list[str | Chip]:
     pieces: list[str | Chip] = [
-        p for t in named[:MAX_RISKS] for p in (", ", chip_of(t, tasks, week.now))
+        p for t in named[:MAX_RISKS] for p in (", ", chip_or_title(t, tasks, week))
     ]
     return [*pieces[1:], f" and {len(named) - MAX_RISKS} more." if named[MAX_RISKS:] else "."]

@@ -15,6 +15,7 @@ from harness.features.calendar.agenda import CALENDARS
 from harness.features.nudges import cap
 from harness.features.week import accepted
 from harness.features.week.hours import hours_on
+from harness.features.week.inputs import Choice
 from harness.features.week.model import Block, from_minute, to_minute
 from harness.features.week.risks import Risk, firm_risks
 from harness.features.week.view import MAX_RISKS, WEEK
@@ -26,7 +27,6 @@ from harness.messages.reply import Choices, Part, Span, reply, text
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
-from harness.people.sides import SIDES
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for
 from harness.store.flags import claim_flag, read_flags
@@ -35,6 +35,8 @@ from harness.tasks.reader import TaskReader
 
 LOOK_AGAIN = timedelta(hours=1)
 """Time that passes, or a new meeting, can break a deadline while no task changes."""
+NOTICE = timedelta(days=2)
+"""A warning waits for the end of days off only if it then still comes this far ahead."""
 MAX_MOVES = 8
 WARNED = "at_risk:"
 SHOW_WEEK = Choices((show_button("The week", WEEK("0")),))
@@ -50,32 +52,34 @@ class Watch:
         now, preferences = actor.now, actor.person.preferences
         week = await self._weeks.whole(actor)
         has_deadline = any(
-            work.deadline and work.deadline <= week.problem.end
-            for work in week.problem.work
-            if week.lengths[work.uuid].is_firm
+            work.deadline for work in week.problem.work if week.lengths[work.uuid].is_firm
         )
         if not (has_deadline or week.problem.accepted):
             return None
-        sides = self._weeks.sides
-        opens = {
-            side: times.may_nudge_from(preferences, now, side)
-            for side in (SIDES if sides.is_split(actor.person) else SIDES[:1])
-        }
-        again = [at for at in opens.values() if at > now]
-        if len(again) < len(opens):
-            held = {
-                uuid
+        sides, usual = week.problem.free, replace(preferences, days_off=())
+        opens = {side: times.may_nudge_from(preferences, now, side) for side in sides}
+        awake = {side: times.may_nudge_from(usual, now, side) for side in sides}
+        again = [at for at in (*opens.values(), *awake.values()) if at > now]
+        if any(at <= now for at in awake.values()):
+            side_of = {
+                uuid: self._weeks.sides.of(actor.person, task.project)
                 for uuid, task in week.tasks.items()
-                if opens[sides.of(actor.person, task.project)] > now
+            }
+            held = {uuid for uuid, side in side_of.items() if opens[side] > now}
+            pressing = {
+                work.uuid
+                for work in week.problem.work
+                if work.deadline and awake[work.side] <= now
+                if work.deadline <= to_minute(opens[work.side] + NOTICE)
             }
             await self._tell_moves(actor, week, held)
-            await self._warn(actor, week, held)
+            await self._warn(actor, week, held - pressing)
             if has_deadline or CALENDARS.of(preferences):
                 again.append(now + LOOK_AGAIN)
         return min(again, default=None)
 
     async def _tell_moves(self, actor: Actor, week: Week, held: set[TaskId]) -> None:
-        """A block that has begun, or whose task is finished, goes without a word."""
+        """A block that has begun, or whose task is finished or replanned, goes without a word."""
         person, now = actor.person, actor.now
         stored = await self._weeks.database.read(
             partial(accepted.load, person=person.id, since=now)
@@ -92,8 +96,12 @@ class Watch:
                 lost[block.uuid].append(block)
         new = {uuid: [slot for slot in slots[uuid] if not slot.is_accepted] for uuid in lost}
         told: defaultdict[Destination | None, list[TaskId]] = defaultdict(list)
+        choices = (await self._weeks.inputs(actor)).choices if lost else ()
         for uuid in lost:
-            has_moved = uuid in week.tasks and (new[uuid] or not slots[uuid])
+            days = {slot.start.date() for slot in new[uuid]}
+            days.discard(from_minute(lost[uuid][0].start, now.tzinfo).date())
+            is_chosen = any(Choice(uuid, day, is_wanted=True) in choices for day in days)
+            has_moved = uuid in week.tasks and (new[uuid] or not slots[uuid]) and not is_chosen
             project = week.tasks[uuid].project if has_moved else None
             told[destination_for(person, self._outbox, project) if has_moved else None].append(uuid)
 
@@ -168,11 +176,15 @@ def _flag(week: Week, uuid: TaskId) -> str:
 
 
 def _has_hours(week: Week, uuid: TaskId, actor: Actor) -> bool:
-    """What is given on Friday night for Sunday is meant for the person's own time."""
+    """What is given on Friday night for Sunday is meant for the person's own time.
+
+    Days off are no such excuse: they took away hours that the task would have had.
+    """
     work = next(each for each in week.problem.work if each.uuid == uuid)
-    preferences = actor.person.preferences
+    present = actor.person.preferences
     return any(
         start < (work.deadline or 0) and end > work.earliest
+        for preferences in (present, replace(present, days_off=()))
         for day in week.days
         for start, end in hours_on(day.date, work.side, preferences, week.now)
     )

@@ -10,7 +10,7 @@ from harness.features.week.model import MIN_PIECE
 from harness.features.week.risks import Risk
 from harness.features.week.week import Week
 from harness.features.week.words import length_in_words, minutes_in_words
-from harness.messages.reply import ActionType, Button, Reply, Text, text
+from harness.messages.reply import ActionType, Button, Chip, Reply, Text, text
 from harness.tasks.describe import chip_of, title
 from harness.tasks.fields import TaskChange
 from harness.tasks.task import Task
@@ -18,6 +18,11 @@ from harness.tasks.tasklist import TaskList
 
 WAY_OUT = ActionType[TaskId, TaskId, str, str, str]("way_out")
 """The task at risk, the task to change, its state when offered, the field and the new value."""
+
+
+def chip_or_title(task: Task, tasks: TaskList, week: Week) -> Chip | str:
+    """A repeat that is yet to be made cannot be opened."""
+    return chip_of(task, tasks, week.now) if task.uuid in tasks.tasks else f"“{title(task)}”"
 
 
 def risk_line(risk: Risk, week: Week, tasks: TaskList) -> Text:
@@ -41,7 +46,7 @@ def risk_line(risk: Risk, week: Week, tasks: TaskList) -> Text:
         buttons.append(way_out(f"Cut to {minutes_in_words(smaller)}", task, "estimate", smaller))
     buttons.append(MOVE_TO.button("Pick a date", task.uuid))
     line = text(
-        chip_of(task, tasks, now),
+        chip_or_title(task, tasks, week),
         f" is {minutes_in_words(risk.short)} short for {full_date(task.due or now, now)}. ",
         f"It needs {length_in_words(length)}.",
     )

@@ -18,7 +18,7 @@ from harness.features.week.inputs import (
     remaining,
 )
 from harness.features.week.model import Block, Problem, from_minute, to_minute
-from harness.features.week.scheduler import schedule
+from harness.features.week.shortfall import schedule_with_least_short
 from harness.features.work_log.learning import Length
 from harness.people.scope import Scope
 from harness.people.sides import Side
@@ -56,8 +56,12 @@ class Day:
     slots: tuple[Slot, ...]
     free: Mapping[Side, int]
     """The minutes that are left around meetings and appointments, before any block."""
-    has_hours: bool
-    """False on a day off."""
+    sides_with_hours: frozenset[Side]
+
+    @property
+    def has_hours(self) -> bool:
+        """False on a day off, for the sides that are shown."""
+        return not self.sides_with_hours.isdisjoint(self.free)
 
     @property
     def meetings(self) -> tuple[Meeting, ...]:
@@ -112,7 +116,7 @@ class Week:
                     for side, minutes in day.free.items()
                     if side in sides
                 },
-                day.has_hours,
+                day.sides_with_hours,
             )
 
         return replace(
@@ -133,7 +137,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     lengths = {uuid: remaining(task, inputs.learned, now) for uuid, task in tasks.items()}
     fixed = [block for task in tasks.values() if (block := appointment(task, inputs.learned))]
     problem = problem_of(inputs, tasks, lengths, fixed, now)
-    result = schedule(problem)
+    result = schedule_with_least_short(problem)
     accepted: defaultdict[TaskId, list[Block]] = defaultdict(list)
     for each in inputs.accepted:
         accepted[each.uuid].append(each)
@@ -159,7 +163,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
             inputs.agendas.get(day),
             tuple(slot for slot in slots if slot.start.date() == day),
             {side: sum(e - s for s, e in free[index].spans) for side, free in problem.free.items()},
-            any(hours_on(day, side, inputs.person.preferences, now) for side in problem.free),
+            frozenset(s for s in problem.free if hours_on(day, s, inputs.person.preferences, now)),
         )
         for index, day in enumerate(days_from(now))
     )

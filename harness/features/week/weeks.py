@@ -17,7 +17,9 @@ from harness.features.work_log.learning import Learning
 from harness.people.person import Actor
 from harness.people.sides import Sides
 from harness.store.database import Database
+from harness.tasks.native_series import given_uuids
 from harness.tasks.reader import TaskReader
+from harness.tasks.tasklist import TaskList
 
 MAX_KEPT = 100
 FIRST_FETCH_SECONDS = 3
@@ -80,8 +82,20 @@ class Weeks:
         tasks = await self._reader.list(unscoped)
         agendas = await self.calendars.cached_agendas(actor, days_from(now))
         blocks, choices = await self.database.read(read)
+        if made := _now_made(blocks, tasks):
+            await self.database.write(
+                lambda db: accepted.swap(db, actor.person_id, made, made.values())
+            )
+            blocks = tuple(made.get(block, block) for block in blocks)
         learned = await self.learning.of(unscoped)
         return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned)
+
+
+def _now_made(blocks: Iterable[Block], tasks: TaskList) -> dict[Block, Block]:
+    """Blocks kept for a coming repeat, under the UUID that Taskwarrior has since given it."""
+    unknown = [block for block in blocks if block.uuid not in tasks.tasks]
+    given = given_uuids(tasks) if unknown else {}
+    return {b: replace(b, uuid=given[b.uuid]) for b in unknown if b.uuid in given}
 
 
 def _is_same(before: Inputs, after: Inputs) -> bool:

@@ -54,14 +54,17 @@ def span_in_words(start: datetime, end: datetime) -> str:
 
 def load_in_words(day: Day) -> str:
     """ "3 h planned, 2 h free, 2 meetings"."""
-    planned = sum(slot.minutes for slot in day.slots if not slot.is_appointment)
+    blocks = [slot for slot in day.slots if not slot.is_appointment]
+    planned = sum(slot.minutes for slot in blocks)
     fixed = len(day.meetings) + sum(slot.is_appointment for slot in day.slots)
-    free = max(0, sum(day.free.values()) - planned)
+    # Free evenings are no room for work, so the sides are never added up.
+    free = [
+        f"{minutes_in_words(left)} free" + (f" at {side}" if len(day.free) > 1 else "")
+        for side, minutes in day.free.items()
+        if (left := minutes - sum(slot.minutes for slot in blocks if slot.side == side)) > 0
+    ]
     clauses = [f"{minutes_in_words(planned)} planned"] if planned else []
-    if free:
-        clauses.append(f"{minutes_in_words(free)} free")
-    else:
-        clauses.append("no free time" if day.has_hours else "day off")
+    clauses += free or ["no free time" if day.has_hours else "day off"]
     return ", ".join([*clauses, *([count(fixed, "meeting")] if fixed else [])])
 
 

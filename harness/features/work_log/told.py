@@ -14,10 +14,10 @@ from harness.common.words import clip, day_of, duration, full_date, one_line
 from harness.dates.day_ranges import read_day_ranges
 from harness.dates.days import WEEKDAY, in_order
 from harness.dates.lengths import parse_duration, read_length
+from harness.dates.order import DATE_ORDER
 from harness.dates.spelling import tidy
 from harness.dates.stored import parse_iso
 from harness.dispatch.feature import Undoer
-from harness.dispatch.questions import DATE_ORDER
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
 from harness.features.work_log import work_log

@@ -45,7 +45,7 @@ async def test_the_morning_turn_can_change_no_task_and_propose_no_blocked_one(me
 
     (plan,) = await pushes_at(me, WEDNESDAY)
 
-    assert model.requests[0].tool_names == ["save_plan", "get_schedule", "find_tasks"]
+    assert model.requests[0].tool_names == ["save_plan", "get_schedule", "find_tasks", "get_stats"]
     assert model.requests[1].tool_results[0].is_error
     assert await me.pending() == ["Buy paint", "Paint the shed"]
     assert "Buy paint" in plan and "shed" not in plan

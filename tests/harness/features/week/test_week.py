@@ -149,3 +149,93 @@ async def test_a_block_is_pinned_in_words_with_no_model(me, model):
     assert "Fri 5 Mar 14:00–15:00" in await me.says("/pin review rfc fri 2-3pm")
     assert "Unpinned" in await me.says("/pin review rfc off")
     assert not model.requests
+
+
+async def warnings_at(me, moment):
+    return [m for m in await pushes_at(me, moment) if "no longer fit" in m]
+
+
+async def test_a_deadline_beyond_four_weeks_is_warned_of_too(me):
+    await me.has({"description": "Thesis", "estimate": "PT400H", "due": "2027-04-09"})
+    (warning,) = await warnings_at(me, "2027-03-02T10:01")
+    assert "Thesis" in warning
+
+
+async def test_days_off_hold_only_the_warnings_that_can_wait(me):
+    await sets(me, "days-off this week", "morning off")
+    await me.has(
+        {"description": "Audit", "estimate": "PT1H", "due": "2027-03-04"},
+        {"description": "Thesis", "estimate": "PT60H", "due": "2027-03-12"},
+    )
+    (warning,) = await warnings_at(me, "2027-03-02T10:01")
+    assert "Audit" in warning and "Thesis" not in warning
+    assert await warnings_at(me, "2027-03-03T10:00") == []
+    (warning,) = await warnings_at(me, "2027-03-08T09:00")
+    assert "Thesis" in warning
+
+
+async def test_what_is_given_for_an_ordinary_weekend_raises_no_warning(me):
+    await me.world.reaches("2027-03-05T19:00")
+    await me.has({"description": "Shed", "estimate": "PT2H", "due": "2027-03-07"})
+    assert await warnings_at(me, "2027-03-05T19:01") == []
+
+
+async def test_a_pin_that_its_blocker_leaves_no_room_for_is_refused(me):
+    figures = await me.has("Figures", estimate="PT10H")
+    await me.has({"description": "Slides", "estimate": "PT1H", "depends": [figures]})
+    assert "cannot be finished by" in await me.says("/pin slides tomorrow 9am")
+    assert "Pinned to Thu 4 Mar 09:00" in await me.says("/pin slides thursday 9am")
+    assert await pushes_at(me, "2027-03-02T10:01") == []
+
+
+async def test_a_yes_says_that_accepted_blocks_would_move(me, model):
+    await me.has("Slides", estimate="PT4H")
+    await me.presses("Accept", await me.says("/week"))
+    for minutes, moves in ((60, False), (360, True)):
+        new = [{"minutes": minutes, "due": "2027-03-02"}]
+        answer = await asks(me, model, "get_schedule", what_if=new)
+        assert "Yes" in answer and ("1 task would move" in answer) == moves
+
+
+async def test_a_coming_repeat_keeps_its_accepted_block_when_taskwarrior_makes_it(me, model):
+    series = {"description": "Payroll", "estimate": "PT1H", "recur": "2d"}
+    series |= {"status": "recurring", "due": "2027-03-03"}
+    uuid = await me.has(series)
+    await me.presses("Accept", await me.says("/week"))
+    before = await asks(me, model, "get_schedule", start="2027-03-05")
+    made = {"description": "Payroll", "estimate": "PT1H", "recur": "2d", "imask": 1}
+    made, _ = await me.has(
+        made | {"parent": uuid, "due": "2027-03-05"}, series | {"uuid": uuid, "mask": "--"}
+    )
+    assert await pushes_at(me, "2027-03-02T10:01") == []
+    after = await asks(me, model, "get_schedule", start="2027-03-05")
+    assert "Payroll (accepted)" in before and made[:8] not in before
+    assert f"{made[:8]} Payroll (accepted)" in after
+
+
+async def test_tomorrow_leaves_out_what_the_schedule_finishes_today(me):
+    await me.has("Audit", estimate="PT1H", due="2027-03-03")
+    assert "10:00–11:00" in await me.says("/today")
+    tomorrow = await me.says("/tomorrow")
+    assert "No room" not in tomorrow and "Also due tomorrow" in tomorrow
+
+
+async def test_a_shortfall_leaves_out_time_that_other_work_can_give_up(me):
+    await me.has("Slides", estimate="PT2H", due="2027-03-09")
+    await me.presses("Accept", await me.says("/week"))
+    await me.has("Audit", estimate="PT16H", due="2027-03-03")
+    (warning,) = await warnings_at(me, "2027-03-02T10:00")
+    assert "is 1 h short" in warning
+    await me.presses("Cut to 15 h", warning)
+    assert "Every coming deadline has its time" in await me.says("/week")
+
+
+async def test_a_block_under_way_leaves_no_sliver_and_replanning_needs_no_message(me, model):
+    await me.has("Slides", estimate="PT2H", priority="H")
+    call = await me.has("Call Bo", estimate="PT1H")
+    await me.presses("Accept", await me.says("/week"))
+    await me.world.reaches("2027-03-02T10:10")
+    assert (await asks(me, model, "get_schedule")).count("Slides") == 1
+    await asks(me, model, "save_plan", uuids=[call], day="2027-03-03")
+    await me.world.reaches("2027-03-02T10:11")
+    assert not any("I had to move" in message for message in me.chat)

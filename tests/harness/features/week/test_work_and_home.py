@@ -177,3 +177,33 @@ async def test_hours_without_am_or_pm_are_read_by_what_they_are_for(me):
     assert "four hours" in await me.says("/set lunch 13:30-12:30")
     assert "→ 18:00-21:00" in await me.says("/set personal-hours 6-9")
     assert "→ evenings and days off" in await me.says("/set personal-hours off")
+
+
+async def test_free_time_is_told_for_each_side(apart):
+    work, home = apart
+    both = await home.says("/week")
+    assert "Thu 4 · 8 h free at work, 3 h free at home" in both
+    assert "Sat 6 · 8 h free at home" in both
+    await work.says("/week")
+    assert any("Thu 4 · 8 h free\n" in m and "Sat 6 · day off" in m for m in work.chat)
+
+
+@pytest.mark.parametrize("settings", [(), ("push telegram", "pause home friday")])
+async def test_the_evening_review_is_for_work_and_respects_a_pause_at_home(apart, settings):
+    _, home = apart
+    await home.presses("Accept", await home.says("/today"))
+    await sets(home, *settings)
+    await home.world.reaches("2027-03-02T17:00")
+    assert await nudged(apart, "2027-03-02T17:31") == [["Report"], []]
+
+
+async def test_days_off_and_search_follow_the_remembered_order_of_day_and_month(me):
+    await me.has(
+        {"description": "Maypole", "due": "2027-05-04"},
+        {"description": "Eggs", "due": "2027-04-05"},
+    )
+    await sets(me, "dates day first")
+    assert "→ Tue 4 May to Fri 7 May" in await me.says("/set days-off 04/05-07/05")
+    for typed in ("due:04/05", "due 04/05"):
+        found = await me.says(f"/tasks {typed}")
+        assert "Maypole" in found and "Eggs" not in found
