@@ -1,0 +1,6 @@
+"""The triage message."""
+
+from harness.messages.reply import ActionType
+
+TRIAGE = ActionType[()]("triage")
+"""The view that starts triage, or resumes it."""
