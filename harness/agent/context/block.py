@@ -64,7 +64,14 @@ async def build_context(
         tasks = await reader.list(actor)
     except UserFacingError as error:
         tasks, fault = TaskList((), actor.person.list_zone), str(error)
-    added = [await describe(actor, tasks) for describe in features.context]
+    added = []
+    for describe in features.context:
+        try:
+            added.append(await describe(actor, tasks))
+        except UserFacingError:
+            # A part that needs the list fails as the list did, which the model is told below.
+            if not fault:
+                raise
     parts += [line for part in added if part.precedes_tasks for line in part.elements]
     if fault:
         parts.append(element("tasks-unreadable", data(fault)))
