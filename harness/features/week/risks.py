@@ -1,28 +1,31 @@
 """Deadlines at risk, their ways out, and what new work would displace. Nothing here is stored."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 from harness.common.ids import TaskId
-from harness.features.week.model import Problem, Schedule, Work, from_minute
+from harness.dates.stored import end_of
+from harness.features.week.deadlines import in_dependency_order, with_blockers
+from harness.features.week.model import Problem, Schedule, Work, to_minute
 from harness.features.week.scheduler import schedule
 from harness.features.week.shortfall import schedule_with_least_short
 from harness.features.week.week import Week
 
 ABOVE_ALL = 1e9
 MAX_TRIED = 3
-"""Each way out that moves other tasks costs one more schedule."""
+"""Each way out costs a few more schedules."""
 
 
 @dataclass(frozen=True)
 class Risk:
     uuid: TaskId
     short: int
-    fits_on: date | None
-    """The day on which it would be finished, if that is within the schedule."""
-    instead: tuple[tuple[TaskId, date], ...] = ()
-    """Other deadlines, and the days to which they would move for this one to be met."""
+    fits_on: date | None = None
+    """The first day by which it could be finished, if that is within the schedule."""
+    instead: tuple[TaskId, date] | None = None
+    """Another deadline, and the day to which it would move for this one to be met."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +58,11 @@ def firm_risks(week: Week, wanted: Collection[TaskId]) -> list[Risk]:
     risks: list[Risk] = []
     for work in sorted(short, key=lambda work: work.deadline or 0):
         if work.uuid in wanted:
-            instead = _instead(week, problem, result, work) if len(risks) < MAX_TRIED else ()
-            risks.append(
-                Risk(work.uuid, result.short[work.uuid], _finish(week, result, work), instead)
-            )
+            risk = Risk(work.uuid, result.short[work.uuid])
+            if len(risks) < MAX_TRIED:
+                fits_on = _first_day(week, problem, work, result.short.keys() - {work.uuid})
+                risk = replace(risk, fits_on=fits_on, instead=_instead(week, problem, result, work))
+            risks.append(risk)
     return risks
 
 
@@ -101,20 +105,28 @@ def _spare(problem: Problem, result: Schedule, work: Work) -> int:
     return max(0, min(left.values(), default=0))
 
 
-def _finish(week: Week, result: Schedule, work: Work) -> date | None:
-    own = [block for block in result.blocks if block.uuid == work.uuid]
-    if sum(block.end - block.start for block in own) < work.minutes:
-        return None
-    return from_minute(own[-1].end - 1, week.now.tzinfo).date()
+def _first_day(week: Week, problem: Problem, work: Work, may_be_short: set[TaskId]) -> date | None:
+    """The first to which its deadline could move, with no others short than those."""
+    dated = [each.uuid for each in problem.work if each.deadline]
+    needed = with_blockers(in_dependency_order(problem.work), dated)
+    ends = {day.date: to_minute(end_of(day.date, week.now.tzinfo)) for day in week.days}
+    days = [day for day, end in ends.items() if end > (work.deadline or 0)]
+
+    def fits(day: date) -> bool:
+        moved = [replace(w, deadline=ends[day]) if w is work else w for w in needed]
+        return schedule(replace(problem, work=moved)).short.keys() <= may_be_short
+
+    index = bisect_left(days, True, key=fits) if work in needed else len(days)
+    return days[index] if index < len(days) else None
 
 
 def _instead(
     week: Week, problem: Problem, before: Schedule, work: Work
-) -> tuple[tuple[TaskId, date], ...]:
+) -> tuple[TaskId, date] | None:
     first = [replace(each, value=ABOVE_ALL) if each is work else each for each in problem.work]
     after = schedule(replace(problem, work=first))
-    if work.uuid in after.short:
-        return ()
     displaced = [w for w in problem.work if w.uuid in after.short and w.uuid not in before.short]
-    moves = [(each.uuid, day) for each in displaced if (day := _finish(week, after, each))]
-    return tuple(moves) if len(moves) == len(displaced) else ()
+    if work.uuid in after.short or len(displaced) != 1:
+        return None
+    day = _first_day(week, problem, displaced[0], before.short.keys() - {work.uuid})
+    return (displaced[0].uuid, day) if day else None

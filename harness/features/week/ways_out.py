@@ -37,8 +37,8 @@ def risk_line(risk: Risk, week: Week, tasks: TaskList) -> Text:
         buttons.append(
             way_out(f"Move to {full_date(risk.fits_on, now)}", task, "due", risk.fits_on)
         )
-    if len(risk.instead) == 1 and (other := tasks.tasks.get(risk.instead[0][0])):
-        day = risk.instead[0][1]
+    if risk.instead and (other := tasks.tasks.get(risk.instead[0])):
+        day = risk.instead[1]
         label = f"Move “{clip(title(other), 18)}” to {full_date(day, now)}"
         buttons.append(way_out(label, other, "due", day))
     if task.estimate and length.minutes - risk.short >= MIN_PIECE:

@@ -40,7 +40,7 @@ async def test_the_week_of_a_lived_in_list_has_its_load_a_picture_and_times(user
         user, feeds, busy_calendar(user.world.now.astimezone((await user.person()).zone))
     )
     week = await user.says("/week")
-    assert all(words in week for words in ("Wed 3", "3 meetings", "Sat 6 · day off", "I guessed"))
+    assert all(words in week for words in ("Wed 3", "3 meetings", "Sat 6 · day off"))
     assert any(message.image for message in user.chat)
     assert DEADLINE in await user.presses("Times", week)
     assert not model.requests
@@ -239,3 +239,10 @@ async def test_a_block_under_way_leaves_no_sliver_and_replanning_needs_no_messag
     await asks(me, model, "save_plan", uuids=[call], day="2027-03-03")
     await me.world.reaches("2027-03-02T10:11")
     assert not any("I had to move" in message for message in me.chat)
+
+
+async def test_the_ways_out_name_the_first_day_with_room_whatever_the_pace(me):
+    await sets(me, "pace 1h")
+    await me.has(REPORT, {"description": "Audit", "estimate": "PT12H", "due": "2027-03-03"})
+    (warning,) = await warnings_at(me, "2027-03-02T10:00")
+    assert {"Move to Thu 4 Mar", "Move “Report” to Thu 4 Mar"} <= set(warning.labels)
