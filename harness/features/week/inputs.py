@@ -172,6 +172,11 @@ def problem_of(
         due, expires = time.end(task.due), time.end(task.when("until"))
         if expires <= time.first:
             return None
+        if relevance == Relevance.BACKLOG and task.parent and task.due:
+            # The newest missed instance stands for them all.
+            day = day_of(task.due, now)
+            if any(day < other < now.date() for other in due_days[task.parent]):
+                return None
         deadline = min(due, expires) if to_minute(now) < due < NEVER else None
         # What they chose for a day outranks the task's own dates.
         planned = wanted.get(uuid) or task.when("scheduled")

@@ -43,7 +43,7 @@ class NewWork(Arguments):
     description: str = ""
     minutes: int = Field(gt=0, le=100_000)
     due: str
-    project: str = ""
+    project: str = Field("", description="if it is not work")
 
 
 class GetSchedule(Arguments):

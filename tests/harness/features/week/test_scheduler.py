@@ -82,6 +82,12 @@ def test_a_lived_in_day_has_the_live_work_before_odds_and_ends():
     assert all(len({slot.task.uuid for slot in day.slots}) <= 5 for day in week.days[3:])
 
 
+def test_of_a_series_missed_instances_only_the_newest_gets_a_block():
+    week = week_of(*lived_in_tasks(at(2, 10)))
+    missed = [s.task for s in slots(week) if s.task.parent and s.task.is_overdue(week.now)]
+    assert missed and len({task.uuid for task in missed}) == len({task.parent for task in missed})
+
+
 def test_coming_repeats_are_on_their_own_day_or_the_last_working_day_before():
     week = week_of(
         series("Report", "FREQ=WEEKLY;BYDAY=TH;DTSTART=20270304", 60, at(4)),
