@@ -92,6 +92,8 @@ class Setting(Generic[T]):
     """Added to the receipt of a change."""
     advice: str = ""
     """For the model, where the example does not say enough."""
+    must_agree: bool = False
+    """It erases data, so an account that has the default does not take it over by joining."""
 
     def values(self, typed: str, actor: Actor) -> Image:
         """What to store, by key."""

@@ -94,6 +94,8 @@ async def _join(features: Registry, request: Request, code: str) -> Reply:
         if not codes.redeem(db, code, "join", request.actor.now):
             raise CoachError(BAD_CODE)
         combined, clashes = combine(known, keep.preferences, empty.preferences, request.actor.now)
+        strict = (setting.preference for setting in features.settings if setting.must_agree)
+        clashes += [p.key for p in strict if p.of(mine.preferences) != p.of(other.preferences)]
         if clashes:
             raise _differing(features, clashes, mine, other, request.actor)
         admission.merge(db, keep, empty, request.actor.now)

@@ -53,6 +53,7 @@ SETTING = Setting(
     read=_read,
     takes_on=True,
     for_model=False,
+    must_agree=True,
     remark=lambda value, _: _REMARKS[value],
 )
 

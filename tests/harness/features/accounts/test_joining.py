@@ -43,3 +43,13 @@ async def test_the_person_chooses_between_settings_that_differ(world):
     await world.slack.says("/set morning 6:15")
 
     assert "Joined" in (await world.slack.says(code)).text
+
+
+async def test_joining_never_shortens_the_other_accounts_history(world):
+    await world.telegram.says("/set history 30d")
+    code = await code_from(world.telegram)
+
+    assert "history is 1y here and 30d there" in await world.slack.says(code)
+    await world.slack.says("/set history 30d")
+
+    assert "Joined" in await world.slack.says(code)
