@@ -37,6 +37,7 @@ LOOK_AGAIN = timedelta(hours=1)
 """Time that passes, or a new meeting, can break a deadline while no task changes."""
 NOTICE = timedelta(days=2)
 """A warning waits for the end of days off only if it then still comes this far ahead."""
+UNTIL_LEARNED = timedelta(minutes=1)
 MAX_MOVES = 8
 WARNED = "at_risk:"
 SHOW_WEEK = Choices((show_button("The week", WEEK("0")),))
@@ -50,6 +51,9 @@ class Watch:
 
     async def run(self, actor: Actor) -> datetime | None:
         now, preferences = actor.now, actor.person.preferences
+        if not self._weeks.learning.is_ready(actor.person):
+            # Work that is already done would count as still to do.
+            return now + UNTIL_LEARNED
         week = await self._weeks.whole(actor)
         has_deadline = any(
             work.deadline for work in week.problem.work if week.lengths[work.uuid].is_firm

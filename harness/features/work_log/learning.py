@@ -145,13 +145,17 @@ class Learning:
             return learned
         return replace(learned, pace=None if chosen == "off" else chosen)
 
+    def is_ready(self, person: Person) -> bool:
+        """False after a restart, until the log has been read: `of` then knows of no work at all."""
+        return self._kept_for(person).at is not None
+
     def usual_pace(self, person: Person) -> int | None:
         """As learned, whatever they have set."""
         return self._kept_for(person).learned.pace
 
     async def wait(self, actor: Actor, *, is_asked_for: bool = True) -> None:
         """For a refresh: patiently if it is the first, else briefly. A failure is in the log."""
-        seconds = WAIT_SECONDS if self._kept_for(actor.person).at else FIRST_WAIT_SECONDS
+        seconds = WAIT_SECONDS if self.is_ready(actor.person) else FIRST_WAIT_SECONDS
         await asyncio.wait([self._start(actor, is_asked_for=is_asked_for)], timeout=seconds)
 
     async def on_wake(self, actor: Actor) -> None:

@@ -1,11 +1,12 @@
 """What is learned, in conversation. The clock starts on Tuesday 2 March 2027 at 10:00."""
 
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
 from bot.cli.week import print_week
 from bot.settings import Settings
-from harness.features.work_log import work_log
+from harness.features.work_log import learning, work_log
 from harness.features.work_log.sightings import Sighting
 from harness.people.person import Actor
 from tests.harness.features.week.test_week import asks
@@ -101,3 +102,23 @@ async def test_the_command_line_waits_for_what_is_learned(me, capsys):
     week = json.loads(capsys.readouterr().out)
     assert week["tasks"][uuid] == {"minutes": 55, "basis": "learned"}
     assert week["pace_minutes"] == 120
+
+
+async def test_after_a_restart_no_deadline_is_judged_until_the_log_is_read(me, monkeypatch):
+    await me.has("Thesis", estimate="PT8H", due="2027-03-05")
+    await me.says("/log 7h thesis yesterday")
+    await me.world.stop()
+    may_learn, refresh = asyncio.Event(), learning.Learning._refresh
+
+    async def only_when_allowed(self, person):
+        if may_learn.is_set():
+            await refresh(self, person)
+
+    monkeypatch.setattr(learning.Learning, "_refresh", only_when_allowed)
+    await me.world.start()
+    await me.world.reaches("2027-03-05T14:00")
+    may_learn.set()
+    await me.has("Audit", estimate="PT9H", due="2027-03-05")
+    await me.world.passes(minutes=2)
+    (warning,) = [message for message in me.chat if "no longer fit" in message]
+    assert "Audit" in warning and "Thesis" not in warning
