@@ -65,6 +65,7 @@ class App:
             coach.events,
             coach.outbox,
             coach.tasks,
+            coach.histories,
             coach.agent is not None,
         )
         self._site = Site(backend, local, self._access)

@@ -23,6 +23,7 @@ from harness.people import directory
 from harness.people.admission import Policy, apply_policy, parse_account
 from harness.people.person import Person
 from harness.store.database import Database
+from harness.tasks.changes import TasksChanged
 from harness.tasks.lists import TaskLists
 from harness.taskwarrior.binary import find_taskwarrior
 from harness.taskwarrior.paths import PEOPLE, ListPaths
@@ -193,6 +194,16 @@ async def open_home(
     binary = find_taskwarrior(settings.coach_task_bin)
     database = connect(settings)
     lists = TaskLists(database, binary, settings.coach_home, clock, install_hooks)
+
+    async def record(event: TasksChanged) -> None:
+        # Imported late: the wiring builds on this module, and most commands never need it.
+        from bot.wiring import declared_features
+        from harness.dispatch.redraw import record_changes
+
+        await record_changes(database, declared_features(), clock, event)
+
+    # Whoever reads a list marks its changes as seen, so a command must record them as well.
+    lists.listeners = [record]
 
     def admit(db: Connection) -> None:
         lock_schema(db)

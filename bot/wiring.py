@@ -101,6 +101,7 @@ class Coach:
     outbox: Outbox
     tasks: TaskService
     weeks: Weeks
+    histories: Histories
     redrawer: Redrawer
     agent: Agent | None
     """None without a key."""
@@ -155,11 +156,12 @@ def build_coach(
     weeks = build_weeks(home, fetching)
     calendars, planner = weeks.calendars, Planner(tasks, weeks)
     finished = weeks.learning.finished
-    histories = Histories(database, tasks, finished)
+    past = Past(home.lists, finished)
+    histories = Histories(database, tasks, finished, past)
 
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
-        work_log_feature(tasks, finished, Past(home.lists, finished), outbox),
+        work_log_feature(tasks, finished, past, outbox),
         plan_feature(features, planner, Morning(planner, outbox, writer)),
         week_feature(weeks, tasks, outbox),
         calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),
@@ -185,7 +187,7 @@ def build_coach(
     )
 
     watcher = Watcher(database, home.clock, home.lists, partial(report_sync, outbox))
-    home.lists.listeners += [watcher.on_tasks_changed, redrawer.on_tasks_changed]
+    home.lists.listeners = [watcher.on_tasks_changed, redrawer.on_tasks_changed]
     calendars.listeners += [
         partial(wake_soon, database, outbox),
         partial(redraw_plans, redrawer, lanes),
@@ -216,6 +218,7 @@ def build_coach(
         outbox,
         tasks,
         weeks,
+        histories,
         redrawer,
         agent,
         intake,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from harness.common.clock import Clock
 from harness.dispatch.feature import Registry
+from harness.features.stats.history import Histories
 from harness.messages.events import EventHub
 from harness.outbox.outbox import Outbox
 from harness.store.database import Database
@@ -18,4 +19,5 @@ class Backend:
     events: EventHub
     outbox: Outbox
     tasks: TaskService
+    histories: Histories
     has_model: bool

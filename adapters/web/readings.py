@@ -75,7 +75,7 @@ async def setting_values(backend: Backend, actor: Actor, _: Query) -> Json:
 
 async def week_figures(backend: Backend, actor: Actor, _: Query) -> Json:
     week, tasks = (
-        await measure_week(actor, backend.tasks, backend.database),
+        await measure_week(actor, backend.tasks, backend.database, backend.histories),
         await backend.tasks.list(actor),
     )
     finished = week.by_project

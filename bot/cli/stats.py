@@ -19,7 +19,7 @@ from harness.features.stats.words import (
     read_bounds,
     totals,
 )
-from harness.features.work_log.past import catch_up_alone
+from harness.features.work_log.past import Past
 from harness.people.person import Actor
 from harness.tasks.finished import FinishedTasks
 from harness.tasks.reader import TaskReader
@@ -32,8 +32,8 @@ async def print_stats(
         actor = Actor(await home.person(account), None, "stats", home.clock)
         days = read_bounds(start if start or end else THIS_WEEK, end, now := actor.now)
         finished = FinishedTasks(home.lists)
-        await catch_up_alone(home.lists, finished, actor)
-        histories = Histories(home.database, TaskReader(home.lists), finished)
+        past = Past(home.lists, finished)
+        histories = Histories(home.database, TaskReader(home.lists), finished, past)
         history = await histories.of(actor)
     figures = measure(history, days, next(each for each in GROUPINGS if each == grouping))
     if as_json:

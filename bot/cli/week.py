@@ -21,7 +21,7 @@ from harness.features.week.words import (
     pace_risk_in_words,
     span_in_words,
 )
-from harness.features.work_log.past import catch_up_alone
+from harness.features.work_log.past import Past
 from harness.people.person import Actor
 from harness.tasks.describe import title
 
@@ -33,7 +33,7 @@ async def print_week(settings: Settings, account: str | None, length: int, as_js
         actor, fetching = Actor(await home.person(account), None, "week", home.clock), Background()
         weeks = build_weeks(home, fetching)
         try:
-            await catch_up_alone(home.lists, weeks.learning.finished, actor)
+            await Past(home.lists, weeks.learning.finished).catch_up(actor)
             await weeks.calendars.wait(actor, FETCH_SECONDS, for_fresh=True)
             await weeks.learning.wait(actor)
             week = await weeks.of(actor)

@@ -39,6 +39,22 @@ OWED = "redraw:"
 """The prefix of the flags that name tasks whose cards have yet to be redrawn."""
 
 
+async def record_changes(
+    database: Database, features: Registry, clock: Clock, event: TasksChanged
+) -> None:
+    """Stores which cards to redraw, and runs the features' listeners in that transaction."""
+    changed = {change.uuid for change in event.changes}
+    owed = " ".join(changed | (event.previous.blocked ^ event.current.blocked))
+    person, now = event.person.id, clock().astimezone(event.person.zone)
+
+    def record(db: Connection) -> None:
+        set_flag(db, person, OWED + secrets.token_hex(8), now, owed)
+        for listener in features.on_tasks_changed:
+            listener(db, event, now)
+
+    await database.write(record)
+
+
 class Redrawer:
     """Runs in the background, so a write does not wait for it. A burst makes one redraw."""
 
@@ -131,18 +147,8 @@ class Redrawer:
             raise fault
 
     async def on_tasks_changed(self, event: TasksChanged) -> None:
-        """Stores which cards to redraw, and runs the features' listeners in that transaction."""
-        changed = {change.uuid for change in event.changes}
-        owed = " ".join(changed | (event.previous.blocked ^ event.current.blocked))
-        person, now = event.person.id, self._clock().astimezone(event.person.zone)
-
-        def record(db: Connection) -> None:
-            set_flag(db, person, OWED + secrets.token_hex(8), now, owed)
-            for listener in self._features.on_tasks_changed:
-                listener(db, event, now)
-
-        await self._database.write(record)
-        self._workers.wake(person)
+        await record_changes(self._database, self._features, self._clock, event)
+        self._workers.wake(event.person.id)
 
     async def person(self, person: PersonId) -> Person:
         return (await load_actor(self._database, self._clock, person, None, "redraw")).person

@@ -16,7 +16,6 @@ from harness.features.work_log import work_log
 from harness.people.person import Actor
 from harness.scheduler.times import DAY
 from harness.store.database import Database
-from harness.tasks.finished import FinishedTasks
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
@@ -78,11 +77,10 @@ def slipped_and_stale(tasks: TaskList, now: datetime) -> tuple[list[Task], list[
 
 
 async def measure_week(
-    actor: Actor, reader: TaskReader, database: Database, histories: Histories | None = None
+    actor: Actor, reader: TaskReader, database: Database, histories: Histories
 ) -> Week:
     now, person = actor.now, actor.person_id
     days = [now.date() - back * DAY for back in range(6, -1, -1)]
-    histories = histories or Histories(database, reader, FinishedTasks(reader.lists))
     history = await histories.of(actor)
     figures = await asyncio.to_thread(
         measure, history, (days[0], days[-1]), "project", MAX_PROJECTS

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from harness.features.stats.figures import History
 from harness.features.work_log import work_log
+from harness.features.work_log.past import Past
 from harness.people.person import Actor
 from harness.store.database import Database
 from harness.tasks.finished import FinishedTasks
@@ -14,13 +15,18 @@ from harness.tasks.task import Task
 
 
 class Histories:
-    def __init__(self, database: Database, reader: TaskReader, finished: FinishedTasks) -> None:
+    def __init__(
+        self, database: Database, reader: TaskReader, finished: FinishedTasks, past: Past
+    ) -> None:
         self._database = database
         self._reader = reader
         self._finished = finished
+        self._past = past
 
     async def of(self, actor: Actor, typed: str = "") -> History:
         """Work belongs to the project that its task is in now, so every task is read first."""
+        # A change made only in Timewarrior wakes nobody.
+        await self._past.catch_up(actor)
         everywhere = replace(actor, surface=None)
         stretches = await self._database.read(lambda db: work_log.stretches(db, actor.person_id))
         current, finished = await self._reader.list(everywhere), await self._finished.of(everywhere)

@@ -8,11 +8,9 @@ from datetime import datetime, timedelta
 
 from harness.common.ids import PersonId, TaskId
 from harness.features.work_log import work_log
-from harness.features.work_log.observing import observe
 from harness.features.work_log.sightings import Sighting, is_forgotten
 from harness.features.work_log.timewarrior import Interval, Timewarrior, matched
 from harness.people.person import Actor
-from harness.tasks.changes import TasksChanged
 from harness.tasks.finished import FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.task import Task
@@ -112,16 +110,3 @@ def _news(
         if projects.get(seen.task, seen.project) != seen.project and seen.key not in gone
     }
     return list((moved | new).values()), list(gone.values())
-
-
-async def catch_up_alone(lists: TaskLists, finished: FinishedTasks, actor: Actor) -> None:
-    """For a command that runs without the coach, before it first reads the list.
-
-    That read marks the changes as seen, so it must log what they show.
-    """
-
-    async def log_changes(event: TasksChanged) -> None:
-        await lists.database.write(lambda db: observe(db, event, actor.now))
-
-    lists.listeners.append(log_changes)
-    await Past(lists, finished).catch_up(actor)

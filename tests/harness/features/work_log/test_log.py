@@ -9,10 +9,7 @@ import pytest
 
 from bot.home import open_home
 from harness.features.work_log import told, work_log
-from harness.features.work_log.past import catch_up_alone
 from harness.features.work_log.sightings import Sighting, counted, is_forgotten
-from harness.people.person import Actor
-from harness.tasks.finished import FinishedTasks
 from tests.world import BERLIN
 
 HOOK = Path("/usr/share/doc/timewarrior/ext/on-modify.timewarrior")
@@ -125,17 +122,18 @@ async def test_imported_notes_are_read_in_the_taskrcs_words_and_old_timers_are_l
     assert (await logged(desk), questions(desk)) == (expected, [])
 
 
-async def test_a_command_reads_the_work_done_while_the_coach_was_stopped(desk):
+async def test_a_command_that_reads_the_list_first_loses_no_change_made_in_the_shell(desk):
     now = desk.keeps_real_time()
-    uuid = await desk.has("Report", start=f"{now - 20 * MINUTE:%Y%m%dT%H%M%SZ}")
+    uuid = await desk.has("Report", start=f"{now - 20 * MINUTE:%Y%m%dT%H%M%SZ}", due="2037-03-03")
     await desk.shell(uuid, "stop", hooks=False)
+    await desk.shell(uuid, "modify", "due:2037-03-09", hooks=False)
     settings = desk.world.app.home.settings
     await desk.world.stop()
     async with open_home(settings, lambda: now) as home:
-        actor = Actor(await home.person("telegram:7"), None, "test", home.clock)
-        await catch_up_alone(home.lists, FinishedTasks(home.lists), actor)
-        found = await home.database.read(lambda db: work_log.stretches(db, actor.person_id))
-    assert [each.length // MINUTE for each in found] == [20]
+        await home.lists.current(await home.person("telegram:7"))
+    await desk.world.start()
+    assert [each[1:] for each in await logged(desk)] == [("Report", 20)]
+    assert [each.moved_to for each in await read(desk, work_log.postponed)] == [date(2037, 3, 9)]
 
 
 @pytest.mark.skipif(not (HOOK.exists() and shutil.which("timew")), reason="no Timewarrior")
@@ -164,6 +162,8 @@ async def test_timewarrior_is_matched_to_tasks_counted_once_and_followed(desk, m
     timew("modify", "start", "@3", "20260105T093000Z")
     await desk.world.passes(days=1)
     assert [each[2] for each in await logged(desk)] == [15, 30]
+    timew("track", "20260106T090000Z", "-", "20260106T092500Z", "Review", "home")
+    assert "Time: 25 min" in await desk.says("/stats 2026-01-06")
 
 
 async def test_a_timer_left_on_is_asked_about_once_in_the_morning(desk):
