@@ -166,7 +166,12 @@ def _read_answer(typed: str, timer: Sighting, actor: Actor) -> timedelta:
     if words in ("all", "all of it"):
         return timer.end - timer.start
     until = re.fullmatch(r"(?:until|till|to) (.+)", words)
-    if until and (hours := read_times(until[1])):
+    if until:
+        # A bare "5" is whichever 5 o'clock came first.
+        bare = re.fullmatch(r"(?:1[0-2]|[1-9])(?:[:.]\d\d)?", until[1])
+        readings = [f"{until[1]}am", f"{until[1]}pm"] if bare else [until[1], f"at {until[1]}"]
+        if not (hours := [hour for reading in readings for hour in read_times(reading)]):
+            raise CoachError("Until what time?", remedy="Reply with “until 6pm”, or with a length.")
         start = timer.start.astimezone(actor.person.zone)
         return min(times.next_at(hour, start) for hour in hours) - timer.start
     return parse_duration(words)

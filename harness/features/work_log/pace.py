@@ -34,8 +34,11 @@ def read_pace(text: str) -> PaceChoice:
     if word in ("auto", "off"):
         return "auto" if word == "auto" else "off"
     remedy = "Try /set pace 4h, /set pace auto or /set pace off."
+    length = word.removesuffix("a day").strip()
+    # Too few for minutes, so they are hours.
+    length += "h" if length.isdecimal() and len(length) < 3 and int(length) < LEAST_MINUTES else ""
     try:
-        minutes = parse_duration(word.removesuffix("a day").strip()) // timedelta(minutes=1)
+        minutes = parse_duration(length) // timedelta(minutes=1)
     except CoachError:
         raise CoachError("A pace is the work that a day holds.", remedy=remedy) from None
     if not LEAST_MINUTES <= minutes <= MOST_MINUTES:

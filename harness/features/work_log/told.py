@@ -32,7 +32,7 @@ from harness.store.journal import Entry
 from harness.tasks.describe import title
 from harness.tasks.fields import TaskFields
 from harness.tasks.finished import FinishedTasks
-from harness.tasks.search import matching, near_misses
+from harness.tasks.search import FILLERS, matching, words_of
 from harness.tasks.service import TaskService
 from harness.tasks.task import Task
 
@@ -142,7 +142,7 @@ async def log_command(finished: FinishedTasks, request: Request, typed: str) -> 
     current = [*ranked, *(task for task in lately if ends[task] >= day)]
     found, is_exact = await asyncio.to_thread(matching, words, current)
     if not (is_exact and len(found) == 1):
-        found = found or await asyncio.to_thread(near_misses, words, [*ranked, *lately])
+        found = found or await asyncio.to_thread(_alike, words, [*ranked, *lately])
         if found:
             labels = {t.uuid: _label(t, now) for t in found[:MAX_CHOICES]}
             buttons = [LOG_ON.button(labels[uuid], minutes, str(day), uuid, "") for uuid in labels]
@@ -163,6 +163,20 @@ async def log_on(request: Request, minutes: int, day: str, uuid: str, words: str
     return CardEdit(lambda _: reply())
 
 
+def _alike(typed: str, tasks: list[Task]) -> list[Task]:
+    """The titles with most of the typed words, each give or take a slip. The closest come first."""
+    from rapidfuzz.distance import OSA
+
+    wanted = [word for word in words_of(typed) if word not in FILLERS]
+
+    def shared(task: Task) -> int:
+        words = words_of(task.description)
+        return sum(any(OSA.distance(w, x) <= (len(w) + 2) // 5 for x in words) for w in wanted)
+
+    counts = {task: shared(task) for task in tasks}
+    return sorted((t for t, n in counts.items() if 2 * n > len(wanted)), key=lambda t: -counts[t])
+
+
 def _label(task: Task, now: datetime) -> str:
     end = task.moment("end")
     about = f"done {full_date(day_of(end, now), now)}" if end else clip(task.project, 20)
@@ -173,7 +187,9 @@ def _read(typed: str, tasks: list[Task], actor: Actor, now: datetime) -> tuple[i
     """The length comes first or last, and the day may stand at either end of the rest."""
     titles = {task.description.casefold() for task in tasks}
     words, minutes, day = typed.split(), None, None
-    for _ in range(2):
+    # Or else "9-11 RFC" would be refused for its date.
+    has_length = any(_take_minutes(rest) for rest in [words, *(rest for _, rest in _ends(words))])
+    for _ in range(2 if has_length else 0):
         if minutes is None and (found := _take_minutes(words)):
             minutes, words = found
         is_title = " ".join(words).casefold() in titles

@@ -56,7 +56,7 @@ async def test_the_plan_is_sized_to_the_pace_of_tasks_finished_untimed(me):
     plan = await me.says("/today")
     assert "2 h planned" in plan and "If there is time" in plan
     assert "Pace: auto (learned: 2 h a day)" in await me.says("/settings")
-    await sets(me, "pace 3h")
+    await sets(me, "pace 3")
     assert "3 h planned" in await me.says("/today")
     await sets(me, "pace off")
     assert "4 h planned" in await me.says("/today")

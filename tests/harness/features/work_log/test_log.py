@@ -198,6 +198,17 @@ async def test_a_timer_stopped_after_the_night_waits_for_the_pause_and_takes_a_r
     assert await logged(desk) == [("03-02", "Report", 120)]
     await desk.says("until 1pm", reply_to=question)
     assert await logged(desk) == [("03-02", "Report", 180)]
+    for words, minutes in {"until 5": 420, "till 11.30": 90, "until 18": 480}.items():
+        await desk.says(words, reply_to=question)
+        assert await logged(desk) == [("03-02", "Report", minutes)]
+    assert "Until what time?" in await desk.says("until I left", reply_to=question)
+
+
+async def test_log_asks_about_a_misspelt_title_but_not_about_an_unlike_one(desk):
+    await desk.has("Write the RFC", "Sort out the keys with Priya")
+    assert "Write the RFC" in (await desk.says("/log 20m RCF")).labels
+    assert "Logged: swim · 45 min" in await desk.says("/log 45m swim sunday")
+    assert "How long, and on what?" in await desk.says("/log 9-11 RFC")
 
 
 async def test_a_task_is_finished_on_the_day_that_is_told(desk):
