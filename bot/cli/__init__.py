@@ -244,7 +244,9 @@ def week(user: str | None, days: int, as_json: bool) -> None:
 @user_option
 @click.option("--from", "start", default="", metavar="DAY", help="This week, without either day.")
 @click.option("--to", "end", default="", metavar="DAY", help="Included. Today, unless given.")
-@click.option("--by", type=click.Choice(["project", "tag", "week"]), default="project")
+@click.option(
+    "--by", type=click.Choice(["project", "tag", "day", "week", "month"]), default="project"
+)
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def stats(user: str | None, start: str, end: str, by: str, as_json: bool) -> None:
     """Print what was finished, and the time worked."""

@@ -70,7 +70,15 @@ class _Part:
 EVERYTHING = Query(EVERY_TASK)
 
 
-def read_query(typed: str, tasks: TaskList, now: datetime, order: DateOrder | None = None) -> Query:
+def read_query(
+    typed: str,
+    tasks: TaskList,
+    now: datetime,
+    order: DateOrder | None = None,
+    *,
+    is_strict: bool = False,
+) -> Query:
+    """`is_strict` is for counting, where nobody sees that "PR" has also found "Priya"."""
     if len(typed) > MAX_FILTER_CHARS:
         return Query(check_filter(typed))
     text = _joined(typed.strip().translate(PLAIN_QUOTES), tasks)
@@ -107,7 +115,9 @@ def read_query(typed: str, tasks: TaskList, now: datetime, order: DateOrder | No
             choices.append([])
         else:
             choices[-1].append(word)
-    readings = _readings([choice for choice in choices if choice], field, now, order, tasks)
+    readings = _readings(
+        [choice for choice in choices if choice], field, now, order, tasks, is_strict
+    )
     return Query(check_filter(" ".join(terms)), tuple(readings))
 
 
@@ -163,10 +173,15 @@ def _respelled(term: str, tasks: TaskList, now: datetime, order: DateOrder | Non
 
 
 def _readings(
-    choices: list[list[str]], field: str, now: datetime, order: DateOrder | None, tasks: TaskList
+    choices: list[list[str]],
+    field: str,
+    now: datetime,
+    order: DateOrder | None,
+    tasks: TaskList,
+    is_strict: bool,
 ) -> list[tuple[Predicate, ...]]:
     """With days as days, and, since "the Monday report" may be a title, as words too."""
-    read = [_parts(words, field, now, order, tasks) for words in choices]
+    read = [_parts(words, field, now, order, tasks, is_strict) for words in choices]
     readings = [tuple(part.test for part in parts) for parts in _shared(read)]
     for words, parts in zip(choices, read, strict=True):
         has_words = any(part.is_word for part in parts)
@@ -187,7 +202,12 @@ def _shared(choices: list[list[_Part]]) -> list[list[_Part]]:
 
 
 def _parts(
-    words: list[str], field: str, now: datetime, order: DateOrder | None, tasks: TaskList
+    words: list[str],
+    field: str,
+    now: datetime,
+    order: DateOrder | None,
+    tasks: TaskList,
+    is_strict: bool,
 ) -> list[_Part]:
     may_negate = not any(map(_has_whole(words), tasks.open))
     parts: list[_Part] = []
@@ -204,13 +224,13 @@ def _parts(
             if may_negate and _key(word) in _NEGATIONS and position < len(words):
                 is_negated = True
             elif _key(word) not in FILLERS | _ASKING:
-                part = _Part(_holds(word), is_word=True)
+                part = _Part(_holds(word, is_strict), is_word=True)
         if part:
             parts.append(_Part(partial(_fails, part.test), part.is_word) if is_negated else part)
             is_negated = False
     if parts or {"all", "tasks"} & set(map(_key, words)):
         return parts
-    return [_Part(_holds(word), is_word=True) for word in words]
+    return [_Part(_holds(word, is_strict), is_word=True) for word in words]
 
 
 def _fails(test: Predicate, task: Task) -> bool:
@@ -245,10 +265,12 @@ def _falls_in(ranges: tuple[DayRange, ...], field: str, now: datetime, task: Tas
     return when is not None and any(first <= day_of(when, now) <= last for first, last in ranges)
 
 
-def _holds(word: str) -> Predicate:
+def _holds(word: str, is_strict: bool = False) -> Predicate:
     """Anywhere in the title or a note, or as a tag, a level of the project or a custom field."""
     wanted = _key(word)
     inside = rf"(?<!\d){wanted}(?!\d)" if wanted.isdecimal() else re.escape(wanted)
+    if is_strict and re.fullmatch("[a-z]{1,3}", wanted):
+        inside = rf"(?<![a-z]){wanted}(?:e?s|{wanted[-1]}?(?:ed|ing))?(?![a-z])"
     pattern = re.compile("|".join([inside, *map(_whole, _singulars(wanted))]))
     bare = wanted.lstrip("#@") or wanted
     name = re.compile("|".join(map(_whole, [bare, *_singulars(bare)])))

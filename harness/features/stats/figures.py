@@ -14,8 +14,14 @@ from harness.dates.stored import start_of
 from harness.features.work_log.work_log import Stretch
 from harness.tasks.task import Task
 
-Grouping = Literal["project", "tag", "week"]
+Grouping = Literal["project", "tag", "week", "month", "day"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+PERIODS: dict[Grouping, Callable[[date], date]] = {
+    "day": lambda day: day,
+    "week": lambda day: monday_of(day),
+    "month": lambda day: day.replace(day=1),
+}
+"""The groupings by time, each with the first day of a day's period."""
 NO_PROJECT, NO_TAG = "no project", "no tag"
 MINUTE = timedelta(minutes=1)
 
@@ -104,17 +110,17 @@ class Figures:
     by: Grouping
     total: Group
     groups: list[Group]
-    """Weeks in order, each named by its Monday; otherwise the largest first."""
+    """Periods in order, each named by its first day; otherwise the largest first."""
     rest: Group | None = None
-    """The groups beyond a limit, as one: the smallest, or the earliest weeks."""
+    """The groups beyond a limit, as one: the smallest, or the earliest periods."""
 
 
 def measure(history: History, days: DayRange, by: Grouping, limit: int | None = None) -> Figures:
     """Both days are included. A task counts under each of its tags, and once in the total."""
 
     def names(task: Task | None, project: str, day: date) -> list[str]:
-        if by == "week":
-            return [str(monday_of(day))]
+        if by in PERIODS:
+            return [str(PERIODS[by](day))]
         if by == "tag":
             return (task and task.tags) or [NO_TAG]
         return [(task.project if task else project) or NO_PROJECT]
@@ -143,16 +149,16 @@ def measure(history: History, days: DayRange, by: Grouping, limit: int | None = 
 
     total = tally(lambda _: "").get("", Group(""))
     groups = sorted(tally(str).values(), key=lambda group: group.name)
-    if by != "week":
+    if by not in PERIODS:
         # By both shares, so that neither untimed nor unfinished work drops out of sight.
         tasks, time = max(len(finished), 1), max(total.worked, MINUTE)
         groups.sort(key=lambda group: -len(group.finished) / tasks - group.worked / time)
     if limit is None or len(groups) <= limit + 1:
         return Figures(days, by, total, groups)
-    kept = groups[-limit:] if by == "week" else groups[:limit]
+    kept = groups[-limit:] if by in PERIODS else groups[:limit]
     shown = {group.name for group in kept}
     rest = tally(lambda name: name if name in shown else "")[""]
-    rest.name = f"{len(groups) - limit} {'earlier' if by == 'week' else 'other'} {by}s"
+    rest.name = f"{len(groups) - limit} {'earlier' if by in PERIODS else 'other'} {by}s"
     return Figures(days, by, total, kept, rest)
 
 

@@ -48,7 +48,7 @@ class Histories:
 
     async def _matching(self, actor: Actor, typed: str, tasks: list[Task]) -> list[Task]:
         query = await asyncio.to_thread(
-            read_query, typed, await self._reader.list(actor), actor.now
+            read_query, typed, await self._reader.list(actor), actor.now, is_strict=True
         )
         if query.filter.text:
             # A filter that names no status would find open tasks only.

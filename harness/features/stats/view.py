@@ -22,7 +22,8 @@ from harness.people.person import Actor
 
 STATS = ActionType[str, str, str]("stats")
 """Takes the words for the days, a filter and a grouping."""
-MAX_GROUPS = {"project": 8, "tag": 8, "week": 13}
+MAX_GROUPS = {"project": 8, "tag": 8, "week": 13, "month": 12, "day": 31}
+OFFERED = ("project", "tag", "week")
 RANGES = (THIS_WEEK, "last week", "this month", "this quarter", "all time")
 
 
@@ -41,6 +42,8 @@ async def stats_reply(
         parts += figures_in_words(figures, now)
     elif typed and not history.tasks:
         parts.append(text("No task matches that, open or finished."))
+    elif typed:
+        parts.append(text("No task that matches was finished or worked on then."))
     else:
         parts.append(text("Nothing was finished, and no time was logged."))
     ranges = [each for each in RANGES if read_days(each, now) != days]
@@ -48,7 +51,7 @@ async def stats_reply(
     if figures.groups:
         # As dates, so that a tap next week regroups the same days.
         same = when if days[0] == date.min else f"{days[0]} to {days[1]}"
-        others = (each for each in GROUPINGS if each != by)
+        others = (each for each in OFFERED if each != by)
         parts.append(Choices(tuple(page_button(f"By {g}", STATS(same, typed, g)) for g in others)))
     return reply(*parts)
 

@@ -8,12 +8,14 @@ from harness.common.errors import CoachError
 from harness.common.words import count, duration, full_date, one_line
 from harness.dates.day_ranges import DayRange, read_past_days
 from harness.dates.spelling import tidy
-from harness.features.stats.figures import GROUPINGS, MINUTE, Figures, Group, Grouping
+from harness.features.stats.figures import GROUPINGS, MINUTE, PERIODS, Figures, Group, Grouping
 
 THIS_WEEK = "this week"
 MAX_RANGE_WORDS = 10
 MAX_NAME_CHARS = 40
-_GROUPING = re.compile(r"(?i)(?<!\S)(?:by|per) (project|tag|week)s?(?!\S)|^(project|tag)s?$")
+_GROUPING = re.compile(
+    r"(?i)(?<!\S)(?:by|per) (project|tag|week|month|day)s?(?!\S)|^(project|tag)s?$"
+)
 
 
 def read_request(typed: str, now: datetime) -> tuple[str, str, Grouping]:
@@ -61,11 +63,14 @@ def days_in_words(days: DayRange, now: datetime) -> str:
 
 def named_groups(figures: Figures, now: datetime) -> list[tuple[str, Group]]:
     rest = [(figures.rest.name, figures.rest)] if figures.rest else []
-    if figures.by != "week":
+    if figures.by not in PERIODS:
         return [(one_line(g.name, MAX_NAME_CHARS), g) for g in figures.groups] + rest
     # A week that the range cuts short is named by the day that it is counted from.
     starts = (max(date.fromisoformat(group.name), figures.days[0]) for group in figures.groups)
-    names = (f"Week of {full_date(day, now)}" for day in starts)
+    lead = "Week of " if figures.by == "week" else ""
+    names = (
+        f"{day:%B %Y}" if figures.by == "month" else lead + full_date(day, now) for day in starts
+    )
     return [*rest, *zip(names, figures.groups, strict=True)]
 
 

@@ -81,3 +81,18 @@ async def test_the_shell_prints_the_same_figures(me, world):
         group["name"]: (group["finished"], group["worked_minutes"], group["estimated_minutes"])
         for group in json.loads(printed.stdout)["groups"]
     } == {"work.api": (2, 115, 40), "home": (1, 90, 0), "work": (0, 40, 0)}
+
+
+async def test_a_short_word_counts_only_the_tasks_that_have_it_whole(me):
+    titles = "Review PR#12", "Review PRs", "Review with Priya", "Running", "Brunch"
+    await me.has(*(done(title, "2027-03-01T12:00") for title in titles))
+    for words, tasks in {"review PR": 2, "run": 1, "review not PR": 1, "PR or run": 3}.items():
+        assert f"Finished: {tasks} task" in await me.says(f"/stats {words}"), words
+
+
+async def test_figures_are_given_by_month_and_by_day(me):
+    await has_a_past(me)
+    months = "February 2027: 3 finished, 2 h 45 min\nMarch 2027: 1 finished, 2 h 10 min"
+    assert months in await me.says("/stats this year by month")
+    assert "Sun 21 Feb: 1 finished, 55 min" in await me.says("/stats february per day")
+    assert "No task that matches was" in await me.says("/stats hedge last month")
