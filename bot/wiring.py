@@ -36,6 +36,7 @@ from harness.features.calendar.feature import calendar_feature
 from harness.features.calendar_sync.feature import calendar_sync_feature
 from harness.features.calendar_sync.links import Links
 from harness.features.calendar_sync.syncer import Syncer
+from harness.features.check_ins.check_ins import CheckIns
 from harness.features.clock.feature import clock_feature
 from harness.features.conversation.feature import conversation_feature
 from harness.features.memory.feature import memory_feature
@@ -57,6 +58,7 @@ from harness.features.stats.feature import stats_feature
 from harness.features.stats.history import Histories
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
+from harness.features.waiting.feature import waiting_feature
 from harness.features.week.feature import wake_soon, week_feature
 from harness.features.week.inputs import is_routine
 from harness.features.week.weeks import Weeks
@@ -167,7 +169,8 @@ def build_coach(
         calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
         undo_feature(features, outbox),
-        reminders_feature(tasks, outbox, redrawer),
+        reminders_feature(tasks, outbox, redrawer, CheckIns(tasks, outbox, writer).ring),
+        waiting_feature(features, tasks),
         reviews_feature(Reviews(tasks, outbox, writer, histories)),
         stats_feature(histories),
         calendar_feature(calendars),

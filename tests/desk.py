@@ -68,7 +68,11 @@ class Desk(Someone):
 
     async def undo(self, key=None):
         features = self.world.app.coach.features
-        return (await take_back(features, await self.request(), key or self.key)).notes
+        asked = await self.request()
+        undone = await take_back(
+            features, asked.database, asked.tasks, asked.actor, key or self.key
+        )
+        return undone.notes
 
     async def request(self, key=None):
         database = self.world.app.home.database

@@ -51,6 +51,18 @@ class UserMessage:
     replying_to: Reply | None = None
 
 
+@dataclass(frozen=True)
+class Brief:
+    """What the model is asked to write in a push."""
+
+    instructions: str
+    facts: str = ""
+    """Escaped elements. They stand apart from the instructions, since they hold people's text."""
+    is_read_only: bool = False
+    """Without even the writing tools that a push may have."""
+    seconds: float | None = None
+
+
 class OverBudget(CoachError):
     def __init__(self, budget: float) -> None:
         super().__init__(
@@ -110,7 +122,7 @@ class Agent:
                 "That is too long for the model.", remedy="Send less at once."
             ) from None
 
-    async def compose(self, actor: Actor, brief: str) -> str:
+    async def compose(self, actor: Actor, brief: Brief) -> str:
         """The words for a push, from a turn that belongs to no conversation and changes no task."""
         chunks: list[str] = []
 
@@ -125,12 +137,16 @@ class Agent:
 
         box = self.toolbox(actor, listen)
         box.tools = [tool for tool in box.tools if tool.in_pushes]
+        if brief.is_read_only:
+            box.tools = [tool for tool in box.tools if not tool.writes]
         await self._database.read(partial(self._check_budget, actor=actor))
         context = await build_context(actor, self._features, self._tasks, Occasion(""))
-        content = _text(context.text, element("from-the-system", data(brief)))
+        content = _text(
+            context.text, brief.facts, element("from-the-system", data(brief.instructions))
+        )
         charge = partial(self._charge, box)
         try:
-            async with asyncio.timeout(PUSH_SECONDS):
+            async with asyncio.timeout(brief.seconds or PUSH_SECONDS):
                 await self.runtime.run(
                     RuntimeInput(self._system, box, [], content, None, listen, charge, keep_nothing)
                 )

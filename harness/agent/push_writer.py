@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import structlog
 
-from harness.agent.agent import Agent
+from harness.agent.agent import Agent, Brief
 from harness.agent.answer import draw_answer
 from harness.common.errors import explain
 from harness.messages.reply import Text
@@ -24,10 +24,14 @@ class PushWriter:
         self._agent = agent
         self._tasks = tasks
 
-    async def write(self, actor: Actor, brief: str) -> tuple[Text, ...] | None:
+    async def write(
+        self, actor: Actor, brief: Brief | str, *, even_if_away: bool = False
+    ) -> tuple[Text, ...] | None:
         """None leaves the push to code."""
-        if self._agent is None or not actor.person.was_active_within(WRITES_FOR, actor.now):
+        is_wanted = even_if_away or actor.person.was_active_within(WRITES_FOR, actor.now)
+        if self._agent is None or not is_wanted:
             return None
+        brief = Brief(brief) if isinstance(brief, str) else brief
         try:
             composed = await self._agent.compose(actor, brief)
             paragraphs, _ = await draw_answer(self._tasks, actor, composed[:MAX_CHARS])

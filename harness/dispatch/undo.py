@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from html import escape
 
 from sqlalchemy import Connection
 
@@ -10,14 +11,22 @@ from harness.common.errors import CoachError
 from harness.common.words import count
 from harness.dispatch.feature import Command, Feature, Registry, on
 from harness.dispatch.request import CardEdit, Request, Result
+from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
 from harness.messages.reply import UNDO, Part, Receipt, Reply, Span, reply, text
 from harness.outbox import cards
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.store import journal
+from harness.store.database import Database
 from harness.store.journal import Entry
+from harness.tasks.service import TaskService
 
 OUT_OF_SCOPE = "I left what is no longer available here as it is."
+KIND, CHOSEN = "undo", "chosen"
+
+
+class AlreadyUndone(CoachError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -65,13 +74,16 @@ class Undone:
 
 def undo_feature(features: Registry, outbox: Outbox) -> Feature:
     async def tap(request: Request, key: str) -> Result:
-        undone = await take_back(features, request, key)
+        undone = await take_back(features, request.database, request.tasks, request.actor, key)
         return CardEdit(undone.revise, tuple(undone.notes))
 
     command = partial(_undo_last, features, outbox)
+    tool = partial(_undo_tool, features, outbox)
+    what = "Take back the last change made here before this message."
     return Feature(
-        commands=[Command("undo", command, "Take back the last change", is_repeatable=False)],
+        commands=[Command("undo", command, "Take back the last change")],
         actions=[on(UNDO, tap)],
+        tools=[Tool("undo", what, Arguments, tool, "Undoing", KIND)],
     )
 
 
@@ -81,34 +93,77 @@ async def _undo_last(features: Registry, outbox: Outbox, request: Request, words
             "/undo takes back only the last change, so I have undone nothing.",
             remedy="Send it alone, or tap Undo under the change that you mean.",
         )
+    undone = await _take_back_last(features, outbox, request.tasks, request.actor)
+    return reply(*undone.notes or [undone.wording]) if undone else reply()
+
+
+async def _undo_tool(features: Registry, outbox: Outbox, box: Toolbox, _: Arguments) -> str:
+    actor = box.actor
+    if not (undone := await _take_back_last(features, outbox, box.tasks, actor)):
+        return "Already undone for this message. One message undoes one change."
+
+    def report(db: Connection) -> str:
+        for note in undone.notes:
+            journal.record_failure(db, actor, KIND, note)
+        if not undone.notes:
+            journal.record(db, actor, KIND, "", undone.wording)
+        lines = (entry.summary for entry in journal.entries_of(db, actor.person_id, actor.key))
+        return escape("\n".join(filter(None, lines)), quote=False)
+
+    lines = await box.database.write(report)
+    if undone.notes:
+        raise Reported(lines)
+    return lines
+
+
+async def _take_back_last(
+    features: Registry, outbox: Outbox, tasks: TaskService, actor: Actor
+) -> Undone | None:
+    """None if this request has already done so."""
     # The last change may be one whose outcome was not known at the time.
-    await request.tasks.writer.recover(request.actor)
-    key = await request.read(lambda db, who: journal.last_undoable(db, who.person_id, who.surface))
-    if key is None:
-        raise CoachError("There is nothing to undo here.")
-    if await request.write(partial(_pass_over_final_changes, features, key)):
+    await tasks.writer.recover(actor)
+    database, person = outbox.database, actor.person_id
+    if not (key := await database.write(partial(_choose_last, features, actor))):
         raise CoachError(
             "Forgetting and a change of scope cannot be undone.",
             remedy="/undo again takes back the change before that.",
         )
-    undone = await take_back(features, request, key)
-    receipts = await request.read(lambda db, who: cards.undoing(db, who.person_id, key))
+    try:
+        undone = await take_back(features, database, tasks, actor, key)
+    except AlreadyUndone:
+        return None
+    receipts = await database.read(lambda db: cards.undoing(db, person, key))
     await outbox.revise({card.id: undone.revise for card in receipts})
-    return reply(*undone.notes or [undone.wording])
+    return undone
 
 
-async def take_back(features: Registry, request: Request, key: str) -> Undone:
-    actor = replace(request.actor, is_undoing=True)
+def _choose_last(features: Registry, actor: Actor, db: Connection) -> str:
+    """Its key, or "" if it has no Undo. A rerun gets the same, and so goes no further back."""
+    for entry in journal.entries_of(db, actor.person_id, actor.key):
+        if (entry.kind, entry.step) == (KIND, CHOSEN):
+            return entry.subject
+    key = journal.last_undoable(db, actor.person_id, actor.surface, other_than=actor.key)
+    if key is None:
+        raise CoachError("There is nothing to undo here.")
+    key = "" if _pass_over_final_changes(features, key, db, actor) else key
+    journal.record(db, actor, KIND, key, "", step=CHOSEN)
+    return key
+
+
+async def take_back(
+    features: Registry, database: Database, tasks: TaskService, actor: Actor, key: str
+) -> Undone:
+    actor = replace(actor, is_undoing=True)
     undoers = {undoer.kind: undoer.undo for undoer in features.undo}
-    await request.tasks.writer.recover(actor)
-    recorded = await request.read(lambda db, who: journal.entries_of(db, who.person_id, key))
+    await tasks.writer.recover(actor)
+    recorded = await database.read(lambda db: journal.entries_of(db, actor.person_id, key))
     entries = [entry for entry in recorded if entry.state == "done" and entry.can_undo]
     if not entries:
-        raise CoachError("That has already been undone.")
+        raise AlreadyUndone("That has already been undone.")
     task_entries = [entry for entry in entries if entry.kind == "task"]
-    reachable = await _within_scope(request, task_entries)
+    reachable = await _within_scope(tasks, actor, task_entries)
     notes = [OUT_OF_SCOPE] if len(reachable) < len(task_entries) else []
-    outcomes = await request.tasks.undo(actor, reachable) if reachable else []
+    outcomes = await tasks.undo(actor, reachable) if reachable else []
     notes += [o.summary for o in outcomes if not (o.is_changed or o.is_failed)]
     # What Taskwarrior refused stays in the journal, to be tried again.
     if refused := {outcome.uuid for outcome in outcomes if outcome.is_failed}:
@@ -126,7 +181,7 @@ async def take_back(features: Registry, request: Request, key: str) -> Undone:
         journal.mark_undone(db, [entry.id for entry in entries])
         return kept
 
-    notes += await request.database.write(undo_the_rest)
+    notes += await database.write(undo_the_rest)
     final = [entry.summary for entry in recorded if not entry.can_undo]
     return Undone(key, entries, notes, bool(refused), final)
 
@@ -147,12 +202,12 @@ def _pass_over_final_changes(
     return bool(final)
 
 
-async def _within_scope(request: Request, entries: list[Entry]) -> list[Entry]:
+async def _within_scope(tasks: TaskService, actor: Actor, entries: list[Entry]) -> list[Entry]:
     """Those whose task can be seen here, and would stay so."""
-    scope = request.actor.scope
+    scope = actor.scope
     if not (scope.is_scoped and entries):
         return entries
-    seen = await request.tasks.look_up(request.actor, {entry.subject for entry in entries})
+    seen = await tasks.look_up(actor, {entry.subject for entry in entries})
     return [
         entry
         for entry in entries

@@ -133,12 +133,14 @@ def entries_about(db: Connection, person: PersonId, kind: Kind, subject: str) ->
     return _entries(db.execute(found, {"person": person}))
 
 
-def last_undoable(db: Connection, person: PersonId, surface: SurfaceName | None) -> str | None:
+def last_undoable(
+    db: Connection, person: PersonId, surface: SurfaceName | None, other_than: str = ""
+) -> str | None:
     """The key of the newest turn, tap or command on that surface that can still be reversed."""
     newest = (
         select(journal.c.key)
         .where(journal.c.person_id == person, journal.c.surface == surface)
-        .where(journal.c.state == "done", journal.c.can_undo)
+        .where(journal.c.state == "done", journal.c.can_undo, journal.c.key != other_than)
         .order_by(journal.c.id.desc())
         .limit(1)
     )

@@ -16,6 +16,9 @@ from harness.tasks.writer import Outcome
 STATUS = ActionType[StatusAction, TaskId]("status")
 DETAILS = ActionType[TaskId]("details")
 FILTER = ActionType[str]("filter")
+WAIT_FOR = ActionType[TaskId]("wait_for")
+CHASED = ActionType[TaskId]("chased")
+STOP_WAITING = ActionType[TaskId]("stop_waiting")
 MAX_ADDED_CARDS = 3
 
 
@@ -60,6 +63,16 @@ def menu_button(label: str, chip: Chip, menu: ButtonSet | None) -> Button:
 
 LIST_BUTTONS = ButtonSet(
     "list", lambda chip: (done_button(chip), start_or_stop_button(chip), details_button(chip))
+)
+WAITING_BUTTONS = ButtonSet(
+    "waiting",
+    lambda chip: (
+        done_button(chip),
+        CHASED.button("Chased", chip.uuid),
+        STOP_WAITING.button("Back with me", chip.uuid),
+        details_button(chip),
+    ),
+    has_timely_note=True,
 )
 NO_BUTTONS = ButtonSet("none", lambda _: ())
 

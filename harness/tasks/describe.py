@@ -10,13 +10,16 @@ from harness.messages.reply import Chip
 from harness.tasks.rule_series import TIMING
 from harness.tasks.task import RULE, SERIES_FIELDS, Task, changed_fields
 from harness.tasks.tasklist import TaskList
+from harness.tasks.waiting_for import SINCE, WHO
 from harness.taskwarrior.records import DATE_FIELDS
 
 MAX_TITLE_CHARS = 200
 LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "description": "Title"}
-LABELS[RULE] = LABELS["recur"]
+LABELS |= {RULE: LABELS["recur"], WHO: "Waiting for", SINCE: "Waiting since"}
+MAX_UNBLOCKED = 3
 NOT_IN_RECEIPTS = {
     *SERIES_FIELDS - {RULE},
+    SINCE,
     "uuid",
     "status",
     "start",
@@ -41,7 +44,12 @@ def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
         when = full_date(due, now)
         day = f"{relative(day_of(due, now), now)}, {when}" if is_near else when
         details.append(f"{'was due' if task.is_overdue(now) else 'due'} {day}")
-    if state == "waiting" and (wait := task.when("wait")):
+    wait = task.when("wait")
+    if task.is_open and (who := one_line(task.waiting_for, 40)):
+        chase = f", chase {full_date(wait, now)}" if wait else ""
+        is_time = wait and not task.is_waiting(now)
+        details.append(f"chase {who}" if is_time else f"waiting for {who}{chase}")
+    elif state == "waiting" and wait:
         details.append(f"hidden until {full_date(wait, now)}")
     details += filter(None, [clip(task.project, 60), task.recur if task.is_series else ""])
     name = clip(task.description, MAX_TITLE_CHARS)
@@ -58,6 +66,8 @@ def field_text(task: Task, name: str, now: datetime) -> str:
         return full_date(when, now)
     if name == task.conventions.estimates.name and (estimate := task.estimate):
         return duration(estimate)
+    if name == SINCE and (since := task.waiting_since):
+        return full_date(day_of(since, now), now)
     if name == "priority":
         return task.priority
     if name == "depends":
@@ -79,7 +89,9 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
         elif name not in NOT_IN_RECEIPTS and not (name == "recur" and after.rule):
             was = before and one_line(field_text(before, name, now), 60)
             value = one_line(field_text(after, name, now), 60) or "none"
-            details.append(f"{label(name)}: {f'{was} → ' if was else ''}{value}")
+            is_chase = name == "wait" and (after.waiting_for or (before and before.waiting_for))
+            lead = "Chase" if is_chase else label(name)
+            details.append(f"{lead}: {f'{was} → ' if was else ''}{value}")
     if (end := after.moment("end")) and _is_dated_by_hand(before, after, end):
         details.append(f"Finished: {full_date(day_of(end, now), now)}")
     old_notes = before.notes if before else []
@@ -125,7 +137,19 @@ def describe_changes(
             lines[after.uuid] = ""
         elif verb in ("Done", "Skipped") and (due := _next_due(after, tasks, now)):
             lines[after.uuid] += f" · Next: {due}"
+    named: set[TaskId] = set()
+    for before, after in reversed(changes):
+        if lines[after.uuid] and before and before.is_open and not after.is_open:
+            freed = [task for task in tasks.freed_by(after.uuid) if task.uuid not in named]
+            named.update(task.uuid for task in freed)
+            lines[after.uuid] += _unblocked(freed)
     return lines
+
+
+def _unblocked(freed: list[Task]) -> str:
+    titles = ", ".join(f"“{title(task)}”" for task in freed[:MAX_UNBLOCKED])
+    more = f" and {len(freed) - MAX_UNBLOCKED} more" if freed[MAX_UNBLOCKED:] else ""
+    return f" · Unblocked: {titles}{more}" if freed else ""
 
 
 def _schedule(series: Task, now: datetime) -> str:

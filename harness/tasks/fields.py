@@ -12,8 +12,10 @@ from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.common.words import day_of, full_date
 from harness.dates.stored import parse_iso, stamp, start_of, write_until, write_when
+from harness.people.preferences import Preferences
 from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
+from harness.tasks.waiting_for import SINCE, SOMEONE, chase_day
 from harness.taskwarrior.records import DATE_FIELDS, Record
 
 MAX_TEXT_CHARS = 10_000
@@ -47,6 +49,7 @@ class TaskFields(BaseModel):
     notes: StringList = []
     estimate: int | None = Field(None, description="minutes", ge=0, le=100_000)
     done_at: str | None = Field(None, description="finishes it, at that past day or time")
+    waiting_for: str | None = Field(None, description="who has it; wait is the day to chase")
     udas: dict[str, str | int | float | None] = {}
 
 
@@ -74,6 +77,7 @@ class EditContext:
     """The whole list, ignoring scope, for finding cycles."""
     settings: Mapping[str, str]
     now: datetime
+    preferences: Preferences
 
 
 def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record:
@@ -109,7 +113,33 @@ def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record
     changed["annotations"] = task.record.get("annotations", []) + [
         {"entry": stamp(context.now), "description": note} for note in notes
     ]
+    if "waiting_for" in given:
+        changed |= _handed_over(task, context.tasks.wrap(_set(task, changed)), fields, context)
+    return _set(task, changed)
+
+
+def _set(task: Task, changed: Record) -> Record:
     return {name: value for name, value in (task.record | changed).items() if value or value == 0}
+
+
+def _handed_over(before: Task, task: Task, fields: TaskFields, context: EditContext) -> Record:
+    """`task` has the other fields set. It is hidden until the day to chase, or brought back."""
+    who = _name(" ".join((fields.waiting_for or "").split()), "name", r"[^\x00-\x1f]*")
+    now, was = context.now, before.waiting_for
+    if not who:
+        cleared = task.conventions.waiting.fields(task.record, "")
+        return (cleared | ({} if fields.wait else {"wait": None})) if was else {}
+    if task.is_series or fields.recur:
+        raise CoachError("A whole series cannot wait for someone.", remedy="Pick one of its tasks.")
+    if not task.is_open:
+        raise CoachError("That task is closed.", remedy="Reopen it first.")
+    changed = task.conventions.waiting.fields(task.record, who) | {"start": None}
+    if was.casefold() not in (who.casefold(), SOMEONE):
+        changed[SINCE] = stamp(now)
+    if not (fields.wait or task.is_waiting(now)):
+        day = chase_day(day_of(task.due, now) if task.due else None, context.preferences, now)
+        changed["wait"] = write_when(day, task.list_zone, task.series_start("wait"))
+    return changed
 
 
 def _finished(task: Task, fields: TaskFields, now: datetime) -> Record:

@@ -78,7 +78,7 @@ def _relevance(task: Task, now: datetime, newest_missed: dict[TaskId, Task]) -> 
         return Relevance.STARTED
     if task.is_waiting(now):
         return Relevance.HIDDEN
-    if today in (due, scheduled):
+    if today in (due, scheduled) or (task.waiting_for and _day(task, "wait", now) == today):
         return Relevance.TODAY
     if due < today and task.parent and newest_missed[task.parent] is not task:
         return Relevance.BACKLOG

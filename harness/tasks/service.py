@@ -141,7 +141,8 @@ class TaskService(TaskReader):
 
     async def _edit_context(self, actor: Actor, *, with_settings: bool = True) -> EditContext:
         whole = (await self.lists.current(actor.person)).tasks
-        return EditContext(whole, await self.settings(actor) if with_settings else {}, actor.now)
+        settings = await self.settings(actor) if with_settings else {}
+        return EditContext(whole, settings, actor.now, actor.person.preferences)
 
     async def _full_uuids(
         self, actor: Actor, names: list[str], known: dict[str, TaskId]

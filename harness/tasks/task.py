@@ -16,6 +16,7 @@ from harness.dates.stored import end_of, read_until, read_when, stamp, start_of
 from harness.people.person import Link
 from harness.tasks.estimates import Estimates
 from harness.tasks.priorities import Priorities, priority_text
+from harness.tasks.waiting_for import SINCE, WaitingFor
 from harness.taskwarrior.records import COMPUTED, DATE_FIELDS, Record
 
 # Taskwarrior keeps attributes that no taskrc declares, through export, import and sync.
@@ -47,20 +48,24 @@ def changed_fields(before: Record, after: Record) -> list[str]:
 
 @dataclass(frozen=True)
 class Conventions:
-    """What a list's taskrc makes of priorities and estimates."""
+    """What a list's taskrc makes of priorities, estimates and waiting for someone."""
 
     priorities: Priorities
     estimates: Estimates
+    waiting: WaitingFor
 
     @classmethod
     def of(cls, settings: Mapping[str, str], records: Iterable[Record], link: Link | None) -> Self:
+        records = list(records)
         used = {r["priority"] for r in records if "priority" in r and "end" not in r}
         return cls(
-            Priorities.of(settings, used), Estimates.of(settings, link.estimate if link else None)
+            Priorities.of(settings, used),
+            Estimates.of(settings, link.estimate if link else None),
+            WaitingFor.of(settings, records),
         )
 
 
-USUAL = Conventions(Priorities(), Estimates())
+USUAL = Conventions(Priorities(), Estimates(), WaitingFor())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -140,6 +145,19 @@ class Task:
     @property
     def estimate(self) -> timedelta | None:
         return self.conventions.estimates.read(self.record)
+
+    @property
+    def waiting_for(self) -> str:
+        """The person who has it, if anyone does."""
+        return self.conventions.waiting.read(self.record)
+
+    @property
+    def waiting_since(self) -> datetime | None:
+        """None if it was not recorded. No taskrc declares it, so a shell may have put anything."""
+        try:
+            return datetime.strptime(self._text(SINCE), "%Y%m%dT%H%M%S%z")
+        except ValueError:
+            return None
 
     @property
     def due(self) -> When | None:

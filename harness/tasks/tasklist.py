@@ -74,6 +74,11 @@ class TaskList:
     def instances_of(self, series: TaskId) -> list[Task]:
         return self._instances.get(series, [])
 
+    def freed_by(self, closed: TaskId) -> list[Task]:
+        """Those that depended on it, and that nothing else blocks."""
+        free = (task for task in self.open if task.uuid not in self.blocked)
+        return [task for task in free if closed in task.record.get("depends", ())]
+
     def short(self, uuid: TaskId) -> str:
         """The shortest name that tools and tags accept."""
         others = self._prefixes[uuid[:SHORT]] - (uuid in self.tasks)

@@ -15,7 +15,7 @@ from harness.people.person import Actor
 from harness.store import journal
 from harness.store.journal import Entry
 from harness.store.retry import write_with_retry
-from harness.tasks.describe import describe_change, describe_changes, title
+from harness.tasks.describe import describe_changes, title
 from harness.tasks.lists import TaskLists
 from harness.tasks.steps import NothingToDo, Step
 from harness.tasks.task import Task, changed_fields
@@ -167,7 +167,7 @@ class Writer:
             for write in writes
             if (task := stored.get(write.step.uuid)) and _was_stored(write, task)
         ]
-        lines = describe_changes(changes, export.tasks, actor.now)
+        lines = describe_changes(changes, export.tasks.within(actor.scope), actor.now)
 
         def conclude(db: Connection) -> dict[TaskId, Outcome]:
             outcomes = {}
@@ -277,9 +277,9 @@ def _recover_entry(
             {name: value for name, value in merged.items() if value is not None} if ours else None
         )
     if after:
-        summary = describe_change(
-            (before and tasks.wrap(before)) or None, tasks.wrap(after), actor.now
-        )
+        change = tasks.wrap(before) if before else None, tasks.wrap(after)
+        seen = tasks.within(actor.person.scope_on(entry.surface))
+        (summary,) = describe_changes([change], seen, actor.now).values()
         journal.conclude(db, entry.id, "done", summary, after)
     else:
         journal.discard(db, entry.id)

@@ -8,6 +8,7 @@ from harness.common.words import clip, relative
 from harness.dates.stored import to_iso
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
+from harness.tasks.waiting_for import SINCE
 from harness.taskwarrior.records import DATE_FIELDS
 
 Fields = dict[str, str]
@@ -34,7 +35,9 @@ def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -
     """`tasks` is the list as it is seen from this surface: no blocker beyond it is named."""
     blockers = [tasks.short(uuid) for uuid in task.depends if uuid in tasks.tasks]
     estimate = task.estimate and task.conventions.estimates.name
-    udas = [(name, value) for name, value in task.udas.items() if name != estimate]
+    told = (estimate, SINCE, *task.conventions.waiting.names)
+    udas = [(name, value) for name, value in task.udas.items() if name not in told]
+    since = task.waiting_for and task.waiting_since
     shown = slice(None) if length > BRIEF else slice(-MAX_UDAS, None)
     fields = {
         "description": clip(task.description, 2 * length),
@@ -46,6 +49,8 @@ def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -
         "started": _moment(task, "start", now) if task.is_active else "",
         "ended": _moment(task, "end", now),
         "added": _moment(task, "entry", now)[:10] if length > BRIEF else "",
+        "waiting_for": clip(task.waiting_for, length),
+        "waiting_since": to_iso(since, now.tzinfo)[:10] if since else "",
         "recur": task.recur,
         "blocked_by": " ".join(blockers[:10])
         or ("another task" if task.uuid in tasks.blocked else ""),

@@ -27,7 +27,7 @@ from harness.people.sides import SIDES, Side, Sides
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for, destinations
 from harness.store.flags import claim_flag, read_flags
-from harness.tasks.cards import task_card
+from harness.tasks.cards import WAITING_BUTTONS, task_card
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
@@ -134,8 +134,9 @@ class Nudges:
         for trigger in sorted(batch, key=lambda trigger: (order.index(trigger.kind), trigger.at)):
             reasons.setdefault(trigger.task, _reason(trigger, tasks.tasks[trigger.task]))
         shown = [
-            task_card(tasks.tasks[uuid], tasks, now, NUDGE_BUTTONS, note=reason)
-            for uuid, reason in reasons.items()
+            task_card(task, tasks, now, buttons, note=reasons[task.uuid])
+            for task in map(tasks.tasks.__getitem__, reasons)
+            for buttons in [WAITING_BUTTONS if task.waiting_for else NUDGE_BUTTONS]
         ]
         # The flags commit with the card and prevent repeats, so the key can be random.
         key = f"nudge:{secrets.token_hex(8)}"
@@ -227,6 +228,8 @@ def _still_applies(trigger: Trigger, task: Task, tasks: TaskList, now: datetime)
 
 
 def _reason(trigger: Trigger, task: Task) -> str:
+    if trigger.kind == "back" and task.waiting_for:
+        return f"Chase {task.waiting_for[:40]}"
     note = f": {task.notes[-1][:200]}" if trigger.kind == "back" and task.notes else ""
     return REASONS[trigger.kind] + note
 

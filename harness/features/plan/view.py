@@ -113,7 +113,9 @@ def also_that_day(plan: Plan, on: ScheduledDay) -> dict[str, list[Task]]:
         if task.uuid not in named and on.can_be_done(task):
             for field, heading in headings.items():
                 if (when := task.when(field)) and day_of(when, on.now) == plan.day:
-                    if field == "due" or task.uuid not in plan.dropped:
+                    if field == "wait" and (who := task.waiting_for):
+                        found.setdefault(f"Chase {who[:40]}", []).append(task)
+                    elif field == "due" or task.uuid not in plan.dropped:
                         found[f"{heading} {word}"].append(task)
                     break
     return found
@@ -278,7 +280,10 @@ def _next_if_time(without: Collection[TaskId], to_do: list[Task], on: ScheduledD
     if to_do and shortfall_in_words(on):
         return None
     fitting = (
-        t for t in on.next_best(without) if spare.get(on.side_of(t), 0) >= MIN_PIECE or not to_do
+        t
+        for t in on.next_best(without)
+        if not t.waiting_for
+        if spare.get(on.side_of(t), 0) >= MIN_PIECE or not to_do
     )
     return next(fitting, None)
 

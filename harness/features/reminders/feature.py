@@ -1,7 +1,7 @@
 """Reminders: a message at a time that the person chose."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
@@ -41,14 +41,21 @@ MOVE_RING = ActionType[str, str]("move_ring")
 REMINDER_PAGE = 10
 
 
-def reminders_feature(tasks: TaskReader, outbox: Outbox, redrawer: Redrawer) -> Feature:
+def reminders_feature(
+    tasks: TaskReader,
+    outbox: Outbox,
+    redrawer: Redrawer,
+    check_in: Callable[[Actor, reminders.Reminder], Awaitable[bool]],
+) -> Feature:
     database, served = outbox.database, outbox.surfaces
+
+    plain = partial(reminders.ring, reader=tasks, outbox=outbox)
 
     async def ring(actor: Actor, name: str) -> bool:
         # Read again, since it may have rung or been cancelled since the scheduler's query.
         for reminder in await database.read(partial(reminders.pending, person=actor.person_id)):
             is_due = reminder.name == name and reminder.ring_at <= actor.clock()
-            if is_due and not await reminders.ring(actor, reminder, tasks, outbox):
+            if is_due and not await (check_in if reminder.check_in else plain)(actor, reminder):
                 return False
         await redraw_lists(actor)
         return True
@@ -157,6 +164,10 @@ async def _move(
     return None
 
 
+def _mark(reminder: reminders.Reminder) -> str:
+    return "⏰ Check-in:" if reminder.check_in else "⏰"
+
+
 def _buttons(reminder: reminders.Reminder) -> tuple[Button, ...]:
     name, ring = reminder.name, reminder.ring_at.isoformat()
     once = SKIP_RING.button("Skip next", name, ring), MOVE_RING.button("Move next", name, ring)
@@ -169,7 +180,7 @@ async def _listed(database: Database, actor: Actor, at: str = "0") -> Reply:
     first = page * REMINDER_PAGE
     rows = [
         Text(
-            (Span(f"{number}. ⏰ {reminder.wording(actor.now)}"),),
+            (Span(f"{number}. {_mark(reminder)} {reminder.wording(actor.now)}"),),
             buttons=_buttons(reminder),
             subject=f"{number}. {one_line(reminder.text, 40)}",
         )
@@ -187,6 +198,7 @@ def _export(db: Connection, actor: Actor) -> dict[str, list[Any]]:
             {"text": each.text, "at": each.ring_at.astimezone(actor.person.zone).isoformat()}
             | ({"repeats": rule_in_words(each.rule)} if each.rule else {})
             | ({"task": each.task} if each.task else {})
+            | ({"check_in": True} if each.check_in else {})
             for each in reminders.visible(db, actor)
         ]
     }

@@ -65,7 +65,14 @@ def move(
         raise CoachError(f"{full_date(at, now)} has already passed.", remedy="Give a later time.")
     _skip(db, actor, reminder, when, [ring])
     reminders.add(
-        db, actor, reminder.text, at, task=reminder.task, served=served, set_on=reminder.surface
+        db,
+        actor,
+        reminder.text,
+        at,
+        task=reminder.task,
+        served=served,
+        set_on=reminder.surface,
+        check_in=reminder.check_in,
     )
 
 
@@ -85,7 +92,7 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
         soonest = ahead if current is old else [*ahead, current.ring_at]
         restored = replace(restored, ring_at=min(soonest, key=datetime.timestamp))
     reminders.store(db, actor.person_id, restored)
-    journal.record(db, actor, "reminder", old.name, f"Reminder: {restored.wording(now)}")
+    journal.record(db, actor, "reminder", old.name, f"{restored.kind}: {restored.wording(now)}")
 
 
 def _skip(

@@ -1,7 +1,7 @@
 """Reminders: separate from due dates, and rung even in quiet hours, since they were asked for."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -34,6 +34,7 @@ from harness.store.flags import drop_flags, read_flags, set_flag
 from harness.store.journal import Entry, Image
 from harness.tasks.cards import task_card
 from harness.tasks.reader import TaskReader
+from harness.taskwarrior.records import Record
 
 REMIND_AGAIN = ActionType[str, str]("remind_again")
 """Takes minutes, and the reminder's words."""
@@ -49,6 +50,14 @@ RUNG = "rung:"
 
 
 @dataclass(frozen=True)
+class CheckIn:
+    """How things stood when it was asked for, or when it last rang."""
+
+    since: datetime
+    task: Record | None
+
+
+@dataclass(frozen=True)
 class Reminder:
     name: str
     text: str
@@ -58,6 +67,11 @@ class Reminder:
     surface: SurfaceName | None
     skipped: tuple[datetime, ...] = ()
     """Wall-clock times of the rule that do not ring."""
+    check_in: CheckIn | None = None
+
+    @property
+    def kind(self) -> str:
+        return "Check-in" if self.check_in else "Reminder"
 
     def rings_after(self, moment: datetime) -> Iterator[datetime]:
         """Those of its rule, in the zone of `moment`."""
@@ -72,6 +86,7 @@ class Reminder:
 
 
 REMINDER: Codec[Reminder] = Codec(Reminder)
+CHECK_IN: Codec[CheckIn] = Codec(CheckIn)
 
 
 def pending(db: Connection, person: PersonId) -> list[Reminder]:
@@ -109,6 +124,7 @@ def add(
     *,
     served: Mapping[SurfaceName, Surface] | None = None,
     set_on: SurfaceName | None = None,
+    check_in: CheckIn | None = None,
 ) -> Reminder:
     """With a rule, the first ring is its first from `at` on.
 
@@ -125,7 +141,7 @@ def add(
             raise CoachError("That repeat has no time to come.", remedy="Check its end.")
         at = first
     name = digest(actor.key, words, at.timestamp(), length=8)
-    reminder = Reminder(name, words, at, rule, task, set_on or actor.surface)
+    reminder = Reminder(name, words, at, rule, task, set_on or actor.surface, (), check_in)
     return _add(db, actor, reminder, served)
 
 
@@ -143,7 +159,7 @@ def _add(
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
         where = _where_it_rings(replace(actor, surface=reminder.surface), served)
-        summary = f"Reminder: {reminder.wording(actor.now)}{theirs}{where}"
+        summary = f"{reminder.kind}: {reminder.wording(actor.now)}{theirs}{where}"
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
 
@@ -159,7 +175,7 @@ def cancel(db: Connection, actor: Actor, name: str) -> None:
     reminder = find(db, actor, name)
     remove(db, actor.person_id, reminder.name)
     drop_flags(db, actor.person_id, RUNG + reminder.name)
-    summary = f"Reminder cancelled: {reminder.wording(actor.now)}"
+    summary = f"{reminder.kind} cancelled: {reminder.wording(actor.now)}"
     journal.record(db, actor, "reminder", reminder.name, summary, before=_image(reminder))
 
 
@@ -189,16 +205,31 @@ def ringing(db: Connection, now: datetime) -> list[tuple[PersonId, Reminder]]:
     return [(row.person_id, _read(row)) for row in db.execute(found)]
 
 
-async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Outbox) -> bool:
+def can_ring(actor: Actor, reminder: Reminder, outbox: Outbox) -> bool:
+    candidates = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
+    return _pick_destination(actor.person, reminder.surface, None, candidates) is not None
+
+
+async def ring(
+    actor: Actor,
+    reminder: Reminder,
+    reader: TaskReader,
+    outbox: Outbox,
+    words: Sequence[Part] | None = None,
+    *,
+    outlives_task: bool = False,
+) -> bool:
     """Once, however many times it was missed. Not at all if its task is finished.
 
-    False if it has nowhere to ring, and so stays due.
+    `words` are the model's, for a check-in. False if it has nowhere to ring, and so stays due.
     """
     now = actor.now
     candidates = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
     if not candidates:
         return False
     parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
+    if words:
+        parts = [*words, text(f"You asked me to check in: {reminder.text}", style="aside")]
     if remark := _remark(reminder, now):
         parts.append(text(remark, style="aside"))
     project, is_wanted = None, True
@@ -213,14 +244,13 @@ async def ring(actor: Actor, reminder: Reminder, reader: TaskReader, outbox: Out
         delays = (("10", "In 10 min"), ("60", "In an hour"))
         parts.append(Choices(tuple(REMIND_AGAIN.button(s, m, reminder.text) for m, s in delays)))
     if not is_wanted:
-        await outbox.database.write(
-            partial(_advance, actor=actor, reminder=replace(reminder, rule=None))
-        )
+        rest = reminder if outlives_task else replace(reminder, rule=None)
+        await outbox.database.write(partial(advance, actor=actor, reminder=rest))
     elif destination := _pick_destination(actor.person, reminder.surface, project, candidates):
-        # `_advance` commits with the card and prevents repeats, so the key can be random.
+        # `advance` commits with the card and prevents repeats, so the key can be random.
         key = f"reminder:{secrets.token_hex(8)}"
         post = Post(actor.person_id, key, destination, reply(*parts), "push", tell_model=True)
-        await outbox.post(post, along_with=partial(_advance, actor=actor, reminder=reminder))
+        await outbox.post(post, along_with=partial(advance, actor=actor, reminder=reminder))
     else:
         return False
     return True
@@ -292,11 +322,12 @@ def _where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) 
     return f" · rings {where} while it is open"
 
 
-def _advance(db: Connection, actor: Actor, reminder: Reminder) -> None:
+def advance(db: Connection, actor: Actor, reminder: Reminder) -> None:
     person, now = actor.person_id, actor.now
     set_flag(db, person, RANG, now)
     if again := next(reminder.rings_after(now), None):
-        db.execute(update(reminders).where(*_named(person, reminder.name)), {"ring_at": again})
+        moved_on = {"ring_at": again, "check_in": _columns(reminder)["check_in"]}
+        db.execute(update(reminders).where(*_named(person, reminder.name)), moved_on)
     else:
         remove(db, person, reminder.name)
         set_flag(db, person, RUNG + reminder.name, now, REMINDER.dump(reminder))
@@ -305,12 +336,17 @@ def _advance(db: Connection, actor: Actor, reminder: Reminder) -> None:
 def _read(row: Row[tuple[object, ...]]) -> Reminder:
     rule = Rule.parse(row.rule) if row.rule else None
     skipped = tuple(map(datetime.fromisoformat, row.skipped.split()))
-    return Reminder(row.name, row.text, row.ring_at, rule, row.task, row.surface, skipped)
+    check_in = CHECK_IN.load(row.check_in) if row.check_in else None
+    return Reminder(row.name, row.text, row.ring_at, rule, row.task, row.surface, skipped, check_in)
 
 
 def _columns(reminder: Reminder) -> dict[str, object]:
     skipped = " ".join(each.isoformat() for each in reminder.skipped)
-    return vars(reminder) | {"rule": reminder.rule and str(reminder.rule), "skipped": skipped}
+    return vars(reminder) | {
+        "rule": reminder.rule and str(reminder.rule),
+        "skipped": skipped,
+        "check_in": reminder.check_in and CHECK_IN.dump(reminder.check_in),
+    }
 
 
 def _image(reminder: Reminder) -> Image:

@@ -14,5 +14,6 @@ reminders = numbered_table(
     Column("surface", Text),
     Column("ring_at", Instant, nullable=False, index=True),
     required("skipped", Text, ""),
+    Column("check_in", Text),
     UniqueConstraint("person_id", "name"),
 )

@@ -32,6 +32,7 @@ class SetReminder(Arguments):
     text: str
     repeat: str | None = Field(None, description="daily, weekdays, mon,thu, or an RRULE")
     uuid: str | None = Field(None, description="a task that it is about")
+    check_in: bool = Field(False, description="you are woken then to write it; text says why")
 
 
 class ChangeRing(Named):
@@ -78,16 +79,25 @@ async def set_reminder(
     # Words sent while the coach was down may name a time that has since passed: that rings late.
     elif at < (box.sent_at or actor.now) - reminders.LATE:
         raise CoachError(f"{full_date(at, actor.now)} has already passed.")
-    task = (await box.tasks.require(actor, [asked.uuid]))[asked.uuid].uuid if asked.uuid else None
+    task = (await box.tasks.require(actor, [asked.uuid]))[asked.uuid] if asked.uuid else None
+    uuid, check_in = task.uuid if task else None, None
+    if asked.check_in:
+        if task and not (task.is_open or task.is_series):
+            raise CoachError("That task is closed, so there is nothing to check in on.")
+        check_in = reminders.CheckIn(actor.now, task.record if task else None)
+        # One that repeats would otherwise end with the first instance.
+        uuid = task.parent if rule and task and task.series else uuid
     added = await box.database.write(
-        lambda db: reminders.add(db, actor, asked.text, at, rule, task, served=served)
+        lambda db: reminders.add(
+            db, actor, asked.text, at, rule, uuid, served=served, check_in=check_in
+        )
     )
     return f"Set as {added.name}: {data(added.wording(actor.now))}"
 
 
 async def list_reminders(box: Toolbox, _: Arguments) -> str:
     kept = await box.database.read(partial(reminders.visible, actor=box.actor))
-    lines = (element("reminder", data(r.wording(box.actor.now)), id=r.name) for r in kept)
+    lines = (element(r.kind.lower(), data(r.wording(box.actor.now)), id=r.name) for r in kept)
     return "\n".join(lines) or "There are none."
 
 

@@ -22,6 +22,8 @@ from harness.messages.reply import (
 from harness.people.person import Actor
 from harness.tasks.cards import (
     DETAILS,
+    STOP_WAITING,
+    WAIT_FOR,
     ButtonSet,
     done_button,
     menu_button,
@@ -133,6 +135,9 @@ async def details(reader: TaskReader, actor: Actor, uuid: str) -> Reply:
     for blocker in filter(None, map(tasks.tasks.get, task.depends)):
         lines.append(text("Waits for ", chip_of(blocker, tasks, now)))
     lines += [text(note, style="quote") for note in task.notes]
+    if task.is_open:
+        back = (STOP_WAITING.button("Back with me", task.uuid),) if task.waiting_for else ()
+        lines.append(Choices((WAIT_FOR.button("Waiting for…", task.uuid), *back)))
     card = task_card(task, tasks, now, DETAIL_BUTTONS)
     return reply(card, *lines, view=DETAILS(task.uuid))
 

@@ -136,6 +136,7 @@ def problem_of(
     ranking = inputs.tasks.ranking(now)
     appointments = {block.uuid: block for block in fixed}
     unplaced = appointments.keys() | {u for u, t in tasks.items() if t.parent and is_routine(t)}
+    unplaced |= {uuid for uuid, task in tasks.items() if task.waiting_for}
     needed_by: dict[TaskId, int] = {}
     for block in sorted(fixed, key=lambda block: -block.start):
         if block.start > time.first:
@@ -157,7 +158,7 @@ def problem_of(
     }
 
     def over_at(uuid: TaskId) -> int:
-        """For an appointment or a routine, which no block stands for."""
+        """For an appointment, a routine or what someone else has, which no block stands for."""
         if uuid in appointments:
             return appointments[uuid].end
         return max(time.start(tasks[uuid].when(field)) for field in ("wait", "scheduled"))

@@ -1,0 +1,67 @@
+from datetime import date, datetime
+
+import pytest
+
+from harness.people.preferences import Preferences
+from harness.tasks.waiting_for import WaitingFor, chase_day
+from tests.harness.support import pushes_at, sets
+
+
+async def test_a_task_handed_over_leaves_the_plan_and_comes_back_to_be_chased(me, model):
+    uuid = await me.has("Sign the contract", priority="H")
+    change = {"uuid": uuid, "waiting_for": "Jonas", "wait": "2027-03-04"}
+    model.will_call("update_tasks", changes=[change])
+    receipt = await me.says("Handed to Jonas; chase him on Thursday")
+    assert "Waiting for: Jonas" in receipt
+    assert "Chase: Thu 4 Mar" in receipt
+    assert (await me.task(uuid))["waitingsince"].startswith("20270302")
+    assert "contract" not in await me.says("/today")
+    await me.says("what is open?")
+    assert "<waiting_for>Jonas<" in model.requests[-1].text
+    assert any("Chase Jonas" in each for each in await pushes_at(me, "2027-03-04T08:00"))
+    listed = await me.says("/waiting")
+    assert "Waiting for 2 days" in listed
+    await me.presses("Chased", listed)
+    assert "chase Tue 9 Mar" in listed
+    await me.presses("Back with me", listed)
+    assert not {"wait", "waitingfor", "waitingsince"} & set(await me.task(uuid))
+    await me.says("/undo")
+    assert (await me.task(uuid))["waitingfor"] == "Jonas"
+
+
+async def test_it_works_without_a_model_and_keeps_the_tag_that_the_list_uses(me):
+    await sets(me, "morning off", "evening off")
+    await me.has("Get a quote", tags=["delegated"])
+    contract, slides, _ = await me.has("Sign the contract", "Team slides", "Board slides")
+    await me.says("/waiting Jonas contract thu")
+    assert (await me.task(contract))["tags"] == ["delegated"]
+    assert "Added: refund" in await me.says("/waiting Acme Ltd: refund")
+    await me.presses("This one", await me.says("/waiting May team sli"))
+    assert (await me.task(slides))["waitingfor"] == "May"
+    listed = await me.says("/waiting")
+    assert all(each in listed for each in ("Acme Ltd", "Jonas", "No name given", "Get a quote"))
+    assert "Get a quote" not in await me.says("/today")
+    await me.presses("Waiting for", await me.presses("Details", await me.says("/tasks board")))
+    assert "Waiting for: April Lee" in await me.says("April Lee fri", reply_to=me.chat[-1])
+    assert any("Chase Jonas" in each for each in await pushes_at(me, "2027-03-04T08:00"))
+
+
+@pytest.mark.parametrize(
+    ("values", "stored"),
+    [
+        ("", {"delegated": "Jonas"}),
+        ("ann,jonas", {"delegated": "jonas"}),
+        ("yes,no", {"delegated": "yes", "waitingfor": "Jonas"}),
+    ],
+)
+def test_a_uda_of_the_list_is_read_and_written(values, stored):
+    waiting = WaitingFor.of({"uda.delegated.type": "string", "uda.delegated.values": values}, [])
+    assert {k: v for k, v in waiting.fields({}, "Jonas").items() if v} == stored
+    assert waiting.read(stored).title() == "Jonas"
+    assert not waiting.read({"delegated": "no"})
+
+
+@pytest.mark.parametrize(("due", "day"), [(None, 9), (9, 8), (8, 5), (5, 5), (1, 9)])
+def test_the_day_to_chase_is_three_working_days_on_but_before_the_due_date(due, day):
+    thursday = datetime.fromisoformat("2027-03-04T10:00Z")
+    assert chase_day(due and date(2027, 3, due), Preferences("UTC"), thursday).day == day
