@@ -1,4 +1,4 @@
-"""Confirm and Cancel, under a preview."""
+"""Confirm, Cancel and Leave out, under a preview."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,7 +10,7 @@ from harness.common.words import count
 from harness.dispatch import confirmation, receipts
 from harness.dispatch.confirmation import Proposal, Proposed
 from harness.dispatch.feature import Feature, Registry, on
-from harness.dispatch.receipts import CONFIRM, DISMISS
+from harness.dispatch.receipts import CONFIRM, DISMISS, LEAVE_OUT, PREVIEW_PAGE
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.dispatch.tools import Toolbox
 from harness.messages.reply import Part, Reply, text
@@ -23,7 +23,14 @@ NOTHING_LEFT = "None of that is left to do."
 
 
 def confirm_feature(features: Registry) -> Feature:
-    return Feature(actions=[on(CONFIRM, partial(confirm, features)), on(DISMISS, dismiss)])
+    return Feature(
+        actions=[
+            on(CONFIRM, partial(confirm, features)),
+            on(DISMISS, dismiss),
+            on(LEAVE_OUT, leave_out),
+            on(PREVIEW_PAGE, turn_page),
+        ]
+    )
 
 
 async def confirm(features: Registry, request: Request, turn: str) -> Result:
@@ -31,13 +38,16 @@ async def confirm(features: Registry, request: Request, turn: str) -> Result:
     actor = request.actor
     if (proposed := await _unanswered(request, turn)) is None:
         return _in_place_of_the_preview(text(TOO_OLD, style="aside"))
+    if {e.is_left_out for call in proposed.calls for e in call.effects if e.subjects} == {True}:
+        return await dismiss(request, turn)
     box = Toolbox(features.tools, replace(actor, is_model=True), request.database, request.tasks)
     # Read first, so that a list which cannot be read does not use the confirmation up.
     begun = {entry.subject for entry in await request.tasks.writer.recover(actor)}
     await request.tasks.list(actor)
     current, unchanged, notes = [], [], []
     for call in proposed.calls:
-        pairs = [(part.effects[0], await _afresh(box, part)) for part in box.split(call)]
+        wanted = [part for part in box.split(call) if not part.effects[0].is_left_out]
+        pairs = [(part.effects[0], await _afresh(box, part)) for part in wanted]
         current += box.join([now for _, now in pairs if now])
         same = []
         for effect, now in pairs:
@@ -59,9 +69,22 @@ async def confirm(features: Registry, request: Request, turn: str) -> Result:
     return replace(_in_place_of_the_preview(), notes=tuple(notes))
 
 
+async def leave_out(request: Request, turn: str, page: str, key: str, way: str) -> Result:
+    await request.write(
+        lambda db, who: confirmation.leave_out(db, who, turn, key, is_left_out=way == "out")
+    )
+    return await turn_page(request, turn, page)
+
+
+async def turn_page(request: Request, turn: str, page: str) -> Result:
+    await _unanswered(request, turn)
+    drawn = await request.read(lambda db, who: receipts.preview(db, who, turn, page))
+    return _in_place_of_the_preview(*drawn or [text(TOO_OLD, style="aside")])
+
+
 async def dismiss(request: Request, turn: str) -> Result:
     proposed = await _unanswered(request, turn)
-    changes = confirmation.previews(proposed.calls) if proposed else []
+    changes = confirmation.changes(proposed.calls) if proposed else []
 
     def cancel(db: Connection, actor: Actor) -> None:
         confirmation.mark_answered(db, actor, turn, [])

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from harness.common.codec import Codec
+from harness.common.codec import Codec, digest
 from harness.people.person import Actor
 from harness.store import journal
 from harness.store.database import upsert
@@ -35,6 +35,12 @@ class Effect:
     subjects: tuple[str, ...] = ()
     """All that would change, as the journal names them. None, if it is already as asked."""
     is_destructive: bool = False
+    is_left_out: bool = False
+    """The person has taken it out of the preview."""
+
+    @property
+    def key(self) -> str:
+        return digest(self.subjects, self.preview)
 
 
 @dataclass(frozen=True)
@@ -95,10 +101,18 @@ def waiting(db: Connection, actor: Actor, turn: str) -> list[Proposal]:
     return proposed.calls if proposed and proposed.answered_by is None else []
 
 
-def previews(calls: Sequence[Proposal]) -> list[str]:
-    """A line for each change. Two tasks may read alike, but one change asked for twice is one."""
-    effects = dict.fromkeys(effect for call in calls for effect in call.effects if effect.subjects)
-    return [effect.preview for effect in effects]
+def changes(calls: Sequence[Proposal]) -> list[Effect]:
+    """Two tasks may read alike, but one change asked for twice is one."""
+    return list({e.key: e for call in calls for e in call.effects if e.subjects}.values())
+
+
+def leave_out(db: Connection, actor: Actor, turn: str, key: str, *, is_left_out: bool) -> None:
+    def marked(effect: Effect) -> Effect:
+        return replace(effect, is_left_out=is_left_out) if effect.key == key else effect
+
+    if calls := waiting(db, actor, turn):
+        calls = [replace(call, effects=tuple(map(marked, call.effects))) for call in calls]
+        db.execute(update(proposals).where(*_of(actor, turn)), {"edits": PROPOSALS.dump(calls)})
 
 
 def mark_answered(db: Connection, actor: Actor, turn: str, calls: Sequence[Proposal]) -> None:

@@ -1,18 +1,36 @@
 """Receipts and previews: both from the journal, never from the model's words."""
 
 from dataclasses import replace
+from itertools import groupby
+from typing import Literal
 
 from sqlalchemy import Connection
 
 from harness.common.words import clip, count
 from harness.dispatch import confirmation
-from harness.messages.reply import UNDO, ActionType, Part, Receipt, ReceiptLine, Reply, Span, text
+from harness.dispatch.confirmation import Effect
+from harness.messages.navigation import page_of
+from harness.messages.reply import (
+    UNDO,
+    ActionType,
+    Button,
+    Part,
+    Receipt,
+    ReceiptLine,
+    Reply,
+    Span,
+    text,
+)
 from harness.people.person import Actor
 from harness.store import journal
 
 MAX_LINES = 12
 CONFIRM = ActionType[str]("confirm")
 DISMISS = ActionType[str]("dismiss")
+LEAVE_OUT = ActionType[str, str, str, Literal["out", "in"]]("leave_out")
+"""Takes the turn, the page and the change's key."""
+PREVIEW_PAGE = ActionType[str, str]("preview_page")
+CHANGES_PER_PAGE = 10
 
 
 def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | None:
@@ -28,15 +46,42 @@ def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | 
     return Receipt(tuple(shown), buttons, of_tap)
 
 
-def preview(db: Connection, actor: Actor, turn: str) -> list[Part]:
-    """What a turn wants to do but may not without a tap. Every change is named."""
-    changes = confirmation.previews(confirmation.waiting(db, actor, turn))
+def preview(db: Connection, actor: Actor, turn: str, page: str = "0") -> list[Part]:
+    """What a turn wants to do but may not without a tap.
+
+    Every change is named, since Confirm makes them all. Only the buttons come in pages.
+    """
+    changes = confirmation.changes(confirmation.waiting(db, actor, turn))
     if not changes:
         return []
-    heading = Span(f"Waiting for you: {count(len(changes), 'change')}, not made yet", bold=True)
-    lines = "".join(f"\n• {clip(change, 450)}" for change in changes)
-    confirm = CONFIRM.button("Confirm", turn, style="danger")
-    return [replace(text(heading, lines), buttons=(confirm, DISMISS.button("Cancel", turn)))]
+    wanted = sum(not change.is_left_out for change in changes)
+    left_out = f" ({len(changes) - wanted} left out)" if wanted < len(changes) else ""
+    spans = [Span(f"Waiting for you: {count(wanted, 'change')}, not made yet{left_out}", bold=True)]
+    for is_left_out, run in groupby(enumerate(changes, 1), lambda each: each[1].is_left_out):
+        lines = (f"{f'{n}.' if changes[1:] else '•'} {clip(c.preview, 450)}" for n, c in run)
+        spans += [Span("\n"), Span("\n".join(lines), strike=is_left_out)]
+    buttons = [CONFIRM.button("Confirm", turn, style="danger"), DISMISS.button("Cancel", turn)]
+    buttons += _leave_out_buttons(changes, turn, page) if changes[1:] else []
+    return [replace(text(*spans), buttons=tuple(buttons))]
+
+
+def _leave_out_buttons(changes: list[Effect], turn: str, asked: str) -> list[Button]:
+    page, last = page_of(len(changes), CHANGES_PER_PAGE, asked)
+
+    def numbers(at: int) -> range:
+        return range(1, len(changes) + 1)[at * CHANGES_PER_PAGE : (at + 1) * CHANGES_PER_PAGE]
+
+    buttons = [
+        LEAVE_OUT.button(f"Put back {number}", turn, str(page), change.key, "in")
+        if (change := changes[number - 1]).is_left_out
+        else LEAVE_OUT.button(f"Leave out {number}", turn, str(page), change.key, "out")
+        for number in numbers(page)
+    ]
+    return buttons + [
+        PREVIEW_PAGE.button(label.format(numbers(to)[0], numbers(to)[-1]), turn, str(to))
+        for label, to in (("‹ {} to {}", page - 1), ("{} to {} ›", page + 1))
+        if 0 <= to <= last
+    ]
 
 
 def with_tap_receipt(shown: Reply, newest: Receipt, most: int) -> Reply:

@@ -47,7 +47,8 @@ class Tool:
     """For a tool that changes what exists: what a call would do, without doing it."""
     items: str | None = None
     """The list among its arguments that has an entry for each effect."""
-
+    resolve: Callable[["Toolbox", Any], Awaitable[BaseModel]] | None = None
+    """Replaces a filter with what it matches now, so that the gate and Confirm see the same."""
     in_pushes: bool = False
     """Also offered in a turn that the person did not start."""
 
@@ -115,6 +116,8 @@ class Toolbox:
         if tool is None:
             raise CoachError("That tool is not available in this turn.")
         checked = tool.arguments.model_validate(arguments)
+        if tool.resolve:
+            checked = await tool.resolve(self, checked)
         effects = await tool.effects(self, checked) if tool.effects else ()
         return Proposal(name, checked.model_dump(mode="json", exclude_unset=True), tuple(effects))
 

@@ -135,8 +135,7 @@ class TaskService(TaskReader):
     async def _edit(self, actor: Actor, edits: list[Edit]) -> list[Outcome]:
         context = await self._edit_context(actor, with_settings=any(edit.change for edit in edits))
         steps = [step for edit in edits for step in steps_for(edit, context, actor)]
-        if len({step.uuid for step in steps}) < len(steps):
-            raise CoachError("The same task is named twice.", remedy="Give each task one change.")
+        refuse_twice_named([step.uuid for step in steps])
         return await self.writer.write(actor, steps)
 
     async def _edit_context(self, actor: Actor, *, with_settings: bool = True) -> EditContext:
@@ -159,6 +158,11 @@ class TaskService(TaskReader):
             )
         if not 0 < number_of_tasks <= MAX_TASKS_PER_CALL:
             raise CoachError(f"I can change 1 to {MAX_TASKS_PER_CALL} tasks at a time.")
+
+
+def refuse_twice_named(named: Sequence[TaskId]) -> None:
+    if len(set(named)) < len(named):
+        raise CoachError("The same task is named twice.", remedy="Give each task one change.")
 
 
 def _as_first_instance(outcome: Outcome, tasks: TaskList) -> Outcome:

@@ -8,6 +8,7 @@ from typing import Self
 from zoneinfo import ZoneInfo
 
 from harness.common.clock import When
+from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.dates.rule_words import rule_in_words
@@ -81,6 +82,11 @@ class Task:
     @property
     def uuid(self) -> TaskId:
         return TaskId(self.record["uuid"])
+
+    @property
+    def version(self) -> str:
+        """A digest, which differs after any change to the task."""
+        return digest(sorted((k, v) for k, v in self.record.items() if k not in VOLATILE))
 
     @property
     def description(self) -> str:

@@ -1,16 +1,17 @@
 """The model's tools for tasks."""
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from harness.agent.context.markup import BRIEF, WHOLE, data, element, whole_task
-from harness.common.codec import digest
+from harness.common.errors import CoachError
 from harness.common.words import one_line
 from harness.dispatch.confirmation import Effect
 from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
 from harness.tasks.describe import title
 from harness.tasks.edits import Preview
 from harness.tasks.fields import StatusAction, StringList, TaskChange, TaskFields
-from harness.tasks.task import VOLATILE
+from harness.tasks.service import refuse_twice_named
 from harness.tasks.writer import Outcome
 
 MAX_RESULT_CHARS = 12_000
@@ -27,12 +28,20 @@ class Add(Arguments):
     steps_of: str | None = Field(None, description="uuid of a task that these break down")
 
 
+class Change(TaskChange):
+    uuid: str = ""
+    filter: str = Field("", description="in place of uuid: every match")
+
+
 class Update(Arguments):
-    changes: list[TaskChange]
+    changes: list[Change]
+    filter: SkipJsonSchema[str] = ""
+    """For the changes that name no task: `set_task_status` has its filter at this level."""
 
 
 class SetStatus(Arguments):
-    uuids: StringList
+    uuids: StringList = Field(default_factory=list)
+    filter: str = Field("", description="in place of uuids: every match")
     action: StatusAction
     series: bool = Field(False, description="with delete: end the whole recurring series")
 
@@ -68,6 +77,34 @@ async def set_task_status(box: Toolbox, asked: SetStatus) -> str:
     return await _report(box, done)
 
 
+async def resolve_changes(box: Toolbox, asked: Update) -> Update:
+    changes = []
+    for change in asked.changes:
+        fields = change.model_dump(exclude_unset=True, exclude={"uuid", "filter"})
+        uuids = await _named(
+            box, [change.uuid] if change.uuid else [], change.filter or asked.filter
+        )
+        changes += [Change(uuid=uuid, **fields) for uuid in uuids]
+    return Update(changes=changes)
+
+
+async def resolve_status(box: Toolbox, asked: SetStatus) -> SetStatus:
+    fields = asked.model_dump(exclude_unset=True, exclude={"uuids", "filter"})
+    return SetStatus(uuids=await _named(box, asked.uuids, asked.filter), **fields)
+
+
+async def _named(box: Toolbox, uuids: list[str], wanted: str) -> list[str]:
+    if uuids and wanted.strip():
+        raise CoachError("Name tasks by uuid or by filter, not both.")
+    if uuids:
+        return uuids
+    if not any(map(str.isalnum, wanted)):
+        raise CoachError("No task is named.", remedy="Give a uuid, or a filter that is not empty.")
+    if not (found := await box.tasks.find(box.actor, wanted, with_waiting=True)):
+        raise CoachError(f"No task matches {one_line(wanted, 80)}.")
+    return [task.uuid for task in found]
+
+
 async def effects_of_adding(box: Toolbox, asked: Add) -> list[Effect]:
     if not asked.steps_of:
         return []
@@ -78,6 +115,7 @@ async def effects_of_adding(box: Toolbox, asked: Add) -> list[Effect]:
 
 async def effects_of_updating(box: Toolbox, asked: Update) -> list[Effect]:
     edits = await box.tasks.field_edits(box.actor, asked.changes)
+    refuse_twice_named([edit.uuid for edit in edits])
     return [_effect(each) for each in await box.tasks.preview(box.actor, edits)]
 
 
@@ -88,8 +126,7 @@ async def effects_of_status(box: Toolbox, asked: SetStatus) -> list[Effect]:
 
 def _effect(preview: Preview) -> Effect:
     task = preview.task
-    version = digest(sorted((k, v) for k, v in task.record.items() if k not in VOLATILE))
-    return Effect(f"“{title(task)}”", version, preview.line, preview.changed, preview.deletes)
+    return Effect(f"“{title(task)}”", task.version, preview.line, preview.changed, preview.deletes)
 
 
 async def _report(box: Toolbox, outcomes: list[Outcome]) -> str:
@@ -125,6 +162,7 @@ TASK_WRITERS = (
         "task",
         effects_of_updating,
         "changes",
+        resolve_changes,
     ),
     Tool(
         "set_task_status",
@@ -135,5 +173,6 @@ TASK_WRITERS = (
         "task",
         effects_of_status,
         "uuids",
+        resolve_status,
     ),
 )

@@ -262,3 +262,29 @@ async def test_a_preview_tells_namesakes_apart_and_the_model_learns_of_cancel(de
     await desk.says("is it gone?")
 
     assert "Cancelled: 1 change not made" in model.requests[-1].last_user_text
+
+
+async def test_confirm_acts_on_what_a_filter_matched_less_what_was_left_out(desk):
+    await desk.has(*"ABCDEFGHIJKL", project="old")
+    await desk.has("Other")
+    preview = await desk.asks(("set_task_status", {"filter": "project:old", "action": "delete"}))
+    await desk.has("Newcomer", project="old")
+    spared = re.search(r"12\. Delete: (\w)", preview.text)[1]
+    for label in ("Leave out 2", "Put back 2", "11 to 12", "Leave out 12"):
+        await desk.presses(label, on=preview)
+    assert "11 changes, not made yet (1 left out)" in preview
+    await desk.presses("Confirm", on=preview)
+    assert await desk.pending() == [spared, "Newcomer", "Other"]
+
+
+async def test_a_change_by_filter_reaches_its_matches_and_an_empty_filter_none(desk):
+    await desk.has("A", "B", project="old")
+    await desk.has("Other")
+    answer = await desk.asks(
+        ("update_tasks", {"changes": [{"filter": " ", "priority": "L"}]}),
+        ("set_task_status", {"filter": "()", "action": "done"}),
+        ("update_tasks", {"changes": [{"filter": "project:old", "priority": "H"}]}),
+    )
+    assert "a filter that is not empty" in answer
+    priorities = {task["description"]: task.get("priority") for task in await desk.tasks()}
+    assert priorities == {"A": "H", "B": "H", "Other": None} and len(await desk.pending()) == 3
