@@ -69,9 +69,8 @@ class Tour:
 
     async def _review(self) -> None:
         week = await self._types("/review", "Your week")
-        open_ends = await self._taps("review", "Go through", week, "to go")
-        await self._tries("review", "Next week", open_ends)
-        await self._taps("review", "Keep these", open_ends, _differs_from(open_ends))
+        triage = await self._taps("review", "Go through", week, "to go")
+        await self._taps("review", "Keep", triage, _differs_from(triage))
 
     async def _panel(self, word: str) -> None:
         if self.user.platform == "slack":

@@ -58,6 +58,7 @@ from harness.features.stats.feature import stats_feature
 from harness.features.stats.history import Histories
 from harness.features.tasks.feature import tasks_feature
 from harness.features.tasks.sync_faults import report_sync
+from harness.features.triage.feature import triage_feature
 from harness.features.waiting.feature import waiting_feature
 from harness.features.week.feature import wake_soon, week_feature
 from harness.features.week.inputs import is_routine
@@ -172,6 +173,7 @@ def build_coach(
         reminders_feature(tasks, outbox, redrawer, CheckIns(tasks, outbox, writer).ring),
         waiting_feature(features, tasks),
         reviews_feature(Reviews(tasks, outbox, writer, histories)),
+        triage_feature(tasks, weeks),
         stats_feature(histories),
         calendar_feature(calendars),
         nudges_feature(tasks, outbox, calendars),

@@ -13,7 +13,7 @@ from harness.common.words import day_of
 from harness.dates.day_ranges import DayRange, read_day_ranges
 from harness.dates.days import DateOrder, in_order
 from harness.dates.spelling import tidy
-from harness.dates.stored import to_iso
+from harness.dates.stored import SOMEDAY, to_iso
 from harness.dates.when import parse_when
 from harness.tasks.search import FILLERS, folded, words_of
 from harness.tasks.task import BUILT_IN, Task
@@ -51,6 +51,8 @@ class Query:
     """For Taskwarrior."""
     readings: tuple[tuple[Predicate, ...], ...] = ()
     """Of the plain words, if there are any. A task has to pass every test of one."""
+    asks_for_someday: bool = False
+    """Such tasks are hidden, and must be searched too."""
 
     def narrow(self, tasks: Iterable[Task]) -> list[Task]:
         return [
@@ -118,7 +120,8 @@ def read_query(
     readings = _readings(
         [choice for choice in choices if choice], field, now, order, tasks, is_strict
     )
-    return Query(check_filter(" ".join(terms)), tuple(readings))
+    asks_for_someday = "someday" in map(_key, plain)
+    return Query(check_filter(" ".join(terms)), tuple(readings), asks_for_someday)
 
 
 def _is_expression(operators: list[str], has_brackets: bool) -> bool:
@@ -243,6 +246,12 @@ def _phrase_test(words: str, field: str, now: datetime) -> Predicate | None:
     if found := re.fullmatch(r"(?:no|without(?: a)?) (project|priority|tag)s?", words):
         name = "tags" if found[1] == "tag" else found[1]
         return lambda task: not task.record.get(name)
+    if words == "someday":
+        is_named = _holds(words)
+        return lambda task: (
+            is_named(task)
+            or any(when and when.year == SOMEDAY.year for when in (task.when("wait"), task.due))
+        )
     if words == "due soon":
         words = "due next 7 days"
     if words in ("overdue", "over due", "past due"):

@@ -60,7 +60,7 @@ class TaskReader:
                 found += sorted(others, key=lambda task: task.record.get("end", ""), reverse=True)
         if query.readings:
             found = await asyncio.to_thread(query.narrow, found)
-        if with_waiting or wanted.asks_for_waiting:
+        if with_waiting or wanted.asks_for_waiting or query.asks_for_someday:
             return found
         return [task for task in found if not task.is_waiting(now)]
 

@@ -205,8 +205,8 @@ async def weekend(me, slack, world, model):
     review = await me.says("/review")
     assert "\nwork" in review and "Slipped: 43 overdue" in review
     ends = await me.presses("Go through", on=review)
-    await me.presses("Next week", on=ends)
-    assert sum("Done" in label for label in ends.labels) == 3
+    await me.presses("Keep", on=ends)
+    assert "Kept as it is" in ends and len(ends.labels) <= 16
 
     assert await pushes_at(slack, "2027-03-15T08:29") == []
     assert ["Plan for Mon" in m for m in await pushes_at(slack, "2027-03-15T08:30")] == [True]

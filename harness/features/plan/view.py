@@ -11,6 +11,7 @@ from harness.features.plan.day import ScheduledDay
 from harness.features.plan.plans import Plan
 from harness.features.tasks.buttons import STUCK_BUTTONS
 from harness.features.tasks.views import LIST
+from harness.features.triage.view import TRIAGE
 from harness.features.week.model import MIN_PIECE
 from harness.features.week.words import (
     length_in_words,
@@ -28,6 +29,7 @@ from harness.tasks.describe import chip_of, title
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
+LARGE_BACKLOG = 5
 MAX_ALSO = 10
 MAX_DOUBTS = 3
 MAX_MEETINGS_IN_LINE = 4
@@ -81,7 +83,9 @@ def draw_plan(plan: Plan, planned: list[Task], on: ScheduledDay) -> Reply:
     others = [task for task in on.open if task.uuid not in named and not task.is_waiting(now)]
     if overdue := sum(task.is_overdue(now) for task in others):
         line = text(f"{count(overdue, 'other task')} overdue.", style="aside")
-        parts.append(replace(line, buttons=(show_button("Show overdue", LIST("+OVERDUE", "0")),)))
+        show = show_button("Show overdue", LIST("+OVERDUE", "0"))
+        triage = [show_button("Triage", TRIAGE())] if overdue >= LARGE_BACKLOG else []
+        parts.append(replace(line, buttons=(show, *triage)))
     parts += stuck_card(stuck, tasks, now)
 
     buttons = []

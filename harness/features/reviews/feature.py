@@ -10,8 +10,6 @@ from harness.dispatch.request import Request
 from harness.features.reviews.evening import EVENING_VIEW, LEFTOVER_BUTTONS
 from harness.features.reviews.reviews import (
     KEEP_FINDING,
-    OPEN_ENDS,
-    REVIEW_BUTTONS,
     Reviews,
     keep_finding,
 )
@@ -33,14 +31,11 @@ def reviews_feature(reviews: Reviews) -> Feature:
             return drawn
         raise CoachError("That review is no longer kept.")
 
-    async def open_ends(actor: Actor, skipped: str = "0") -> Reply:
-        return await reviews.open_ends(actor, int(skipped))
-
     return Feature(
         commands=[Command("review", review, "Review the week", tells_model=True)],
         actions=[on(KEEP_FINDING, keep_finding)],
-        views=[View(EVENING_VIEW.name, evening), View(OPEN_ENDS.name, open_ends)],
-        button_sets=[LEFTOVER_BUTTONS, REVIEW_BUTTONS],
+        views=[View(EVENING_VIEW.name, evening)],
+        button_sets=[LEFTOVER_BUTTONS],
         settings=[
             Setting(
                 "evening",

@@ -17,14 +17,14 @@ from harness.features.plan import plans
 from harness.features.reviews.chart import draw_chart
 from harness.features.reviews.evening import draw_evening
 from harness.features.reviews.findings import Finding
-from harness.features.reviews.week import Week, measure_week, slipped_and_stale
+from harness.features.reviews.week import Week, measure_week
 from harness.features.stats.figures import monday_of
 from harness.features.stats.history import Histories
 from harness.features.stats.view import figures_in_words, labelled_lines
 from harness.features.stats.words import MAX_NAME_CHARS
-from harness.features.tasks.buttons import PUT_OFF, STUCK_BUTTONS
+from harness.features.triage.view import TRIAGE
 from harness.features.work_log import work_log
-from harness.messages.navigation import page_button, show_button
+from harness.messages.navigation import show_button
 from harness.messages.reply import (
     ActionType,
     Choices,
@@ -41,19 +41,10 @@ from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.scheduler.destinations import review_destinations
 from harness.store.flags import read_flags, set_flag
-from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, done_button, task_card
+from harness.tasks.cards import NO_BUTTONS, task_card
 from harness.tasks.reader import TaskReader
 
-OPEN_ENDS = ActionType[str]("open_ends")
 KEEP_FINDING = ActionType[str]("keep_finding")
-REVIEW_BUTTONS = ButtonSet(
-    "review",
-    lambda chip: (
-        done_button(chip),
-        PUT_OFF.button("Next week", "next week", chip.uuid),
-        delete_button(chip),
-    ),
-)
 PUSH_IF_ACTIVE_WITHIN = timedelta(days=14)
 """After a person's last message or tap."""
 PAGE_SIZE = 3
@@ -109,7 +100,7 @@ class Reviews:
             )
         if week.overdue or week.stale:
             label = "Go through slipped and stale"
-            parts.append(Choices((show_button(label, OPEN_ENDS("0"), style="primary"),)))
+            parts.append(Choices((show_button(label, TRIAGE(), style="primary"),)))
         if finding := await self._database.write(lambda db: _fresh(db, actor, week.findings)):
             parts.append(labelled_lines([("A pattern", str(finding))]))
             parts.append(Choices((KEEP_FINDING.button("Remember this", str(finding)),)))
@@ -118,27 +109,6 @@ class Reviews:
             png = base64.b64encode(drawn).decode()
             parts.insert(0, Picture(png, "Tasks finished each day, by project"))
         return reply(*parts)
-
-    async def open_ends(self, actor: Actor, skipped: int) -> Reply:
-        """A few slipped or stale tasks. One that is dealt with gives its place to the next."""
-        now, tasks = actor.now, await self._reader.list(actor)
-        often = await self._database.read(
-            lambda db: work_log.often_postponed(db, actor.person_id, actor.now)
-        )
-        slipped, stale = slipped_and_stale(tasks, now)
-        queue = [*slipped, *stale][skipped:]
-        view = OPEN_ENDS(str(skipped))
-        if not queue:
-            return reply("That is all of them. Have a good week.", view=view)
-        parts: list[Part] = [text(f"Slipped or stale: {len(queue)} to go", style="heading")]
-        for number, task in enumerate(queue[:PAGE_SIZE], 1):
-            note = "Untouched for over a month" if task.due is None else ""
-            if task.uuid in often:
-                note = f"Put off {often[task.uuid]} times"
-            buttons = STUCK_BUTTONS if task.uuid in often else REVIEW_BUTTONS
-            parts.append(task_card(task, tasks, now, buttons, number=number, note=note))
-        onward = page_button("Keep these, next ›", OPEN_ENDS(str(skipped + PAGE_SIZE)))
-        return reply(*parts, Choices((onward,)), view=view)
 
     async def push_evening(self, actor: Actor, on_sent: OnSent) -> bool:
         day = actor.now.date()

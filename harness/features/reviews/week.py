@@ -3,24 +3,23 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from harness.common.words import day_of
-from harness.dates.stored import stamp, start_of
+from harness.dates.stored import start_of
 from harness.features.memory import memories
 from harness.features.plan import plans
 from harness.features.reviews.findings import WEEKS, Finding, findings
 from harness.features.stats.figures import Figures, Group, measure
 from harness.features.stats.history import Histories
+from harness.features.triage.backlog import overdue_and_stale
 from harness.features.work_log import work_log
 from harness.people.person import Actor
 from harness.scheduler.times import DAY
 from harness.store.database import Database
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
-from harness.tasks.tasklist import TaskList
 
-STALE_AFTER = timedelta(days=30)
 MAX_PROJECTS = 5
 
 
@@ -63,19 +62,6 @@ class Week:
         return [*self.put_off, *self.overdue]
 
 
-def slipped_and_stale(tasks: TaskList, now: datetime) -> tuple[list[Task], list[Task]]:
-    present = [task for task in tasks.ranked(now) if not task.is_waiting(now)]
-    cutoff = stamp(now - STALE_AFTER)
-    slipped = [task for task in present if task.is_overdue(now)]
-    stale = [
-        task
-        for task in present
-        if task.due is None and (task.record.get("modified") or task.record["entry"]) < cutoff
-        if not task.is_active and task.record.get("scheduled", "") < cutoff
-    ]
-    return slipped, stale
-
-
 async def measure_week(
     actor: Actor, reader: TaskReader, database: Database, histories: Histories
 ) -> Week:
@@ -102,7 +88,7 @@ async def measure_week(
         if uuid in tasks.tasks or uuid in ended
     ]
     moves = [move for move in moves if move.field == "due" and move.task in history.tasks]
-    overdue, stale = slipped_and_stale(tasks, now)
+    overdue, stale = overdue_and_stale(tasks, now)
     put_off = {move.task for move in moves if day_of(move.at, now) >= days[0]}
     put_off -= {task.uuid for task in overdue}
     timed = [stretch for stretch in history.stretches if (stretch.task, stretch.start) not in told]

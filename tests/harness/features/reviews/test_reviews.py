@@ -69,17 +69,12 @@ async def test_friday_brings_the_weeks_figures_a_chart_and_the_models_comment(us
     await user.until(lambda: "Talk · due Thu 11 Mar" in review)
 
 
-async def test_review_goes_through_open_ends_a_few_at_a_time_without_the_model(me, model):
+async def test_review_leads_to_triage_without_the_model(me, model):
     await me.has(*({"description": f"Late {n}", "due": f"2027-02-2{n}"} for n in range(5)))
     review = await me.says("/review")
     assert "Finished: nothing" in review
     ends = await me.presses("Go through", on=review)
-    assert ends.text.count("Late") == 3
-    await me.presses("Next week", on=ends)
-    await me.presses("Done", on=ends)
-    assert "3 to go" in ends
-    await me.presses("Keep these", on=ends)
-    assert "That is all of them" in ends and model.requests == []
+    assert "Triage: 5 to go" in ends and model.requests == []
 
 
 async def put_off(me, model, uuid, *dates):
