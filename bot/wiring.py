@@ -39,6 +39,9 @@ from harness.features.calendar_sync.syncer import Syncer
 from harness.features.check_ins.check_ins import CheckIns
 from harness.features.clock.feature import clock_feature
 from harness.features.conversation.feature import conversation_feature
+from harness.features.goals.feature import goals_feature
+from harness.features.goals.tracker import Tracker
+from harness.features.goals.view import for_review
 from harness.features.memory.feature import memory_feature
 from harness.features.nudges.feature import nudges_feature
 from harness.features.plan import plans
@@ -115,7 +118,7 @@ class Coach:
     """Of the parts that need no order when they stop."""
 
 
-def build_weeks(home: Home, fetching: Background) -> Weeks:
+def build_weeks(home: Home, fetching: Background, goals: Tracker | None = None) -> Weeks:
     settings, database = home.settings, home.database
     allow_private = settings.coach_private_feeds
     calendars = Calendars(database, settings.coach_home, fetching, allow_private=allow_private)
@@ -127,6 +130,7 @@ def build_weeks(home: Home, fetching: Background) -> Weeks:
         Sides(WORK_CHAT),
     )
     weeks.choices.append(plans.choices)
+    weeks.owed.append((goals or Tracker(home.lists, weeks.sides, fetching)).owed)
     return weeks
 
 
@@ -156,11 +160,14 @@ def build_coach(
         )
     writer = PushWriter(agent, tasks)
     fetching = Background()
-    weeks = build_weeks(home, fetching)
+    goals = Tracker(home.lists, Sides(WORK_CHAT), fetching)
+    weeks = build_weeks(home, fetching, goals)
     calendars, planner = weeks.calendars, Planner(tasks, weeks)
     finished = weeks.learning.finished
     past = Past(home.lists, finished)
     histories = Histories(database, tasks, finished, past)
+    reviews = Reviews(tasks, outbox, writer, histories)
+    reviews.sections.append(partial(for_review, goals))
 
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
@@ -172,8 +179,9 @@ def build_coach(
         undo_feature(features, outbox),
         reminders_feature(tasks, outbox, redrawer, CheckIns(tasks, outbox, writer).ring),
         waiting_feature(features, tasks),
-        reviews_feature(Reviews(tasks, outbox, writer, histories)),
         triage_feature(tasks, weeks),
+        reviews_feature(reviews),
+        goals_feature(goals),
         stats_feature(histories),
         calendar_feature(calendars),
         nudges_feature(tasks, outbox, calendars),

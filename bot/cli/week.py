@@ -16,6 +16,7 @@ from harness.features.week.words import (
     beyond_pace,
     caveats,
     corrections,
+    entries_of,
     load_in_words,
     minutes_in_words,
     pace_risk_in_words,
@@ -46,7 +47,7 @@ async def print_week(settings: Settings, account: str | None, length: int, as_js
     for day in days:
         click.secho(f"{full_date(day.date, week.now)}: {load_in_words(day)}", bold=True)
         entries = [(each.start, each.end, f"[{each.title}]") for each in day.meetings]
-        entries += [(slot.start, slot.end, title(slot.task)) for slot in day.slots]
+        entries += entries_of(day)
         for start, end, what in sorted(entries):
             click.echo(f"  {span_in_words(start, end)} {what}")
     for uuid, minutes in week.short.items():
@@ -70,6 +71,7 @@ def _as_json(week: Week, days: tuple[Day, ...]) -> dict[str, Any]:
                 "date": str(day.date),
                 "free_minutes": sum(day.free.values()),
                 "meetings": [span(each) | {"title": each.title} for each in day.meetings],
+                "goals": [span(each) | {"name": each.owed.name} for each in day.held],
                 "blocks": [
                     {"uuid": slot.task.uuid, **span(slot), "accepted": slot.is_accepted}
                     for slot in day.slots

@@ -1,17 +1,21 @@
 """Receipts and previews: both from the journal, never from the model's words."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
 from sqlalchemy import Connection
 
+from harness.common.codec import Codec
 from harness.common.words import clip, count
 from harness.dispatch import confirmation
 from harness.dispatch.confirmation import Effect
 from harness.messages.navigation import page_of
 from harness.messages.reply import (
     UNDO,
+    Action,
     ActionType,
     Button,
     Part,
@@ -31,10 +35,32 @@ LEAVE_OUT = ActionType[str, str, str, Literal["out", "in"]]("leave_out")
 """Takes the turn, the page and the change's key."""
 PREVIEW_PAGE = ActionType[str, str]("preview_page")
 CHANGES_PER_PAGE = 10
+OFFER = "offer"
+BUTTON: Codec[Button] = Codec(Button)
+
+
+def offer(db: Connection, actor: Actor, button: Button) -> None:
+    """Puts a button beside the Undo of this turn, tap or command."""
+    journal.record(db, actor, OFFER, "", "", step=json.dumps(BUTTON.dump(button)))
+
+
+def share_label(surfaces: Iterable[str]) -> str:
+    return f"Share with {' and '.join(map(str.title, surfaces))}"
+
+
+def without_offer(taken: Action, shown: Reply) -> Reply:
+    parts = (
+        replace(part, buttons=tuple(each for each in part.buttons if each.action != taken))
+        if isinstance(part, Receipt)
+        else part
+        for part in shown.parts
+    )
+    return replace(shown, parts=tuple(parts))
 
 
 def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | None:
-    entries = [e for e in journal.entries_of(db, actor.person_id, actor.key) if e.summary]
+    recorded = journal.entries_of(db, actor.person_id, actor.key)
+    entries = [e for e in recorded if e.summary]
     if not entries:
         return None
     lines = list(dict.fromkeys(e.summary for e in entries if e.state == "failed"))
@@ -43,7 +69,8 @@ def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | 
     shown = [*_first(done, "changes in all"), *_first(failed, "failed in all")]
     can_undo = any(entry.state == "done" and entry.can_undo for entry in entries)
     buttons = (UNDO.button("↩ Undo", actor.key),) if can_undo else ()
-    return Receipt(tuple(shown), buttons, of_tap)
+    offers = dict.fromkeys(BUTTON.load(json.loads(e.step)) for e in recorded if e.kind == OFFER)
+    return Receipt(tuple(shown), (*buttons, *offers), of_tap)
 
 
 def preview(db: Connection, actor: Actor, turn: str, page: str = "0") -> list[Part]:

@@ -21,7 +21,7 @@ TIMER_NOTES = ("Started task", "Stopped task")
 """What `journal.time` leaves. They would crowd out the notes that a person wrote."""
 
 
-def element(name: str, content: str, **attributes: object) -> str:
+def element(name: str, content: str, /, **attributes: object) -> str:
     """`content` must be escaped already."""
     written = "".join(f' {key}="{escape(str(value))}"' for key, value in attributes.items())
     return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"

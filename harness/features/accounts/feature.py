@@ -82,7 +82,7 @@ async def _join(features: Registry, request: Request, code: str) -> Reply:
     i_have_data = await _has_data(features, request, mine)
     if i_have_data and await _has_data(features, request, other):
         raise CoachError(
-            "Both accounts already hold tasks (finished ones too), memories or reminders, "
+            "Both accounts already hold tasks (finished ones too), goals, memories or reminders, "
             "so I have not joined them.",
             remedy="The owner can `coach export` one side, then remove it with `coach people`.",
         )

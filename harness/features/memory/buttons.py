@@ -4,14 +4,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
+from harness.dispatch import receipts
 from harness.dispatch.feature import Registry
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
 from harness.features.memory import memories
 from harness.features.memory.memories import TYPES, Memory, MemoryType
+from harness.features.memory.sharing import SHARE_MEMORY, offer_to_share
 from harness.messages.reply import ActionType, Choices, Field, Form, Reply, reply
 from harness.people.person import Actor
 
@@ -19,7 +22,6 @@ OPEN_MEMORIES = ActionType[()]("open_memories")
 ADD_MEMORY = ActionType[()]("add_memory")
 EDIT_MEMORY = ActionType[str]("edit_memory")
 RETYPE_MEMORY = ActionType[str, str]("retype_memory")
-SHARE_MEMORY = ActionType[str, str]("share_memory")
 DELETE_MEMORY = ActionType[str]("delete_memory")
 FORGET_EVERYTHING = ActionType[str]("forget_everything")
 FORGET_NOTHING = ActionType[()]("forget_nothing")
@@ -34,7 +36,12 @@ async def add_typed_memory(request: Request, typed: str) -> None:
     found = _TYPED.fullmatch(typed.strip())
     type_ = _type(found[1] or found[2]) if found else None
     content = found[3] if found and type_ else typed
-    await request.write(lambda db, who: memories.save(db, who, type_ or "preference", content))
+    await _save(request, type_ or "preference", content)
+
+
+async def _save(request: Request, type_: MemoryType, content: str) -> None:
+    saved = await request.write(lambda db, who: memories.save(db, who, type_, content))
+    await offer_to_share(request.tasks, request.actor, saved)
 
 
 async def add_memory(request: Request) -> Result:
@@ -43,7 +50,7 @@ async def add_memory(request: Request) -> Result:
         prompt += f"({', '.join(TYPES)}), as in “vision: run a marathon”."
         return await ask(request, ADD_MEMORY(), _form(None), prompt)
     if type_ := _type(values.get("type", "")):
-        await request.write(lambda db, who: memories.save(db, who, type_, values["text"]))
+        await _save(request, type_, values["text"])
     else:
         await add_typed_memory(request, values["text"])
     return None
@@ -76,7 +83,7 @@ async def retype_memory(request: Request, name: str, new_type: str = "") -> Resu
 async def share_memory(request: Request, name: str, shared: str) -> Result:
     request.require_unscoped("Sharing")
     await _revise(request, name, lambda memory: replace(memory, is_shared=bool(shared)))
-    return None
+    return CardEdit(partial(receipts.without_offer, SHARE_MEMORY(name, shared)))
 
 
 async def delete_memory(features: Registry, request: Request, name: str) -> Result:

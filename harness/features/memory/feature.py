@@ -15,6 +15,7 @@ from harness.dispatch.feature import Command, ContextPart, Feature, Registry, Un
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.features.memory import buttons, memories
 from harness.features.memory.memories import MEMORIES, TYPES, Memory
+from harness.features.memory.sharing import SHARE_MEMORY
 from harness.features.memory.tables import memories as table
 from harness.features.memory.tools import memory_tools
 from harness.features.memory.view import memory_list
@@ -48,7 +49,7 @@ def memory_feature(features: Registry, database: Database, events: EventHub) -> 
             on(buttons.ADD_MEMORY, buttons.add_memory),
             on(buttons.EDIT_MEMORY, buttons.edit_memory),
             on(buttons.RETYPE_MEMORY, buttons.retype_memory),
-            on(buttons.SHARE_MEMORY, buttons.share_memory),
+            on(SHARE_MEMORY, buttons.share_memory),
             on(buttons.DELETE_MEMORY, partial(buttons.delete_memory, features)),
             on(buttons.FORGET_EVERYTHING, partial(buttons.forget_everything, features)),
             on(buttons.FORGET_NOTHING, buttons.forget_nothing),
@@ -86,7 +87,7 @@ async def _forget(request: Request, words: str) -> Reply:
     confirm = buttons.FORGET_EVERYTHING.button("Confirm", asked, style="danger")
     return reply(
         "This erases all my memories of you and all our stored conversations, for good. "
-        "Your tasks, reminders and settings stay.",
+        "Your tasks, reminders, goals and settings stay.",
         Choices((confirm, buttons.FORGET_NOTHING.button("Cancel"))),
     )
 

@@ -15,6 +15,7 @@ from harness.dispatch.feature import Registry
 from harness.dispatch.tools import Arguments, Named, Tool, Toolbox
 from harness.features.memory import memories
 from harness.features.memory.memories import AlreadyKnown, Memory, MemoryType
+from harness.features.memory.sharing import offer_to_share
 
 
 class SaveMemory(Arguments):
@@ -37,6 +38,7 @@ async def save_memory(box: Toolbox, asked: SaveMemory) -> str:
     except AlreadyKnown as duplicate:
         known = element("memory", data(duplicate.known.content), id=duplicate.known.name)
         return f"Not saved: it is nearly the same as {known}. Update that one if it has changed."
+    await offer_to_share(box.tasks, box.actor, saved)
     return f"Saved as {saved.name}."
 
 
@@ -47,10 +49,11 @@ async def list_memories(box: Toolbox, _: Arguments) -> str:
 
 
 async def update_memory(box: Toolbox, asked: UpdateMemory) -> str:
-    def update(db: Connection) -> None:
-        memories.revise(db, box.actor, _updated(memories.find(db, box.actor, asked.id), asked))
+    def update(db: Connection) -> Memory:
+        old = memories.find(db, box.actor, asked.id)
+        return memories.revise(db, box.actor, _updated(old, asked))
 
-    await box.database.write(update)
+    await offer_to_share(box.tasks, box.actor, await box.database.write(update))
     return "Updated."
 
 

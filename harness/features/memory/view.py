@@ -9,9 +9,9 @@ from harness.features.memory.buttons import (
     DELETE_MEMORY,
     EDIT_MEMORY,
     RETYPE_MEMORY,
-    SHARE_MEMORY,
 )
 from harness.features.memory.memories import MAX_CHARACTERS, MAX_MEMORIES, MEMORIES, TYPES, Memory
+from harness.features.memory.sharing import SHARE_MEMORY
 from harness.messages.navigation import PANEL, page_button, page_of, paging
 from harness.messages.reply import Choices, Part, Reply, Span, Text, reply, text
 from harness.people.person import Actor

@@ -42,6 +42,7 @@ class ScheduledDay:
     ) -> "ScheduledDay":
         slots = tuple(s for s in day.slots if side in (None, s.side))
         free = {each: minutes for each, minutes in day.free.items() if side in (None, each)}
+        day = replace(day, held=tuple(h for h in day.held if side in (None, h.owed.side)))
         agenda = day.agenda
         if agenda and side == "home":
             hours = hours_on(day.date, side, actor.person.preferences, actor.now)

@@ -73,6 +73,7 @@ def draw_plan(plan: Plan, planned: list[Task], on: ScheduledDay) -> Reply:
     parts += _timeline(plan, planned, on)
     parts += _calendar_notes(on.day.agenda or Agenda(), on.actor)
     parts += _load(to_do, on)
+    parts += _slipping(on)
     for heading, listed in also.items():
         if listed:
             more = f" and {len(listed) - MAX_ALSO} more" if len(listed) > MAX_ALSO else ""
@@ -275,12 +276,22 @@ def _load(to_do: list[Task], on: ScheduledDay) -> Iterator[Part]:
         yield text(f"{load[0].upper()}{load[1:]}.", style="aside")
 
 
+def _slipping(on: ScheduledDay) -> Iterator[Part]:
+    """What is owed but is no task has its share of the load, and is named only when it slips."""
+    for owed in on.week.owed if on.is_today else ():
+        if owed.warning and on.side in (None, owed.side):
+            spans = (span_in_words(h.start, h.end) for h in on.day.held if h.owed == owed)
+            yield text(owed.warning, *(f" I kept {span} free for it." for span in spans))
+
+
 def _next_if_time(without: Collection[TaskId], to_do: list[Task], on: ScheduledDay) -> Task | None:
     """With nothing else to do, it is offered even outside their hours."""
     spare = dict(on.day.free)
     for slot in on.day.slots:
         if slot.task.uuid in without and not slot.is_appointment:
             spare[slot.side] = spare.get(slot.side, 0) - slot.minutes
+    for held in on.day.held:
+        spare[held.owed.side] = spare.get(held.owed.side, 0) - held.minutes
     if to_do and shortfall_in_words(on):
         return None
     fitting = (

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -60,6 +61,8 @@ class Reviews:
     def __init__(
         self, reader: TaskReader, outbox: Outbox, writer: PushWriter, histories: Histories
     ) -> None:
+        self.sections: list[Callable[[Actor], Awaitable[list[Part]]]] = []
+        """What other features add to the weekly review."""
         self._histories = histories
         self._writer = writer
         self._reader = reader
@@ -92,6 +95,8 @@ class Reviews:
         parts: list[Part] = [text(f"Your week, {span}", style="heading")]
         parts += [*figures_in_words(week.figures, now), _outlook(week, now)]
         parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:PAGE_SIZE]]
+        for section in self.sections:
+            parts += await section(actor)
         if week.visions:
             parts.append(labelled_lines(("Your aim", aim) for aim in week.visions[:PAGE_SIZE]))
         if with_comment:

@@ -11,6 +11,7 @@ from harness.common.ids import TaskId
 from harness.common.words import day_of
 from harness.dates.stored import SOMEDAY, end_of, start_of
 from harness.features.calendar.agenda import Agenda
+from harness.features.week.holding import Owed
 from harness.features.week.hours import hours_on
 from harness.features.week.model import (
     MIN_PIECE,
@@ -70,6 +71,7 @@ class Inputs:
     choices: tuple[Choice, ...]
     """In the order of the plan."""
     learned: Learned
+    owed: tuple[Owed, ...] = ()
 
     def side_of(self, task: Task) -> Side:
         return self.sides.of(self.person, task.project)

@@ -34,7 +34,9 @@ def draw_week(week: Week, days: Sequence[Day]) -> bytes:
     shown = blocks + [bar for _, bars in rows for bar in bars if bar.end - bar.start < 12]
     first = floor(min([9, *(bar.start for bar in shown)]))
     last = ceil(max([17, *(bar.end for bar in shown)]))
-    heights = [BAR + GAP + LINE * min(MAX_LINES, len(day.slots)) + 6 for day in days]
+    heights = [
+        BAR + GAP + LINE * min(MAX_LINES, len(day.slots) + len(day.held)) + 6 for day in days
+    ]
     canvas = Canvas(WIDTH, TOP + sum(heights))
 
     def x(hour: float) -> float:
@@ -79,3 +81,6 @@ def _bars(week: Week, day: Day) -> Iterator[Bar]:
         note = "At risk: " if is_at_risk else "Pinned: " if slot.is_pinned else ""
         label = f"{slot.start:%H:%M}  {'' if slot.is_appointment else note}{title(slot.task)}"
         yield Bar(hours(slot.start), hours(slot.end), colour, str(number), label)
+    for number, held in enumerate(day.held, len(day.slots) + 1):
+        label = f"{held.start:%H:%M}  {held.label}"
+        yield Bar(hours(held.start), hours(held.end), PALETTE[1], str(number), label)

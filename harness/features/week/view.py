@@ -14,6 +14,7 @@ from harness.features.week.words import (
     beyond_pace,
     caveats,
     corrections,
+    entries_of,
     load_in_words,
     pace_risk_in_words,
     span_in_words,
@@ -58,6 +59,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
             "\n",
             Span(f"{day.date:%a} {day.date.day}", bold=True),
             f" · {load_in_words(day)}",
+            "".join(f" · {each.owed.name} at {each.start:%H:%M}" for each in day.held),
         )
     ]
     parts: list[Part] = [text(heading, style="heading"), text(*loads[1:])]
@@ -73,7 +75,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
     slots = [slot for day in days for slot in day.slots if not slot.is_appointment]
     if guessed := {s.task.uuid for s in slots if week.lengths[s.task.uuid].basis == "default"}:
         parts.append(text(f"I guessed the length of {count(len(guessed), 'task')}.", style="aside"))
-    buttons = [show_button("Times", TIMES(str(ahead)))] if any(day.slots for day in days) else []
+    buttons = [show_button("Times", TIMES(str(ahead)))] if any(map(entries_of, days)) else []
     if not all(slot.is_accepted for slot in slots):
         shown = " ".join(f"{s.task.uuid}/{s.block.start}/{s.block.end}" for s in slots)
         span = str(days[0].date), str(days[-1].date)
@@ -82,7 +84,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
         buttons.insert(0, ADD_TO_CALENDAR.button("Add to calendar"))
     if days[-1] is not week.days[-1]:
         buttons.append(show_button("The week after", WEEK(str(ahead + 1))))
-    if any(day.slots or day.meetings for day in days):
+    if any(day.slots or day.meetings or day.held for day in days):
         png = b64encode(await asyncio.to_thread(draw_week, week, days)).decode()
         parts.insert(0, Picture(png, f"Your blocks and meetings, {heading}"))
     return reply(*parts, Choices(tuple(buttons))) if buttons else reply(*parts)
@@ -94,10 +96,10 @@ async def times_reply(weeks: Weeks, actor: Actor, ahead: str) -> Reply:
     parts = [
         text(
             Span(full_date(day.date, week.now), bold=True),
-            *(f"\n{span_in_words(s.start, s.end)} {title(s.task)}" for s in day.slots),
+            *(f"\n{span_in_words(start, end)} {what}" for start, end, what in entries_of(day)),
         )
         for day in _days(week, int(ahead))
-        if day.slots
+        if day.slots or day.held
     ]
     return reply(*parts) if parts else reply("Nothing has a block on those days.")
 

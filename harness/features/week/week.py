@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from harness.common.ids import TaskId
+from harness.common.ids import SurfaceName, TaskId
 from harness.features.calendar.agenda import Agenda
 from harness.features.calendar.snapshot import Meeting
+from harness.features.week.holding import Held, Owed, hold
 from harness.features.week.hours import hours_on
 from harness.features.week.inputs import (
     Inputs,
@@ -57,6 +58,7 @@ class Day:
     free: Mapping[Side, int]
     """The minutes that are left around meetings and appointments, before any block."""
     sides_with_hours: frozenset[Side]
+    held: tuple[Held, ...] = ()
 
     @property
     def has_hours(self) -> bool:
@@ -88,11 +90,14 @@ class Week:
     """For trying other work. It holds both sides, whatever the scope."""
     beyond_pace: frozenset[TaskId] = frozenset()
     """Deadlines that fit only on days fuller than their pace. Empty while that is not known."""
+    owed: tuple[Owed, ...] = ()
 
     def day(self, wanted: date) -> Day | None:
         return next((day for day in self.days if day.date == wanted), None)
 
-    def within(self, scope: Scope, sides: tuple[Side, ...]) -> "Week":
+    def within(
+        self, scope: Scope, sides: tuple[Side, ...], surface: SurfaceName | None = None
+    ) -> "Week":
         """Time taken outside the scope is busy, and nothing more. `sides` are those it sees."""
         if not scope.is_scoped:
             return self
@@ -102,27 +107,34 @@ class Week:
             hidden = [slot for slot in day.slots if slot.task.uuid not in tasks]
             taken = [slot for slot in hidden if slot.side in sides or slot.is_appointment]
             spans = [(meeting.start, meeting.end) for meeting in day.meetings]
+            others = [
+                h for h in day.held if surface not in h.owed.shown_on and h.owed.side in sides
+            ]
+            spans += [(each.start, each.end) for each in others]
             spans = sorted([*spans, *((slot.start, slot.end) for slot in taken)])
             agenda = day.agenda or Agenda()
             meetings = tuple(Meeting(BUSY, *span) for span in spans)
             doubts = tuple(replace(doubt, title=BUSY) for doubt in agenda.doubts)
-            blocks = [slot for slot in taken if not slot.is_appointment]
+            blocks = [(slot.side, slot.minutes) for slot in taken if not slot.is_appointment]
+            blocks += [(each.owed.side, each.minutes) for each in others]
             return Day(
                 day.date,
                 Agenda(meetings, agenda.fault, doubts) if day.agenda or meetings else None,
                 tuple(slot for slot in day.slots if slot.task.uuid in tasks),
                 {
-                    side: max(0, minutes - sum(s.minutes for s in blocks if s.side == side))
+                    side: max(0, minutes - sum(length for on, length in blocks if on == side))
                     for side, minutes in day.free.items()
                     if side in sides
                 },
                 day.sides_with_hours,
+                held=tuple(each for each in day.held if surface in each.owed.shown_on),
             )
 
         return replace(
             self,
             days=tuple(map(seen, self.days)),
             tasks=tasks,
+            owed=tuple(each for each in self.owed if surface in each.shown_on),
             lengths={uuid: self.lengths[uuid] for uuid in tasks},
             short={uuid: minutes for uuid, minutes in self.short.items() if uuid in tasks},
             in_cycle=self.in_cycle & frozenset(tasks),
@@ -138,6 +150,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     fixed = [block for task in tasks.values() if (block := appointment(task, inputs.learned))]
     problem = problem_of(inputs, tasks, lengths, fixed, now)
     result = schedule_with_least_short(problem)
+    held, blocks = hold(inputs.owed, problem, tasks, result.blocks, fixed, inputs.accepted, now)
     accepted: defaultdict[TaskId, list[Block]] = defaultdict(list)
     for each in inputs.accepted:
         accepted[each.uuid].append(each)
@@ -155,7 +168,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
         )
 
     slots = [slot(block, is_appointment=True) for block in fixed if block.start < problem.end]
-    slots += [slot(block, is_appointment=False) for block in result.blocks]
+    slots += [slot(block, is_appointment=False) for block in blocks]
     slots.sort(key=lambda slot: slot.start.timestamp())
     days = (
         Day(
@@ -164,6 +177,7 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
             tuple(slot for slot in slots if slot.start.date() == day),
             {side: sum(e - s for s, e in free[index].spans) for side, free in problem.free.items()},
             frozenset(s for s in problem.free if hours_on(day, s, inputs.person.preferences, now)),
+            held=tuple(each for each in held if each.start.date() == day),
         )
         for index, day in enumerate(days_from(now))
     )
@@ -176,5 +190,15 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     at_work = (w.uuid for w in problem.work if w.side == "work")
     beyond = frozenset(result.beyond_comfort.intersection(at_work))
     return Week(
-        now, tuple(days), tasks, lengths, result.short, in_cycle, too_long, pace, problem, beyond
+        now,
+        tuple(days),
+        tasks,
+        lengths,
+        result.short,
+        in_cycle,
+        too_long,
+        pace,
+        problem,
+        beyond,
+        owed=inputs.owed,
     )

@@ -1,7 +1,7 @@
 """Each person's schedule, worked out again only when what it depends on has changed."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from harness.common.ids import PersonId
 from harness.features.calendar.agenda import Calendars
 from harness.features.week import accepted
+from harness.features.week.holding import Owed
 from harness.features.week.inputs import STEP, Choice, Inputs, days_from
 from harness.features.week.model import Block, to_minute
 from harness.features.week.week import Week, work_out
@@ -36,6 +37,8 @@ class Weeks:
     ) -> None:
         self.choices: list[Callable[[Connection, Actor], Iterable[Choice]]] = []
         """Where tasks that were put on a day, or taken off it, are read from."""
+        self.owed: list[Callable[[Actor], Awaitable[Iterable[Owed]]]] = []
+        """Where what needs time, but is no task, is read from."""
         self.sides = sides
         self.database = database
         self._reader = reader
@@ -49,7 +52,7 @@ class Weeks:
 
     def seen_by(self, actor: Actor, week: Week) -> Week:
         sides = {self.sides.of(actor.person, project) for project in actor.scope.projects}
-        return week.within(actor.scope, tuple(sides))
+        return week.within(actor.scope, tuple(sides), actor.surface)
 
     async def asked_for(self, actor: Actor) -> Week:
         """As `whole`, after `wait`."""
@@ -88,7 +91,8 @@ class Weeks:
             )
             blocks = tuple(made.get(block, block) for block in blocks)
         learned = await self.learning.of(unscoped)
-        return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned)
+        owed = tuple([each for source in self.owed for each in await source(unscoped)])
+        return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned, owed=owed)
 
 
 def _now_made(blocks: Iterable[Block], tasks: TaskList) -> dict[Block, Block]:

@@ -52,18 +52,28 @@ def span_in_words(start: datetime, end: datetime) -> str:
     return f"{start:%H:%M}–{end:%H:%M}"
 
 
+def entries_of(day: Day) -> list[tuple[datetime, datetime, str]]:
+    """Its blocks and held time, in order."""
+    entries = [(slot.start, slot.end, title(slot.task)) for slot in day.slots]
+    return sorted(entries + [(each.start, each.end, each.label) for each in day.held])
+
+
 def load_in_words(day: Day) -> str:
     """ "3 h planned, 2 h free, 2 meetings"."""
     blocks = [slot for slot in day.slots if not slot.is_appointment]
     planned = sum(slot.minutes for slot in blocks)
     fixed = len(day.meetings) + sum(slot.is_appointment for slot in day.slots)
+    taken = [(slot.side, slot.minutes) for slot in blocks]
+    taken += [(each.owed.side, each.minutes) for each in day.held]
     # Free evenings are no room for work, so the sides are never added up.
     free = [
         f"{minutes_in_words(left)} free" + (f" at {side}" if len(day.free) > 1 else "")
         for side, minutes in day.free.items()
-        if (left := minutes - sum(slot.minutes for slot in blocks if slot.side == side)) > 0
+        if (left := minutes - sum(length for on, length in taken if on == side)) > 0
     ]
     clauses = [f"{minutes_in_words(planned)} planned"] if planned else []
+    if held := sum(each.minutes for each in day.held):
+        clauses.append(f"{minutes_in_words(held)} for goals")
     clauses += free or ["no free time" if day.has_hours else "day off"]
     return ", ".join([*clauses, *([count(fixed, "meeting")] if fixed else [])])
 

@@ -54,6 +54,7 @@ class LogWork(Arguments):
     uuid: str = ""
     description: str = Field("", description="without uuid: adds a task, finished that day")
     project: str = ""
+    tags: list[str] = Field([])
 
 
 def record(db: Connection, actor: Actor, seen: Sighting, summary: str, step: str = "") -> None:
@@ -81,7 +82,9 @@ async def log_work(database: Database, tasks: TaskService, actor: Actor, asked: 
     if asked.uuid:
         task = (await tasks.require(actor, [asked.uuid]))[asked.uuid]
     else:
-        draft = TaskFields(description=asked.description, project=asked.project, done_at=str(day))
+        draft = TaskFields(
+            description=asked.description, project=asked.project, tags=asked.tags, done_at=str(day)
+        )
         (added,) = await tasks.add(actor, [draft])
         if added.task is None:
             raise Reported(added.summary)
