@@ -10,7 +10,7 @@ from harness.common.words import count, full_date
 from harness.features.triage.backlog import backlog
 from harness.features.triage.groups import GROUP_SIZE, groups, source_of
 from harness.features.triage.kept import KEPT_FOR, not_kept
-from harness.features.triage.room import days_with_room
+from harness.features.triage.room import Room, find_room
 from harness.features.week.weeks import Weeks
 from harness.features.work_log import work_log
 from harness.messages.navigation import page_button
@@ -50,15 +50,14 @@ async def draw_triage(service: TaskService, weeks: Weeks, actor: Actor, *step: s
     shown = singles[:1] or group
     is_several_repeats = len(shown) > 1 and any(task.parent for task in shown)
     can_move = not (service.is_read_only or is_several_repeats)
-    days = days_with_room(shown, await weeks.of(actor)) if can_move else {}
+    rooms = find_room(shown, await weeks.of(actor)) if can_move else {}
 
     parts: list[Part] = [text(f"Triage: {len(waiting)} to go", style="heading")]
     parts.append(text(Span(name, bold=True)))
     for number, task in enumerate(shown[:GROUP_SIZE], 1):
         notes = _notes(task, tasks, often.get(task.uuid, 0))
         if can_move:
-            day = days.get(task.uuid)
-            notes.append(f"Room on {full_date(day, now)}" if day else "No room in four weeks")
+            notes.append(_room_in_words(rooms.get(task.uuid), now))
         place = number if len(shown) > 1 else None
         parts.append(task_card(task, tasks, now, NO_BUTTONS, number=place, note=" · ".join(notes)))
     if len(shown) > GROUP_SIZE:
@@ -67,7 +66,7 @@ async def draw_triage(service: TaskService, weeks: Weeks, actor: Actor, *step: s
         warning = f"Another tool copies these from {source}, and may undo what you change here."
         parts.append(text(warning, style="aside"))
     here = name, _uuids(group), _uuids(singles)
-    decisions = _decisions(shown, days, here, now)
+    decisions = _decisions(shown, {uuid: room.day for uuid, room in rooms.items()}, here, now)
     if service.is_read_only:
         parts.append(text("I am in read-only mode, so I cannot change tasks.", style="aside"))
         decisions = decisions[-1:]
@@ -116,6 +115,13 @@ def _notes(task: Task, tasks: TaskList, times_put_off: int) -> list[str]:
         more = f" and {len(held_up) - 1} more" if held_up[1:] else ""
         notes.append(f"Blocks “{title(held_up[0])}”{more}")
     return notes
+
+
+def _room_in_words(room: Room | None, now: datetime) -> str:
+    if room is None:
+        return "No room in four weeks"
+    beyond = ", beyond your usual pace" if room.is_beyond_pace else ""
+    return f"Room on {full_date(room.day, now)}{beyond}"
 
 
 def _all_clear(kept: int) -> str:

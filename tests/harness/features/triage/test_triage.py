@@ -15,6 +15,7 @@ async def test_sixty_long_overdue_tasks_take_under_twenty_taps(desk, model):
     assert "Missed repeats" in triage and not any("Someday" in each for each in triage.labels)
     while "was due" in triage:
         assert len(triage.labels) <= 16 and (taps := taps + 1) < 20
+        assert "No room" not in triage
         await desk.presses("Keep", on=triage)
     actor = await desk.actor()
     stale = [t for t in backlog(await desk.service.list(actor), actor.now) if not t.due]
