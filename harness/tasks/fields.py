@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.common.words import day_of, full_date
-from harness.dates.stored import parse_iso, stamp, start_of, write_until, write_when
+from harness.dates.stored import SOMEDAY, parse_iso, stamp, start_of, write_until, write_when
 from harness.people.preferences import Preferences
 from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
@@ -136,7 +136,9 @@ def _handed_over(before: Task, task: Task, fields: TaskFields, context: EditCont
     changed = task.conventions.waiting.fields(task.record, who) | {"start": None}
     if was.casefold() not in (who.casefold(), SOMEONE):
         changed[SINCE] = stamp(now)
-    if not (fields.wait or task.is_waiting(now)):
+    wait = task.when("wait")
+    has_day = wait and wait.year < SOMEDAY.year and task.is_waiting(now)
+    if not (fields.wait or has_day):
         day = chase_day(day_of(task.due, now) if task.due else None, context.preferences, now)
         changed["wait"] = write_when(day, task.list_zone, task.series_start("wait"))
     return changed

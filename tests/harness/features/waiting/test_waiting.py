@@ -33,11 +33,13 @@ async def test_it_works_without_a_model_and_keeps_the_tag_that_the_list_uses(me)
     await sets(me, "morning off", "evening off")
     await me.has("Get a quote", tags=["delegated"])
     contract, slides, _ = await me.has("Sign the contract", "Team slides", "Board slides")
+    await me.shell(slides, "modify", "wait:someday", hooks=False)
     await me.says("/waiting Jonas contract thu")
     assert (await me.task(contract))["tags"] == ["delegated"]
     assert "Added: refund" in await me.says("/waiting Acme Ltd: refund")
     await me.presses("This one", await me.says("/waiting May team sli"))
     assert (await me.task(slides))["waitingfor"] == "May"
+    assert "waiting for May, chase Fri 5 Mar" in await me.says("/waiting may")
     listed = await me.says("/waiting")
     assert all(each in listed for each in ("Acme Ltd", "Jonas", "No name given", "Get a quote"))
     assert "Get a quote" not in await me.says("/today")
