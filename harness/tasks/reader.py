@@ -31,12 +31,16 @@ class TaskReader:
     async def settings(self, actor: Actor) -> Mapping[str, str]:
         return await self.lists.call(actor.person, Taskwarrior.settings)
 
-    async def find(self, actor: Actor, typed: str, *, with_waiting: bool = False) -> "Tasks":
+    async def find(
+        self, actor: Actor, typed: str, *, with_waiting: bool = False, is_strict: bool = False
+    ) -> "Tasks":
         """Open tasks by relevance, then any closed ones that were asked for, newest first."""
         tasks, now = await self.list(actor), actor.now
         order, query = DATE_ORDER.of(actor.person.preferences), EVERYTHING
         if typed:
-            query = await asyncio.to_thread(read_query, typed, tasks, now, order)
+            query = await asyncio.to_thread(
+                read_query, typed, tasks, now, order, is_strict=is_strict
+            )
         wanted = query.filter
         found = tasks.ranked(now)
         if wanted.text:

@@ -100,7 +100,7 @@ async def _named(box: Toolbox, uuids: list[str], wanted: str) -> list[str]:
         return uuids
     if not any(map(str.isalnum, wanted)):
         raise CoachError("No task is named.", remedy="Give a uuid, or a filter that is not empty.")
-    if not (found := await box.tasks.find(box.actor, wanted, with_waiting=True)):
+    if not (found := await box.tasks.find(box.actor, wanted, with_waiting=True, is_strict=True)):
         raise CoachError(f"No task matches {one_line(wanted, 80)}.")
     return [task.uuid for task in found]
 

@@ -283,6 +283,7 @@ async def test_a_change_by_filter_reaches_its_matches_and_an_empty_filter_none(d
     answer = await desk.asks(
         ("update_tasks", {"changes": [{"filter": " ", "priority": "L"}]}),
         ("set_task_status", {"filter": "()", "action": "done"}),
+        ("set_task_status", {"filter": "Oth", "action": "done"}),
         ("update_tasks", {"changes": [{"filter": "project:old", "priority": "H"}]}),
     )
     assert "a filter that is not empty" in answer
