@@ -38,6 +38,7 @@ from harness.features.calendar_sync.links import Links
 from harness.features.calendar_sync.syncer import Syncer
 from harness.features.check_ins.check_ins import CheckIns
 from harness.features.clock.feature import clock_feature
+from harness.features.coming_back.feature import coming_back_feature
 from harness.features.conversation.feature import conversation_feature
 from harness.features.goals.feature import goals_feature
 from harness.features.goals.tracker import Tracker
@@ -64,7 +65,6 @@ from harness.features.tasks.sync_faults import report_sync
 from harness.features.triage.feature import triage_feature
 from harness.features.waiting.feature import waiting_feature
 from harness.features.week.feature import wake_soon, week_feature
-from harness.features.week.inputs import is_routine
 from harness.features.week.weeks import Weeks
 from harness.features.work_log.feature import work_log_feature
 from harness.features.work_log.learning import Learning
@@ -82,6 +82,7 @@ from harness.store.database import Database
 from harness.tasks.finished import FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.reader import TaskReader
+from harness.tasks.routines import is_routine
 from harness.tasks.service import TaskService
 from harness.tasks.watcher import Watcher
 from harness.taskwarrior.binary import TaskBinary
@@ -166,7 +167,7 @@ def build_coach(
     finished = weeks.learning.finished
     past = Past(home.lists, finished)
     histories = Histories(database, tasks, finished, past)
-    reviews = Reviews(tasks, outbox, writer, histories)
+    reviews = Reviews(tasks, outbox, writer, histories, calendars)
     reviews.sections.append(partial(for_review, goals))
 
     features.add(
@@ -182,6 +183,7 @@ def build_coach(
         triage_feature(tasks, weeks),
         reviews_feature(reviews),
         goals_feature(goals),
+        coming_back_feature(tasks, planner, outbox),
         stats_feature(histories),
         calendar_feature(calendars),
         nudges_feature(tasks, outbox, calendars),

@@ -163,6 +163,8 @@ class Feature:
     timers: list[Timer] = field(default_factory=list)
     on_wake: list[Callable[[Actor], Awaitable[datetime | None]]] = field(default_factory=list)
     """Runs after any change and at midnight, and returns when it next needs to."""
+    before_pushes: list[Callable[[Actor], Awaitable[datetime | None]]] = field(default_factory=list)
+    """As `on_wake`, but ahead of the daily pushes, so that it can take the place of one."""
     on_tick: list[Callable[[datetime], Awaitable[None]]] = field(default_factory=list)
 
     on_tasks_changed: list[Callable[[Connection, TasksChanged, datetime], None]] = field(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 
+from sqlalchemy import Connection
+
 from harness.dispatch.feature import DailyPush
 from harness.outbox import cards
 from harness.people.person import Actor, Person
@@ -37,12 +39,21 @@ def slots(pushes: Sequence[DailyPush], person: Person, now: datetime) -> Iterato
                 yield Slot(push, opens, closes)
 
 
+def mark_sent(db: Connection, actor: Actor, name: str) -> None:
+    """For a message that takes the place of today's push of that name."""
+    claim_flag(db, actor.person_id, _today(actor) + name, actor.now)
+
+
+def _today(actor: Actor) -> str:
+    return f"pushed:{actor.now.date()}:"
+
+
 async def send_due(
     pushes: Sequence[DailyPush], actor: Actor, database: Database, *, has_list: bool
 ) -> list[datetime]:
     """Sends those whose time has come, and returns the times of today's others."""
     person, now = actor.person, actor.now
-    preferences, today = person.preferences, f"pushed:{now.date()}:"
+    preferences, today = person.preferences, _today(actor)
     done = await database.read(partial(read_flags, person=person.id, prefix=today))
     claim = partial(claim_flag, person=person.id, now=now)
     later = []

@@ -142,7 +142,10 @@ class Timers:
         if has_list:
             await self._lists.current(person)
         pushes = self._features.pushes
-        wakes = [midnight, *await send_due(pushes, actor, self._database, has_list=has_list)]
+        wakes = [midnight]
+        for step in self._features.before_pushes if has_list else ():
+            wakes.append(await step(actor) or midnight)
+        wakes += await send_due(pushes, actor, self._database, has_list=has_list)
         for step in self._features.on_wake if has_list else ():
             wakes.append(await step(actor) or midnight)
         return min(wakes)

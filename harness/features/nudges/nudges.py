@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from harness.common.ids import Destination, TaskId
 from harness.common.words import count
 from harness.features.calendar.agenda import CALENDARS, Calendars
-from harness.features.nudges import cap, triggers
+from harness.features.nudges import cap, sound, triggers
 from harness.features.nudges.buttons import NUDGE_BUTTONS
 from harness.features.nudges.summary import tell_changes
 from harness.features.nudges.triggers import Important, Routine, Trigger
@@ -29,6 +29,7 @@ from harness.scheduler.destinations import destination_for, destinations
 from harness.store.flags import claim_flag, read_flags
 from harness.tasks.cards import WAITING_BUTTONS, task_card
 from harness.tasks.reader import TaskReader
+from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -92,10 +93,6 @@ class Nudges:
             await self._calendars.cached_agenda(actor)
             return later - CALENDAR_LEAD if later - CALENDAR_LEAD > now else later
         return later
-
-    async def _is_in_meeting(self, actor: Actor) -> bool:
-        agenda, now = await self._calendars.cached_agenda(actor), actor.clock()
-        return agenda is not None and any(m.start <= now < m.end for m in agenda.meetings)
 
     async def _tell(self, actor: Actor, tasks: TaskList, due: list[Trigger]) -> None:
         person = actor.person
@@ -161,7 +158,7 @@ class Nudges:
         is_asked_for = any(trigger.kind == "snoozed" for trigger in batch)
         if is_asked_for or has_room:
             # Silent and not held, since the task may be due before the meeting ends.
-            silent = not is_asked_for and await self._is_in_meeting(actor)
+            silent = not is_asked_for and await sound.is_in_meeting(actor, self._calendars)
             listed = reply(*_listed(shown, len(shown)))
             post = Post(person.id, key, destination, listed, "nudge", silent, tell_model=True)
         else:
@@ -219,6 +216,8 @@ def _still_applies(trigger: Trigger, task: Task, tasks: TaskList, now: datetime)
     """The task may have changed again since the trigger was stored."""
     if trigger.kind in get_args(Important) and task.is_waiting(now):
         return False
+    if trigger.kind != "snoozed" and _is_superseded(task, tasks, now):
+        return False
     checks = {
         "urgent": task.is_high_priority,
         "unblocked": task.uuid not in tasks.blocked,
@@ -227,9 +226,19 @@ def _still_applies(trigger: Trigger, task: Task, tasks: TaskList, now: datetime)
     return task.is_open and checks.get(trigger.kind, True)
 
 
+def _is_superseded(task: Task, tasks: TaskList, now: datetime) -> bool:
+    """Of the missed instances of a series, the newest stands for them all."""
+    missed = (
+        [t for t in tasks.instances_of(task.parent) if t.is_overdue(now)] if task.parent else []
+    )
+    return task.is_overdue(now) and any(t.record["due"] > task.record["due"] for t in missed)
+
+
 def _reason(trigger: Trigger, task: Task) -> str:
     if trigger.kind == "back" and task.waiting_for:
         return f"Chase {task.waiting_for[:40]}"
+    if trigger.kind == "overdue" and is_routine(task):
+        return "Time for this"
     note = f": {task.notes[-1][:200]}" if trigger.kind == "back" and task.notes else ""
     return REASONS[trigger.kind] + note
 

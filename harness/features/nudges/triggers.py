@@ -1,7 +1,7 @@
 """Reasons to nudge. Timed ones are computed from dates; changes and snoozes are stored."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -20,6 +20,7 @@ from harness.store import journal
 from harness.store.database import insert_new
 from harness.store.flags import claim_flag, read_flags
 from harness.store.journal import Entry
+from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 
 Timely = Literal["soon", "overdue", "today", "back", "scheduled", "running"]
@@ -50,21 +51,30 @@ def _timed_for(task: Task, preferences: Preferences, now: datetime) -> Iterator[
     def trigger(kind: Timely, field: str, at: datetime) -> Trigger:
         return Trigger(f"{kind}:{task.uuid}:{task.record[field]}", kind, task.uuid, at)
 
-    if (due := task.due) and not task.is_waiting(now):
+    due, scheduled, lead = task.due, task.when("scheduled"), LEAD.of(preferences)
+    is_appointment = isinstance(due, datetime) and scheduled == due
+    if due and not task.is_waiting(now):
         over = end_of(due, now.tzinfo)
-        if isinstance(due, datetime):
+        if not isinstance(due, datetime):
+            if now < over:
+                yield trigger("today", "due", arrival(due, preferences, now))
+        elif is_routine(task):
             yield trigger("overdue", "due", over)
-        if now < over and isinstance(due, datetime) and LEAD.of(preferences):
-            yield trigger(
-                "soon", "due", _warning_time(over, LEAD.of(preferences), preferences, now)
-            )
-        elif now < over and not isinstance(due, datetime):
-            yield trigger("today", "due", arrival(due, preferences, now))
+        else:
+            if now < over and lead:
+                yield trigger("soon", "due", _warning_time(over, lead, preferences, now))
+            if not is_appointment:
+                yield trigger("overdue", "due", over)
+            elif now >= over or not lead:
+                # Under the key of its notice, so that only one of the two is sent.
+                yield replace(
+                    trigger("soon" if lead else "scheduled", "due", over), kind="scheduled"
+                )
     if wait := task.when("wait"):
         yield trigger("back", "wait", arrival(wait, preferences, now))
     if started := task.moment("start"):
         yield trigger("running", "start", started.astimezone(UTC) + LONG_RUN)
-    elif (scheduled := task.when("scheduled")) and not task.is_waiting(now):
+    elif scheduled and not (is_appointment or task.is_waiting(now)):
         yield trigger("scheduled", "scheduled", arrival(scheduled, preferences, now))
 
 

@@ -8,13 +8,13 @@ from functools import cached_property
 from harness.common.ids import TaskId
 from harness.common.words import day_of
 from harness.features.week.hours import hours_on
-from harness.features.week.inputs import is_routine
 from harness.features.week.model import to_minute
 from harness.features.week.week import Day, Slot, Week
 from harness.people.person import Actor
 from harness.people.sides import Side, Sides
 from harness.scheduler.times import DAY
 from harness.tasks.relevance import Relevance
+from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 

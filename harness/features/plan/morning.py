@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from harness.agent.push_writer import PushWriter
 from harness.common.ids import Destination
 from harness.dispatch.feature import OnSent
-from harness.features.nudges import triggers
+from harness.features.nudges import sound, triggers
 from harness.features.plan import plans
 from harness.features.plan.day import ScheduledDay
 from harness.features.plan.planner import Planner
@@ -103,6 +103,6 @@ class Morning:
             on_sent(db)
 
         post = Post(person.id, f"{name}:{plan.day}", to, drawn, "push", tell_model=True)
-        await self._outbox.post(post, along_with=record_sent)
+        await sound.post_daily(actor, post, record_sent, self._outbox, self._calendars)
         if agenda != await self._calendars.cached_agenda(actor):
             await self._calendars.announce(person)

@@ -26,6 +26,7 @@ from harness.people.sides import Side
 from harness.scheduler.times import DAY
 from harness.tasks.cards import ButtonSet, done_button, start_or_stop_button, task_card
 from harness.tasks.describe import chip_of, title
+from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -82,7 +83,7 @@ def draw_plan(plan: Plan, planned: list[Task], on: ScheduledDay) -> Reply:
         parts.append(text("If there is time: ", chip_of(extra, tasks, now)))
         named.add(extra.uuid)
     others = [task for task in on.open if task.uuid not in named and not task.is_waiting(now)]
-    if overdue := sum(task.is_overdue(now) for task in others):
+    if overdue := sum(task.is_overdue(now) and not is_routine(task) for task in others):
         line = text(f"{count(overdue, 'other task')} overdue.", style="aside")
         show = show_button("Show overdue", LIST("+OVERDUE", "0"))
         triage = [show_button("Triage", TRIAGE())] if overdue >= LARGE_BACKLOG else []

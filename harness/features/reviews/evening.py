@@ -1,13 +1,20 @@
 """The evening review, drawn from the tasks as they are now."""
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from harness.common.words import duration
 from harness.features.plan.plans import Plan
-from harness.features.plan.view import is_moved_on, stuck_card
+from harness.features.plan.view import PLAN_VIEW, is_moved_on, stuck_card
+from harness.features.stats.figures import MINUTE, Group, History
+from harness.features.stats.view import labelled_lines
 from harness.features.tasks.buttons import PUT_OFF
-from harness.messages.reply import ActionType, Part, Reply, reply, text
+from harness.messages.navigation import show_button
+from harness.messages.reply import ActionType, Choices, Part, Reply, reply, text
+from harness.scheduler.times import DAY
 from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, task_card
+from harness.tasks.describe import title
+from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -21,12 +28,45 @@ LEFTOVER_BUTTONS = ButtonSet(
 )
 
 
+def went_well(day: Group, history: History, plan: Plan) -> str:
+    """Only what the day's figures show. Empty if nothing was finished or worked on."""
+    finished = [each.task for each in day.finished if not is_routine(each.task)]
+    facts = []
+    if finished:
+        best = min(
+            finished,
+            key=lambda task: (
+                task.priority_rank,
+                task.due is None,
+                -history.worked.get(task.uuid, timedelta()),
+            ),
+        )
+        more = f" and {len(finished) - 1} more" if len(finished) > 1 else ""
+        unplanned = sum(task.uuid not in plan.uuids for task in finished)
+        beyond = f" ({unplanned} beyond the plan)" if unplanned else ""
+        facts.append(f"You finished “{title(best)}”{more}{beyond}.")
+    if day.worked >= MINUTE:
+        uuid, longest = max(day.time_on.items(), key=lambda each: each[1])
+        task = history.tasks.get(uuid)
+        share = "" if longest == day.worked else f", {duration(longest)} of it"
+        on = f"{share} on “{title(task)}”" if task else ""
+        facts.append(f"You worked {duration(day.worked)}{on}.")
+    return " ".join(facts)
+
+
 def draw_evening(
-    plan: Plan, found: Mapping[str, Task], tasks: TaskList, often: Collection[str], now: datetime
+    plan: Plan,
+    found: Mapping[str, Task],
+    tasks: TaskList,
+    often: Collection[str],
+    well: str,
+    now: datetime,
 ) -> Reply:
     planned = [found[uuid] for uuid in plan.uuids if uuid in found]
     done = sum(task.status == "completed" for task in planned)
     parts: list[Part] = [text(f"Evening review: {done} of {len(planned)} done", style="heading")]
+    if well:
+        parts.append(labelled_lines([("Went well", well)]))
     leftovers = [task for task in planned if task.is_open and not is_moved_on(task, plan, now)]
     for number, task in enumerate(planned, 1):
         buttons = LEFTOVER_BUTTONS if task in leftovers else NO_BUTTONS
@@ -34,4 +74,6 @@ def draw_evening(
     stuck = next((task for task in planned if task.is_open and task.uuid in often), None)
     closing = "What should happen to the rest?" if leftovers else "Nothing is left over."
     parts += [text(closing, style="aside"), *stuck_card(stuck, tasks, now)]
+    if plan.day == now.date():
+        parts.append(Choices((show_button("Tomorrow's plan", PLAN_VIEW(str(plan.day + DAY))),)))
     return reply(*parts, view=EVENING_VIEW(str(plan.day)))

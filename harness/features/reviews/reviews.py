@@ -13,13 +13,15 @@ from harness.common.codec import digest
 from harness.common.words import count, day_of, full_date, one_line
 from harness.dispatch.feature import OnSent
 from harness.dispatch.request import CardEdit, Request, Result
+from harness.features.calendar.agenda import Calendars
 from harness.features.memory import memories
+from harness.features.nudges import sound
 from harness.features.plan import plans
 from harness.features.reviews.chart import draw_chart
-from harness.features.reviews.evening import draw_evening
+from harness.features.reviews.evening import draw_evening, went_well
 from harness.features.reviews.findings import Finding
 from harness.features.reviews.week import Week, measure_week
-from harness.features.stats.figures import monday_of
+from harness.features.stats.figures import measure, monday_of
 from harness.features.stats.history import Histories
 from harness.features.stats.view import figures_in_words, labelled_lines
 from harness.features.stats.words import MAX_NAME_CHARS
@@ -59,10 +61,16 @@ COMMENT_BRIEF = (
 
 class Reviews:
     def __init__(
-        self, reader: TaskReader, outbox: Outbox, writer: PushWriter, histories: Histories
+        self,
+        reader: TaskReader,
+        outbox: Outbox,
+        writer: PushWriter,
+        histories: Histories,
+        calendars: Calendars,
     ) -> None:
         self.sections: list[Callable[[Actor], Awaitable[list[Part]]]] = []
         """What other features add to the weekly review."""
+        self._calendars = calendars
         self._histories = histories
         self._writer = writer
         self._reader = reader
@@ -81,7 +89,10 @@ class Reviews:
         found = await self._reader.look_up(actor, agreed)
         if not (plan and found):
             return None
-        return draw_evening(plan, found, await self._reader.list(actor), often, actor.now)
+        tasks, history = await self._reader.list(actor), await self._histories.of(actor)
+        figures = await asyncio.to_thread(measure, history, (day, day), "project")
+        well = went_well(figures.total, history, plan)
+        return draw_evening(plan, found, tasks, often, well, actor.now)
 
     async def weekly(self, actor: Actor) -> Reply:
         return await self._draw_week(actor, await self._measure(actor))
@@ -124,7 +135,7 @@ class Reviews:
                 post = Post(
                     actor.person_id, f"evening:{day}", destination, review, "push", tell_model=True
                 )
-                await self._outbox.post(post, along_with=on_sent)
+                await sound.post_daily(actor, post, on_sent, self._outbox, self._calendars)
                 return True
         return False
 
@@ -138,7 +149,7 @@ class Reviews:
                 review = await self._draw_week(there, week, with_comment=True)
                 key = f"weekly:{actor.now.date()}"
                 post = Post(actor.person_id, key, destination, review, "push", tell_model=True)
-                await self._outbox.post(post, along_with=on_sent)
+                await sound.post_daily(actor, post, on_sent, self._outbox, self._calendars)
                 return True
         return False
 

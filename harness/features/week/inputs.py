@@ -1,6 +1,5 @@
 """From a person's tasks, meetings and hours to the scheduler's problem."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +28,7 @@ from harness.people.person import Person
 from harness.people.sides import SIDES, Side, Sides
 from harness.scheduler.times import DAY
 from harness.tasks.relevance import Relevance
+from harness.tasks.routines import is_routine
 from harness.tasks.series import coming_instances
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
@@ -40,9 +40,6 @@ LEAST_LEFT = 15
 """For an open task that has already had all its time."""
 COMFORTABLE_SHARE = 0.8
 LONGEST_RUNNING = timedelta(hours=12)
-AT_LEAST_DAILY = re.compile(
-    r"daily|weekdays|hourly|1? ?(d|days?)|P1D|PT\w+|(1?\d|2[0-4])? ?(h|hrs?|hours?)|\d+ ?min\w*"
-)
 EARLY_DAYS = 4
 """How long before its day a repeat may be worked on, where its length asks for no more."""
 NEVER = 2**40
@@ -108,21 +105,6 @@ def appointment(task: Task, learned: Learned) -> Block | None:
         return None
     start = to_minute(due)
     return Block(task.uuid, start, start + learned.length_of(task).minutes, is_pinned=True)
-
-
-def is_routine(task: Task) -> bool:
-    """Such as the morning's pills: it comes round most days, and takes no time to speak of."""
-    if rule := task.rule:
-        is_daily = (
-            rule.interval <= 24 * 60
-            if rule.frequency == "MINUTELY"
-            else rule.interval == 1 and rule.frequency == "DAILY"
-        )
-        is_weekly = rule.frequency == "WEEKLY" and rule.interval == 1
-        is_frequent = is_daily or (is_weekly and len(rule.weekdays) >= (2 if rule.times else 5))
-    else:
-        is_frequent = bool(task.recur and AT_LEAST_DAILY.fullmatch(task.recur))
-    return is_frequent and (task.estimate is None or task.estimate < LEAST_LEFT * MINUTE)
 
 
 def problem_of(

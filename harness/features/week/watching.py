@@ -32,6 +32,7 @@ from harness.scheduler.destinations import destination_for
 from harness.store.flags import claim_flag, read_flags
 from harness.tasks.describe import title
 from harness.tasks.reader import TaskReader
+from harness.tasks.task import Task
 
 LOOK_AGAIN = timedelta(hours=1)
 """Time that passes, or a new meeting, can break a deadline while no task changes."""
@@ -140,7 +141,9 @@ class Watch:
         fresh = {
             u
             for u in week.short
-            if u not in held and _flag(week, u) not in warned and _has_hours(week, u, actor)
+            if u not in held
+            and warned_flag(week.tasks[u]) not in warned
+            and _has_hours(week, u, actor)
         }
         by_place: defaultdict[Destination, list[Risk]] = defaultdict(list)
         for risk in await asyncio.to_thread(firm_risks, week, fresh):
@@ -167,7 +170,7 @@ class Watch:
         def record_sent(db: Connection) -> None:
             cap.count(db, actor, key)
             for risk in risks:
-                claim_flag(db, actor.person_id, _flag(whole, risk.uuid), actor.now)
+                claim_flag(db, actor.person_id, warned_flag(whole.tasks[risk.uuid]), actor.now)
 
         post = Post(
             actor.person_id, key, destination, reply(*parts, SHOW_WEEK), "push", tell_model=True
@@ -175,8 +178,8 @@ class Watch:
         await self._outbox.post(post, along_with=record_sent)
 
 
-def _flag(week: Week, uuid: TaskId) -> str:
-    return f"{WARNED}{uuid}:{week.tasks[uuid].record['due']}"
+def warned_flag(task: Task) -> str:
+    return f"{WARNED}{task.uuid}:{task.record['due']}"
 
 
 def _has_hours(week: Week, uuid: TaskId, actor: Actor) -> bool:

@@ -44,7 +44,7 @@ async def test_each_kind_of_moment_is_told_once_and_never_at_midnight(me):
         ("05T09:59", "05T10:00", "Due soon"),
     ]:
         assert await pushes_at(me, f"2027-03-{before}") == []
-        (nudge,) = await pushes_at(me, f"2027-03-{moment}")
+        (nudge,) = (m for m in await pushes_at(me, f"2027-03-{moment}") if "The timer" not in m)
         assert words in nudge
 
 
@@ -76,12 +76,12 @@ async def test_the_digest_counts_every_task_that_it_has_no_room_for(me):
 
 
 async def test_a_pause_holds_nudges_and_plans_until_its_day(me):
-    await sets(me, "morning 08:00", "pause monday")
+    await sets(me, "morning 08:00", "pause friday")
     await me.has("Backup", due="2027-03-03T12:00")
-    for moment in ("03T08:00", "03T12:00", "08T00:00"):
+    for moment in ("03T08:00", "03T12:00", "05T00:00"):
         assert await pushes_at(me, f"2027-03-{moment}") == []
-    assert "Now overdue" in (await pushes_at(me, "2027-03-08T07:00"))[0]
-    assert "Plan for Mon" in (await pushes_at(me, "2027-03-08T08:00"))[0]
+    assert "Now overdue" in (await pushes_at(me, "2027-03-05T07:00"))[0]
+    assert "Plan for Fri" in (await pushes_at(me, "2027-03-05T08:00"))[0]
 
 
 async def series_with_instance(user, name, recur, first, due):
@@ -292,3 +292,12 @@ async def test_a_nudge_left_unsent_at_a_stop_is_checked_again_at_the_start(me, w
     await world.restart()
 
     assert not any("Call the bank" in message.text for message in me.chat)
+
+
+async def test_missed_days_of_a_routine_give_one_nudge_for_the_newest(me):
+    await me.says("/add Take the pills every day 7:30")
+    await sets(me, "pause friday")
+    for day in ("03", "04"):
+        assert await pushes_at(me, f"2027-03-{day}T07:30") == []
+    (nudge,) = await pushes_at(me, "2027-03-05T07:00")
+    assert nudge.text.count("pills") == 1 and "Thu 4 Mar" in nudge
