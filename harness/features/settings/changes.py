@@ -51,7 +51,10 @@ async def change_setting(
     setting, typed = find_setting(features.settings, name), typed.strip().strip('"“”').strip()
     if not typed:
         example = f"For example: /set {name} {setting.example}"
-        raise CoachError("That needs a value.", remedy=example)
+        shown = setting.shown(actor.person.preferences, actor)
+        raise CoachError(
+            f"{setting.label}: {shown}. To change it, that needs a value.", remedy=example
+        )
     # Some values build on the stored one, which an earlier call of this turn may have changed.
     chosen = await database.read(lambda db: current(db, actor))
     actor = replace(actor, person=replace(actor.person, preferences=chosen))
