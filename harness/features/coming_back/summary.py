@@ -12,6 +12,7 @@ from harness.features.triage.backlog import backlog
 from harness.features.triage.groups import source_of
 from harness.features.triage.view import TRIAGE
 from harness.features.week.risks import Risk
+from harness.features.week.view import WEEK
 from harness.features.week.words import minutes_in_words
 from harness.messages.navigation import show_button
 from harness.messages.reply import Chip, Choices, Part, Reply, Span, reply, text
@@ -80,6 +81,8 @@ class Missed:
         if first:
             parts.append(task_card(first, self.tasks, now, NUDGE_BUTTONS, note="Start with this"))
         buttons = [show_button("Today's plan", PLAN_VIEW(str(now.date()), *filter(None, [side])))]
+        if self.risks:
+            buttons.append(show_button("The week", WEEK("0")))
         if waiting := len(backlog(self.tasks, now)):
             parts.append(text(f"{count(waiting, 'task')} overdue or stale.", style="aside"))
             buttons.insert(0, show_button("Triage", TRIAGE()))

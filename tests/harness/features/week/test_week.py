@@ -170,8 +170,9 @@ async def test_days_off_hold_only_the_warnings_that_can_wait(me):
     (warning,) = await warnings_at(me, "2027-03-02T10:01")
     assert "Audit" in warning and "Thesis" not in warning
     assert await warnings_at(me, "2027-03-03T10:00") == []
-    (warning,) = await warnings_at(me, "2027-03-08T09:00")
-    assert "Thesis" in warning
+    (welcome,) = await pushes_at(me, "2027-03-08T09:00")
+    assert "At risk: Thesis" in welcome
+    assert "Thesis" in await me.presses("The week", welcome)
 
 
 async def test_what_is_given_for_an_ordinary_weekend_raises_no_warning(me):
