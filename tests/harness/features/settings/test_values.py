@@ -11,10 +11,13 @@ from harness.dates.zones import _OTHER_NAMES, find_zone
 from harness.features.nudges.settings import NUDGE_SETTINGS
 from harness.features.settings.core import CORE_SETTINGS
 from harness.features.settings.pause import pause_setting
+from harness.people.preferences import Preferences
 from harness.people.sides import Sides
 
 NOW = datetime(2027, 3, 2, 10, tzinfo=ZoneInfo("Europe/Berlin"))
-ACTOR = SimpleNamespace(now=NOW, person=SimpleNamespace(zone=NOW.tzinfo))
+ACTOR = SimpleNamespace(
+    now=NOW, person=SimpleNamespace(zone=NOW.tzinfo, preferences=Preferences(str(NOW.tzinfo)))
+)
 SETTINGS = {
     each.name: each for each in [*CORE_SETTINGS, *NUDGE_SETTINGS, pause_setting(Sides(None))]
 }
