@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness.agent.context import tasks as task_part
 from harness.agent.context.markup import data, element
-from harness.agent.context.selection import names_in_use
+from harness.agent.context.selection import names_in_use, waiting_for
 from harness.agent.context.tasks import Baseline
 from harness.common.errors import UserFacingError
 from harness.common.ids import TaskId
@@ -23,6 +23,7 @@ from harness.tasks.tasklist import TaskList
 SNAPSHOT_EVERY = 10
 MAX_GIST_CHARS = 1500
 MAX_DAMAGED = 3
+MAX_DAYS_OFF = 20
 OFF_THE_LOOP_FROM = 500
 """Tasks. For fewer, the hop to a thread costs more than the work."""
 
@@ -145,7 +146,10 @@ def _conventions(tasks: TaskList, actor: Actor) -> Iterator[str]:
     """What the model needs in order to file and time a task as this person would."""
     preferences = actor.person.preferences
     yield element("working-hours", str(preferences.hours), days=weekday_names(preferences.days))
+    if days_off := sorted(day for day in preferences.days_off if day >= actor.now.date()):
+        yield element("days-off", " ".join(map(str, days_off[:MAX_DAYS_OFF])), count=len(days_off))
     yield from names_in_use(tasks)
+    yield from waiting_for(tasks)
     if tasks.priorities != ("H", "M", "L"):
         yield element("priorities", data(", ".join(tasks.priorities)), order="most urgent first")
     for surface, scope in () if actor.scope.is_scoped else preferences.scopes.items():

@@ -16,6 +16,7 @@ MAX_BYTES = 9_000
 """For a list past `WHOLE_UP_TO`. Wordy tasks make it hold fewer."""
 MAX_BLOCKERS = 3
 MAX_NAMES = 40
+MAX_WAITING = 15
 
 SHARES = {
     Relevance.STARTED: 10,
@@ -85,6 +86,14 @@ def names_in_use(tasks: TaskList) -> Iterator[str]:
             listed.append(f"and {rest} rarer ones")
         if listed:
             yield element(f"{kind}-in-use", data(", ".join(listed)))
+
+
+def waiting_for(tasks: TaskList) -> Iterator[str]:
+    """Such tasks are hidden until the day to chase, so a long list would leave them out."""
+    waiting = [task for task in tasks.open if task.waiting_for]
+    if waiting:
+        listed = (f"{tasks.short(t.uuid)} {clip(t.waiting_for, 30)}" for t in waiting[:MAX_WAITING])
+        yield element("waiting-for", data(", ".join(listed)), count=len(waiting))
 
 
 def _in_turn(tasks: TaskList, now: datetime) -> list[Task]:

@@ -158,7 +158,7 @@ async def _context(planner: Planner, actor: Actor, tasks: TaskList) -> ContextPa
         # The week may have been worked out a while ago.
         spans, now = week.problem.free["work"][0].spans, to_minute(actor.now)
         free = sum(max(0, end - max(start, now)) for start, end in spans)
-        minutes["free-minutes-left-today"] = free - free % STEP
+        minutes["minutes-left-outside-meetings"] = free - free % STEP
     if today in to_do or agenda:
         elements.append(
             element("plan", " ".join(map(tasks.short, to_do.get(today, []))), **minutes)

@@ -5,7 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from harness.dispatch.feature import Command, Feature, on
+from harness.agent.context.markup import element
+from harness.dispatch.feature import Command, ContextPart, Feature, on
 from harness.features.work_log import forgotten, told, work_log
 from harness.features.work_log.observing import observe
 from harness.features.work_log.past import Past
@@ -13,6 +14,9 @@ from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.tasks.finished import FinishedTasks
 from harness.tasks.reader import TaskReader
+from harness.tasks.tasklist import TaskList
+
+MAX_POSTPONED = 3
 
 
 def work_log_feature(
@@ -24,10 +28,21 @@ def work_log_feature(
         actions=[on(told.LOG_ON, told.log_on), on(forgotten.WORKED, forgotten.answer)],
         tools=[told.LOG_WORK],
         undo=[told.UNDOER],
+        context=[partial(_context, outbox)],
         on_wake=[past.catch_up, forgotten.ForgottenTimers(tasks, outbox).ask],
         on_tasks_changed=[observe],
         export=[_export],
     )
+
+
+async def _context(outbox: Outbox, actor: Actor, tasks: TaskList) -> ContextPart:
+    times = await outbox.database.read(
+        lambda db: work_log.often_postponed(db, actor.person_id, actor.now)
+    )
+    still_open = (uuid for uuid in times if uuid in tasks.tasks and tasks.tasks[uuid].is_open)
+    worst = sorted(still_open, key=lambda uuid: (-times[uuid], uuid))[:MAX_POSTPONED]
+    listed = ", ".join(f"{tasks.short(uuid)} ({times[uuid]} times)" for uuid in worst)
+    return ContextPart([element("often-postponed", listed)] if worst else [], worst)
 
 
 def _export(db: Connection, actor: Actor) -> dict[str, list[Any]]:

@@ -42,7 +42,7 @@ async def test_the_plan_fits_the_time_that_every_feed_leaves(me, model, feeds):
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert order(plan, *(day := ["09:00–13:00 Café offsite", "13:00–15:00", "15:00–16:00"])) == day
     assert "3 h planned, 1 h free." in plan
-    assert 'free-minutes-left-today="240"' in model.requests[0].text
+    assert 'minutes-left-outside-meetings="240"' in model.requests[0].text
     assert "09:00-13:00 Café offsite" in model.requests[0].text
 
     assert "1 feed → 2 feeds" in await me.says(f"/set calendar {feeds}/home")
