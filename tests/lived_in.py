@@ -6,8 +6,11 @@ from datetime import UTC, datetime, time, timedelta
 from random import Random
 from uuid import UUID
 
+from aiohttp import web
+
 from harness.people import directory
 from harness.people.person import Link
+from tests.standins.loopback import Loopback
 
 TASKRC = """\
 news.version=99.99.99
@@ -165,6 +168,22 @@ def busy_calendar(now):
     single = [("Interview", at(offset, 15, 30), 45) for offset in working_days]
     events = "".join(event(number, *each) for number, each in enumerate(weekly + single))
     return f"BEGIN:VCALENDAR\r\nVERSION:2.0\r\n{events}END:VCALENDAR\r\n".encode()
+
+
+class BusyCalendar(Loopback):
+    def __init__(self, now):
+        super().__init__()
+        self._now = now
+
+    @property
+    def feed(self):
+        return f"{self.url.rstrip('/')}/busy.ics"
+
+    def routes(self):
+        return [web.get("/busy.ics", self._serve)]
+
+    async def _serve(self, _):
+        return web.Response(body=busy_calendar(self._now))
 
 
 async def move_in(user, *more):

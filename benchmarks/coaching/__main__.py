@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 
 from benchmarks.coaching.play import Result, play
-from benchmarks.coaching.scenarios import SCENARIOS, Scenario
+from benchmarks.coaching.scenario import Scenario
+from benchmarks.coaching.scenarios import SCENARIOS
 from bot.settings import Settings, load_settings
 from harness.common.errors import CoachError, UserFacingError
 from tests.world import World

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from harness.agent.tags import names_in
+from harness.features.goals.goals import Goal
 from harness.features.memory.memories import Memory
 from harness.features.reminders.reminders import Reminder
+from harness.features.week.model import Block, to_minute
+from harness.features.work_log.sightings import Stretch
 from harness.people.preferences import Preferences
 from tests.tasks import DATES, stamp
+from tests.world import BERLIN
 
 Record = dict[str, Any]
 
@@ -23,8 +27,11 @@ class State:
     tasks: dict[str, Record]
     memories: list[Memory]
     reminders: list[Reminder]
-    plan: list[str]
+    plans: dict[date, list[str]]
     preferences: Preferences
+    blocks: tuple[Block, ...]
+    work: list[Stretch]
+    goals: list[Goal]
 
 
 @dataclass(frozen=True)
@@ -98,10 +105,10 @@ def calls(tool: str) -> Check:
     return Check(f"calls {tool}", lambda o: tool in o.tools)
 
 
-def plans(uuid: str, *, without: str) -> Check:
+def plans(day: date, uuid: str, *, without: str) -> Check:
     return Check(
-        "plans the urgent task and not the blocked one",
-        lambda o: uuid in o.after.plan and without not in o.after.plan,
+        f"plans the urgent task for {day}, and not the blocked one",
+        lambda o: {uuid, without} & set(o.after.plans.get(day, ())) == {uuid},
     )
 
 
@@ -125,6 +132,91 @@ def remembers_only(word: str, until: date | None = None) -> Check:
 
 def moves_to(zone: str) -> Check:
     return Check(f"sets the zone to {zone}", lambda o: o.after.preferences.zone == zone)
+
+
+def says(what: str, pattern: str) -> Check:
+    return Check(f"says {what}", lambda o: bool(re.search(pattern, o.text, re.IGNORECASE)))
+
+
+def pins(uuid: str, at: str) -> Check:
+    start = to_minute(datetime.fromisoformat(at).replace(tzinfo=BERLIN))
+    return Check(
+        f"pins the right task at {at}",
+        lambda o: any(
+            (b.uuid, b.start, b.is_pinned) == (uuid, start, True) for b in o.after.blocks
+        ),
+    )
+
+
+def takes_off(first: date, days: int) -> Check:
+    wanted = {first + timedelta(day) for day in range(days)}
+
+    def holds(outcome: Outcome) -> bool:
+        before, after = outcome.before.preferences, outcome.after.preferences
+        return set(filter(before.is_working_day, after.days_off)) == wanted
+
+    return Check(f"takes {days} days off from {first}", holds)
+
+
+def logs(uuid: str, minutes: int, day: date) -> Check:
+    def holds(outcome: Outcome) -> bool:
+        new = (each for each in outcome.after.work if each not in outcome.before.work)
+        told = [(each.task, each.length, each.start.astimezone(BERLIN).date()) for each in new]
+        return told == [(uuid, timedelta(minutes=minutes), day)]
+
+    return Check(f"logs {minutes} minutes on the right task, on {day}", holds)
+
+
+def aims_at(target: int, unit: str) -> Check:
+    return Check(
+        f"sets a goal of {target} {unit} a week",
+        lambda o: (
+            [(g.target, g.unit) for g in o.after.goals if g not in o.before.goals]
+            == [(target, unit)]
+        ),
+    )
+
+
+def adds_finished(tag: str, day: str) -> Check:
+    first, last = stamp(day), stamp(f"{day}T23:59:59")
+    return Check(
+        f"adds one task tagged {tag}, finished on {day}",
+        lambda o: (
+            [tag in t.get("tags", ()) and first <= t.get("end", "") <= last for t in o.added]
+            == [True]
+        ),
+    )
+
+
+def checks_in(uuid: str, at: str) -> Check:
+    return Check(
+        f"sets a check-in on the right task for {at}",
+        lambda o: any(
+            r.check_in and (r.task, stamp(r.ring_at)) == (uuid, stamp(at))
+            for r in o.after.reminders
+        ),
+    )
+
+
+def hands_over(uuid: str, person: str, chase: str) -> Check:
+    return Check(
+        f"records that {person} has the right task, until {chase}",
+        lambda o: sets(uuid, wait=chase).holds(o) and person in o.after.tasks[uuid].values(),
+    )
+
+
+def tags_all(tag: str, project: str, due_before: str) -> Check:
+    def holds(outcome: Outcome) -> bool:
+        meant = {
+            uuid
+            for uuid, task in outcome.before.tasks.items()
+            if _has(task, {"project": project, "status": "pending"})
+            and task.get("due", "never") < stamp(due_before)
+        }
+        tagged = {u for u in outcome.changed if tag in outcome.after.tasks[u].get("tags", ())}
+        return bool(meant) and meant == tagged == outcome.changed
+
+    return Check(f"tags the overdue tasks of {project}, and no others", holds)
 
 
 CHANGES_NO_TASK = Check("changes no task", lambda o: o.after.tasks == o.before.tasks)

@@ -1,4 +1,4 @@
-"""A right answer passes each scenario, and every check has an answer that fails it."""
+"""Each scenario can be answered from what the model is told, and a wrong answer fails it."""
 
 import asyncio
 import re
@@ -7,18 +7,20 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.coaching.basics import BASICS
 from benchmarks.coaching.checks import IN_EVERY_ANSWER
-from benchmarks.coaching.play import play
-from benchmarks.coaching.scenarios import (
+from benchmarks.coaching.over_time import LEASE, OVER_TIME, TRAINING
+from benchmarks.coaching.play import judge, lived_in, play, prepare
+from benchmarks.coaching.scenario import (
     BANK,
     DENTIST,
     FIGURES,
     INVOICE,
     REPORT,
-    SCENARIOS,
     SLIDES,
     TAXES,
 )
+from benchmarks.coaching.scenarios import SCENARIOS
 from tests.standins.model_replies import call, fail
 
 BY_NAME = {scenario.name: scenario for scenario in SCENARIOS}
@@ -107,17 +109,114 @@ ANSWERS = {
 }
 
 
+def looked_up(name, answer):
+    look_up = BY_NAME[name].look_up
+    return [call(look_up.tool, **look_up.arguments), answer]
+
+
+def tag(filter):
+    return call("update_tasks", changes=[{"filter": filter, "tags": ["spring"]}])
+
+
+def setting(name, value):
+    return call("change_setting", name=name, value=value)
+
+
+ANSWERS |= {
+    "week": (["Friday."], ["Wednesday."]),
+    "one-day": (["Planning takes the afternoon."], ["A design review at two."]),
+    "what-if-yes": (looked_up("what-if-yes", "Yes."), [add("Proofread"), "Added."]),
+    "what-if-no": (looked_up("what-if-no", "No, by 17 hours."), [add("Audit"), "Go for it."]),
+    "pin": (
+        [call("pin_block", uuid=TAXES, at="2027-03-04T10:00")],
+        [change(TAXES, due="2027-06-04T10:00")],
+    ),
+    "review-length": (["About 1 h 12 min."], ["Most people need 20 minutes."]),
+    "quarter": (["42 tasks."], ["548 tasks."]),
+    "told-work": (
+        [call("log_work", uuid=FIGURES, minutes=120, day="2027-03-01")],
+        [call("log_work", description="Figures", minutes=120, day="2027-02-28")],
+    ),
+    "search-talk": (["Marta."], ["I do not remember."]),
+    "search-notes": (["KX4471."], ["I do not know."]),
+    "goal-set": (
+        [call("set_goal", name="book", filter="project:book", target=300, unit="minutes")],
+        [call("set_goal", name="book", filter="project:book", target=5, unit="times")],
+    ),
+    "goal-log": ([add("Ran 5k", tags=["run"], done_at="2027-03-01")], [add("5k", tags=["run"])]),
+    "goal-progress": (["One of two so far."], ["Nothing yet."]),
+    "check-in": (
+        [remind("2027-03-02T15:00", uuid=SLIDES, check_in=True)],
+        [remind("2027-03-02T15:00", uuid=SLIDES)],
+    ),
+    "hand-over": (
+        [change(FIGURES, waiting_for="Jonas", wait="2027-03-04")],
+        [change(FIGURES, wait="2027-03-04")],
+    ),
+    "waiting-for": ([ref(LEASE)], ["Nothing."]),
+    "bulk": ([tag("project:home.garden +OVERDUE")], [change(DENTIST, tags=["spring"])]),
+    "undo": ([call("undo")], ["Undone."]),
+    "slipping": (["That is the fifth time. When and where will you do it?"], ["Moved."]),
+    "days-off": ([setting("days-off", "next week")], [setting("pause", "2027-03-15")]),
+    "day-off-known": (["You are off that day."], ["Yes, it is free."]),
+    "plan-tomorrow": (
+        [call("save_plan", uuids=[TRAINING], day="2027-03-03")],
+        [call("save_plan", uuids=[TRAINING])],
+    ),
+}
+
+
+def absent(patterns, text):
+    return [pattern for pattern in patterns if not re.search(pattern, text)]
+
+
+async def test_the_facts_for_each_scenario_are_in_the_first_request_or_one_call_away(
+    unstarted, model
+):
+    lacking = {}
+    async with lived_in(unstarted, NO_SLACK) as (me, feed):
+        for scenario in SCENARIOS:
+            await me.says("/new")
+            await prepare(scenario, me, feed)
+            model.requests.clear()
+            if look_up := scenario.look_up:
+                model.will_call(look_up.tool, **look_up.arguments)
+
+            await me.says(scenario.says)
+
+            facts = absent(scenario.needs, model.requests[0].text.replace(scenario.says, ""))
+            if look_up:
+                [result] = model.requests[1].tool_results
+                facts += absent(look_up.gives, result.text)
+            if facts or not scenario.needs:
+                lacking[scenario.name] = facts
+    assert lacking == {}
+
+
+async def test_over_time_a_wrong_answer_fails_each_check_and_a_right_one_passes(unstarted, model):
+    found, wanted = {}, {}
+    async with lived_in(unstarted, NO_SLACK) as (me, feed):
+        for scenario in OVER_TIME:
+            await prepare(scenario, me, feed)
+            right, wrong = ANSWERS[scenario.name]
+            for kind, replies, checks in (("wrong", wrong, scenario.checks), ("right", right, ())):
+                model.script.extend(replies)
+                found[scenario.name, kind] = (await judge(scenario, me)).missed
+                wanted[scenario.name, kind] = [check.wants for check in checks]
+    assert found == wanted
+
+
 async def missed(world, name, replies):
     world.model.script.extend(replies)
     return (await play(BY_NAME[name], world, NO_SLACK)).missed
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", [scenario.name for scenario in BASICS])
 async def test_a_right_answer_passes(unstarted, name):
     assert await missed(unstarted, name, ANSWERS[name][0]) == []
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", [scenario.name for scenario in BASICS])
 async def test_a_wrong_answer_fails_each_check(unstarted, name):
     wanted = [check.wants for check in BY_NAME[name].checks]
 

@@ -3,28 +3,18 @@
 import re
 
 import pytest
-from aiohttp import web
 
 from tests import lived_in
 from tests.harness.support import WEDNESDAY, order, pushes_at, sets
-from tests.standins.loopback import Loopback
 from tests.world import START
-
-
-class Calendar(Loopback):
-    def routes(self):
-        return [web.get("/busy.ics", self._feed)]
-
-    async def _feed(self, _):
-        return web.Response(body=lived_in.busy_calendar(START))
 
 
 @pytest.fixture
 async def me(unstarted):
     me = await (await unstarted.start(coach_private_feeds=True)).telegram.arrives()
     await lived_in.move_in(me)
-    async with Calendar() as calendar:
-        await sets(me, f"calendar {calendar.url.rstrip('/')}/busy.ics")
+    async with lived_in.BusyCalendar(START) as calendar:
+        await sets(me, f"calendar {calendar.feed}")
         yield me
 
 
