@@ -28,6 +28,9 @@ SERIES, SLOT, PASSED = "coachseries", "coachslot", "coachpassed"
 ZONE = "coachzone"
 SERIES_FIELDS = {RULE, NEWEST, SERIES, SLOT, PASSED, ZONE}
 
+TIMER_NOTES = {"start": "Started task", "stop": "Stopped task"}
+"""What `journal.time` leaves. They would crowd out the notes that a person wrote."""
+
 VOLATILE = COMPUTED | {"modified", "mask", NEWEST}
 """They move by themselves or with any write, so they never count as a change."""
 BUILT_IN = VOLATILE | {
@@ -49,20 +52,23 @@ def changed_fields(before: Record, after: Record) -> list[str]:
 
 @dataclass(frozen=True)
 class Conventions:
-    """What a list's taskrc makes of priorities, estimates and waiting for someone."""
+    """What a list's taskrc makes of priorities, estimates, waiting for someone and timers."""
 
     priorities: Priorities
     estimates: Estimates
     waiting: WaitingFor
+    timer_notes: frozenset[str] = frozenset(TIMER_NOTES.values())
 
     @classmethod
     def of(cls, settings: Mapping[str, str], records: Iterable[Record], link: Link | None) -> Self:
         records = list(records)
         used = {r["priority"] for r in records if "priority" in r and "end" not in r}
+        own = (settings.get(f"journal.time.{event}.annotation", "") for event in TIMER_NOTES)
         return cls(
             Priorities.of(settings, used),
             Estimates.of(settings, link.estimate if link else None),
             WaitingFor.of(settings, records),
+            frozenset(filter(None, (*TIMER_NOTES.values(), *own))),
         )
 
 
@@ -141,8 +147,14 @@ class Task:
         return list(self.record.get("depends", ()))
 
     @property
+    def dated_notes(self) -> list[tuple[str, str]]:
+        """Each with the stamp of when it was written, and without the timer's."""
+        notes = ((n["entry"], n["description"]) for n in self.record.get("annotations", ()))
+        return [(entry, note) for entry, note in notes if note not in self.conventions.timer_notes]
+
+    @property
     def notes(self) -> list[str]:
-        return [note["description"] for note in self.record.get("annotations", ())]
+        return [note for _, note in self.dated_notes]
 
     @property
     def udas(self) -> Record:

@@ -17,8 +17,6 @@ Fields = dict[str, str]
 BRIEF = 160
 WHOLE = 2000
 MAX_UDAS = 6
-TIMER_NOTES = ("Started task", "Stopped task")
-"""What `journal.time` leaves. They would crowd out the notes that a person wrote."""
 
 
 def element(name: str, content: str, /, **attributes: object) -> str:
@@ -87,7 +85,5 @@ def _moment(task: Task, field: str, now: datetime) -> str:
 
 def _dated_notes(task: Task, now: datetime) -> Iterator[str]:
     """Newest first. "Next week" in a note means nothing without the day that it was written."""
-    for note in reversed(task.record.get("annotations", ())):
-        if note["description"] not in TIMER_NOTES:
-            written = datetime.fromisoformat(note["entry"]).astimezone(now.tzinfo)
-            yield f"[{written:%Y-%m-%d}] {note['description']}"
+    for entry, note in reversed(task.dated_notes):
+        yield f"[{datetime.fromisoformat(entry).astimezone(now.tzinfo):%Y-%m-%d}] {note}"

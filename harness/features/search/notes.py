@@ -1,11 +1,10 @@
 """Keeping the copy of tasks' notes in step with Taskwarrior."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from harness.agent.context.markup import TIMER_NOTES
 from harness.common.ids import PersonId
 from harness.features.search.tables import notes
 from harness.store.full_text import indexed
@@ -21,7 +20,7 @@ def notes_of(tasks: Iterable[Task]) -> set[Note]:
     """Each instance of a series repeats its notes. Only the first copy counts."""
     first: dict[tuple[str, ...], Note] = {}
     for task in tasks:
-        for entry, text in _written(task):
+        for entry, text in task.dated_notes:
             fields = (task.uuid, task.description, task.project, entry, text)
             key = task.parent or task.uuid, task.project, text
             first.setdefault(key, tuple(field.replace("\0", "") for field in fields))
@@ -49,9 +48,3 @@ def drop_removed(db: Connection, event: TasksChanged, _now: datetime) -> None:
         if change.before and not set(change.before.notes) <= set(left):
             of_task = notes.c.person_id == event.person.id, notes.c.task == change.uuid
             db.execute(delete(notes).where(*of_task))
-
-
-def _written(task: Task) -> Iterator[tuple[str, str]]:
-    for note in task.record.get("annotations", ()):
-        if note["description"] not in TIMER_NOTES:
-            yield note["entry"], note["description"]
