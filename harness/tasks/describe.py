@@ -92,12 +92,22 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
             is_chase = name == "wait" and (after.waiting_for or (before and before.waiting_for))
             lead = "Chase" if is_chase else label(name)
             details.append(f"{lead}: {f'{was} → ' if was else ''}{value}")
+    if _is_due_before_chased(after, now) and "due" not in changed_fields(old, after.record):
+        details.append(f"Still due {field_text(after, 'due', now)}")
     if (end := after.moment("end")) and _is_dated_by_hand(before, after, end):
         details.append(f"Finished: {full_date(day_of(end, now), now)}")
     old_notes = before.notes if before else []
     details += [f"Note: {one_line(note, 80)}" for note in after.notes if note not in old_notes]
     details += ["Note removed" for note in old_notes if note not in after.notes]
     return " · ".join([f"{_verb(before, after)}: {title(after)}", *details])
+
+
+def _is_due_before_chased(task: Task, now: datetime) -> bool:
+    """Or on that very day."""
+    due, wait = task.due, task.when("wait")
+    if not (due and wait and task.waiting_for and task.is_open) or task.is_overdue(now):
+        return False
+    return task.is_waiting(now) and day_of(due, now) <= day_of(wait, now)
 
 
 def _is_dated_by_hand(before: Task | None, after: Task, end: datetime) -> bool:

@@ -53,7 +53,8 @@ def _timed_for(task: Task, preferences: Preferences, now: datetime) -> Iterator[
 
     due, scheduled, lead = task.due, task.when("scheduled"), LEAD.of(preferences)
     is_appointment = isinstance(due, datetime) and scheduled == due
-    if due and not task.is_waiting(now):
+    # Handing a task to someone does not hand over its deadline.
+    if due and (task.waiting_for or not task.is_waiting(now)):
         over = end_of(due, now.tzinfo)
         if not isinstance(due, datetime):
             if now < over:

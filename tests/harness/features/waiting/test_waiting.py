@@ -67,3 +67,26 @@ def test_a_uda_of_the_list_is_read_and_written(values, stored):
 def test_the_day_to_chase_is_three_working_days_on_but_before_the_due_date(due, day):
     thursday = datetime.fromisoformat("2027-03-04T10:00Z")
     assert chase_day(due and date(2027, 3, due), Preferences("UTC"), thursday).day == day
+
+
+@pytest.mark.parametrize(
+    ("due", "chase", "nudged"),
+    [
+        ("2027-03-04", "fri", "2027-03-04T10:00"),
+        ("2027-03-04T12:00", "thu 4pm", "2027-03-04T11:55"),
+        ("2027-03-02T15:00", "", "2027-03-02T14:55"),
+    ],
+)
+async def test_a_deadline_before_the_chase_is_in_the_receipt_and_is_nudged(me, due, chase, nudged):
+    await sets(me, "morning off", "evening off")
+    await me.has("Sign the contract", due=due)
+    assert "Still due" in await me.says(f"/waiting Jonas contract {chase}")
+    (nudge,) = await pushes_at(me, nudged)
+    assert "waiting for Jonas" in nudge and "Chased" in nudge.labels
+
+
+async def test_the_morning_does_not_pass_over_a_deadline_that_is_with_someone(me):
+    await me.has("Sign the contract", due="2027-03-03")
+    await me.says("/waiting Jonas contract fri")
+    pushed = [*await pushes_at(me, "2027-03-03T08:00"), *await pushes_at(me, "2027-03-03T10:00")]
+    assert sum("Sign the contract" in each for each in pushed) == 1
