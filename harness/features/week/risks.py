@@ -11,7 +11,7 @@ from harness.features.week.deadlines import in_dependency_order, with_blockers
 from harness.features.week.model import Problem, Schedule, Work, to_minute
 from harness.features.week.scheduler import schedule
 from harness.features.week.shortfall import schedule_with_least_short
-from harness.features.week.week import Week
+from harness.features.week.week import Week, at_risk_at_pace
 
 ABOVE_ALL = 1e9
 MAX_TRIED = 3
@@ -81,8 +81,7 @@ def _verdict(week: Week, new: Sequence[Work]) -> Verdict:
     lost = {uuid: minutes - week.short.get(uuid, 0) for uuid, minutes in result.short.items()}
     slips = {uuid: minutes for uuid, minutes in lost.items() if minutes > 0 and uuid not in added}
     last = max(new, key=lambda work: work.deadline or 0)
-    at_work = (w.uuid for w in problem.work if w.side == "work" and week.pace is not None)
-    beyond = frozenset(result.beyond_comfort.intersection(at_work) - week.beyond_pace)
+    beyond = at_risk_at_pace(problem, result, week.pace) - week.beyond_pace
     short = sum(lost.get(uuid, 0) for uuid in added)
     kept = {slot.block for day in week.days for slot in day.slots if slot.is_accepted}
     moved = frozenset(block.uuid for block in kept.difference(result.blocks))

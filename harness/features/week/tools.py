@@ -158,6 +158,7 @@ def _day(day: Day, week: Week, tasks: TaskList) -> Iterator[str]:
     entries: list[tuple[datetime, datetime, str]] = [
         (each.start, each.end, f"meeting: {clip(each.title, 50)}") for each in day.meetings
     ]
+    entries += [(each.start, each.end, each.label) for each in day.held]
     for slot in day.slots:
         kinds = (
             ("appointment", slot.is_appointment),

@@ -18,7 +18,7 @@ from harness.features.week.inputs import (
     problem_of,
     remaining,
 )
-from harness.features.week.model import Block, Problem, from_minute, to_minute
+from harness.features.week.model import MIN_PIECE, Block, Problem, Schedule, from_minute, to_minute
 from harness.features.week.shortfall import schedule_with_least_short
 from harness.features.work_log.learning import Length
 from harness.people.scope import Scope
@@ -143,6 +143,21 @@ class Week:
         )
 
 
+def at_risk_at_pace(problem: Problem, result: Schedule, pace: int | None) -> frozenset[TaskId]:
+    """Work already done today is no risk to a deadline that a usual day's work from now meets."""
+    if pace is None or not result.beyond_comfort:
+        return frozenset()
+    dated = {work.uuid for work in problem.work if work.side == "work" and work.deadline}
+    tonight = max((end for _, end in problem.free["work"][0].spans), default=0)
+    load, at_risk = 0, set()
+    for block in result.blocks:
+        if block.uuid in dated:
+            load += block.end - block.start
+            if load > max(pace, MIN_PIECE) or block.end > tonight:
+                at_risk.add(block.uuid)
+    return frozenset(at_risk & result.beyond_comfort)
+
+
 def work_out(inputs: Inputs, now: datetime) -> Week:
     """Pure, so that other inputs can be tried without storing anything."""
     tasks = open_and_coming(inputs.tasks, now)
@@ -187,8 +202,6 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
     }
     too_long = frozenset(work.uuid for work in problem.work if work.minutes > room[work.side] > 0)
     in_cycle, pace = frozenset(result.in_cycle), inputs.learned.pace
-    at_work = (w.uuid for w in problem.work if w.side == "work")
-    beyond = frozenset(result.beyond_comfort.intersection(at_work))
     return Week(
         now,
         tuple(days),
@@ -199,6 +212,6 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
         too_long,
         pace,
         problem,
-        beyond,
+        at_risk_at_pace(problem, result, pace),
         owed=inputs.owed,
     )

@@ -82,6 +82,16 @@ async def test_a_deadline_that_needs_fuller_days_is_at_risk_at_the_usual_pace(me
     assert "usual pace" not in await me.says("/week")
 
 
+async def test_a_short_task_booked_for_now_is_not_at_risk_once_the_pace_is_used_up(me):
+    await sets(me, "pace 1h")
+    await me.has("Early", estimate="PT1H", status="completed", end="20270302T083000Z")
+    await me.has("Sign", estimate="PT20M", due="2027-03-02T12:00")
+    assert "usual pace" not in await me.says("/week")
+    await me.has("Report", estimate="PT3H", due="2027-03-02")
+    risk = (await me.says("/week")).text.partition("usual pace")[2]
+    assert "Report" in risk and "Sign" not in risk
+
+
 async def test_what_was_learned_is_the_same_object_until_it_changes(me):
     await finished(me, 6, 55, description="Review a PR")
     learning = me.world.app.coach.weeks.learning
