@@ -112,8 +112,11 @@ class CheckIns:
             )
         )
         spans = [(s.start, s.start + s.length) for s in stretches if s.task == task.uuid]
-        if task.is_active and (started := task.moment("start")):
-            spans.append((started, now))
         since = asked.since.timestamp()
         seconds = sum(max(0, b.timestamp() - max(a.timestamp(), since)) for a, b in spans)
-        return [*facts, element("minutes-worked-since", str(round(seconds / 60)))]
+        facts.append(element("minutes-worked-since", str(round(seconds / 60))))
+        if task.is_active and (started := task.moment("start")):
+            # It may have been left on, so it is not counted as work.
+            running = round((now.timestamp() - started.timestamp()) / 60)
+            facts.append(element("minutes-on-running-timer", str(running)))
+        return facts

@@ -51,6 +51,8 @@ def for_model(standing: Sequence[Progress]) -> str:
         needs = {"project": match.project, "tags": " ".join(match.tags)}
         needs |= {"description": match.title, "description_has": " ".join(match.words)}
         said = f"{each.figure} this week" + (", slipping" if each.is_slipping else "")
+        if weeks := ", ".join(map(goal.amount, each.earlier.values())):
+            said += f"; weeks before, latest first: {weeks}"
         call = "add_tasks done_at" if goal.unit == "times" else "log_work"
         log = element("log", "", call=call, **{k: value for k, value in needs.items() if value})
         return element("goal", data(said) + log, name=goal.name, filter=goal.filter)
@@ -86,7 +88,7 @@ def _offers(standing: Sequence[Progress], offered: Collection[str]) -> Iterator[
                 label = f"Shrink to {goal.weekly(smaller)}"
                 buttons.insert(0, RETARGET.button(label, goal.key, smaller))
             said = (
-                f"The last three weeks had no room for “{goal.name}” {goal.weekly(goal.target)}. "
+                f"“{goal.name}” has come to less than {goal.weekly(goal.target)} for three weeks. "
                 f"You can {'shrink it, ' if smaller else ''}end it or leave it as it is."
             )
             yield replace(text(said), buttons=tuple(buttons), subject=goal.name)

@@ -56,7 +56,7 @@ async def draw_triage(service: TaskService, weeks: Weeks, actor: Actor, *step: s
     parts.append(text(Span(name, bold=True)))
     for number, task in enumerate(shown[:GROUP_SIZE], 1):
         notes = _notes(task, tasks, often.get(task.uuid, 0))
-        if can_move:
+        if can_move and not task.waiting_for:  # The schedule gives it no time, however free.
             notes.append(_room_in_words(rooms.get(task.uuid), now))
         place = number if len(shown) > 1 else None
         parts.append(task_card(task, tasks, now, NO_BUTTONS, number=place, note=" · ".join(notes)))

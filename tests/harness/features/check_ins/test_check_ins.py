@@ -79,3 +79,10 @@ async def test_a_repeat_about_a_repeating_task_skips_only_the_days_that_are_done
     await me.shell(today, "done", hooks=False)
     assert not any("check in" in each for each in await pushes_at(me, "2027-03-02T15:00"))
     assert any("check in" in each for each in await pushes_at(me, "2027-03-03T15:00"))
+
+
+async def test_a_timer_that_was_left_on_is_not_told_as_work(me, model):
+    await asks(me, model, uuid=await me.has("Write the draft", start="2027-03-01T15:00"))
+    await pushes_at(me, "2027-03-02T15:00")
+    told = model.requests[-1].last_user_text
+    assert "<minutes-worked-since>0<" in told and "<minutes-on-running-timer>1440<" in told

@@ -115,3 +115,12 @@ async def test_time_owed_is_spread_over_the_days_that_are_left(me):
     await me.says("/goals book 5h a week")
     await me.says("/log 1h book yesterday")
     assert (await me.says("/week")).text.count("1 h for goals") == 4
+
+
+async def test_the_model_is_told_when_goal_time_is_and_how_earlier_weeks_went(me, world, model):
+    await me.says("/goals run 3 times a week")
+    await world.reaches("2027-03-16T10:00")
+    model.will_call("get_schedule")
+    await me.says("when do I run?")
+    told = model.requests[-1].text
+    assert told.count("Goal: run\n") == 3 and "latest first: 0, 0" in told

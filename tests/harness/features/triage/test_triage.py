@@ -76,3 +76,9 @@ async def test_triage_keeps_to_the_scope_and_to_read_only_mode(desk):
     await desk.presses("Drop", on=as_shown)
     assert len(await desk.pending()) == 3
     assert "read-only" in triage and not any("Drop" in label for label in triage.labels)
+
+
+async def test_a_task_that_is_with_someone_is_not_said_to_lack_room(desk):
+    await desk.has(*late("Quote", waitingfor="Jonas"))
+    triage = await desk.says("/triage")
+    assert "waiting for Jonas" in triage and "No room" not in triage
