@@ -131,7 +131,12 @@ async def test_the_morning_plan_is_written_by_a_turn_that_can_change_no_task(wor
     await world.reaches("2027-03-03T08:00")
 
     assert "the board waits" in await me.sees("One thing matters today.")
-    assert sorted(model.requests[0].tool_names) == ["find_tasks", "get_schedule", "get_stats", "save_plan"]
+    assert sorted(model.requests[0].tool_names) == [
+        "find_tasks",
+        "get_schedule",
+        "get_stats",
+        "save_plan",
+    ]
     assert await me.pending() == ["Send the report"]
     assert await rows(world, transcript) == []
 
