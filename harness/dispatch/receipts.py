@@ -1,6 +1,7 @@
 """Receipts and previews: both from the journal, never from the model's words."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
@@ -65,8 +66,10 @@ def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | 
         return None
     lines = list(dict.fromkeys(e.summary for e in entries if e.state == "failed"))
     failed = [ReceiptLine(clip(line, 400), failed=True) for line in lines]
-    done = [ReceiptLine(clip(e.summary, 600)) for e in entries if e.state != "failed"]
-    shown = [*_first(done, "changes in all"), *_first(failed, "failed in all")]
+    alike = Counter(clip(e.summary, 600) for e in entries if e.state != "failed")
+    done = [ReceiptLine(f"{line} ×{times}" if times > 1 else line) for line, times in alike.items()]
+    shown = _first(done, f"{alike.total()} changes in all")
+    shown += _first(failed, f"{len(failed)} failed in all")
     can_undo = any(entry.state == "done" and entry.can_undo for entry in entries)
     buttons = (UNDO.button("↩ Undo", actor.key),) if can_undo else ()
     offers = dict.fromkeys(BUTTON.load(json.loads(e.step)) for e in recorded if e.kind == OFFER)
@@ -122,5 +125,5 @@ def with_tap_receipt(shown: Reply, newest: Receipt, most: int) -> Reply:
 def _first(lines: list[ReceiptLine], total: str) -> list[ReceiptLine]:
     if len(lines) <= MAX_LINES:
         return lines
-    rest = f"…and {len(lines) - MAX_LINES} more: {len(lines)} {total}"
+    rest = f"…and {len(lines) - MAX_LINES} more: {total}"
     return [*lines[:MAX_LINES], replace(lines[0], text=rest)]

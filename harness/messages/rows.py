@@ -83,7 +83,8 @@ def row_of(part: Part) -> Row:
             lines = (f"{'⚠' if line.failed else '✓'} {line.text}" for line in part.lines)
             # A message may hold several receipts, each with its own Undo.
             about = part.lines[0].text.split(": ", 1)[-1] if part.buttons and part.lines else ""
-            subject = one_line(about.partition(" · ")[0], 40)
+            more = f" +{len(part.lines) - 1}" if about and part.lines[1:] else ""
+            subject = one_line(about.partition(" · ")[0], 26 if more else 40) + more
             return Row(flatten([Span("\n".join(lines))]), "quote", part.buttons, subject)
         case Choices():
             return Row((), buttons=part.buttons)

@@ -71,9 +71,10 @@ class Missed:
         due = [t for t in self._present if t.due and day_of(t.due, now) == now.date()]
         since = full_date(day_of(self.since, now), now)
         parts: list[Part] = [text(f"Welcome back. Since {since}:", style="heading")]
-        parts += _line("Deadlines passed", [title(task) for task in self.passed])
+        passed = self.passed
+        parts += _line("Deadlines passed", [_named(task) for task in passed])
         for heading, changed in self.changed.items():
-            parts += _line(heading, [_named(task) for task in changed])
+            parts += _line(heading, [_named(task) for task in changed if task not in passed])
         parts += _line("At risk", [self._shortfall(risk) for risk in self.risks])
         parts += _line(
             "Due today", [chip_of(t, self.tasks, now) for t in due if not t.is_overdue(now)]

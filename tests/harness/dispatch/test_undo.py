@@ -47,3 +47,11 @@ async def test_undo_after_forgetting_says_so_before_it_reaches_further_back(me):
     assert await me.pending() == ["Milk"]
     await me.says("/undo")
     assert await me.pending() == []
+
+
+async def test_a_receipt_folds_lines_that_are_alike(me, model):
+    plants = await me.has(*["Water the plants"] * 3)
+    model.will_call("set_task_status", uuids=plants, action="done")
+    model.will_say("There.")
+    answer = await me.says("The plants are watered")
+    assert answer.text.count("Water the plants") == 1 and "×3" in answer
