@@ -99,11 +99,13 @@ async def judge(scenario: Scenario, me: Someone, fault: str | None = None) -> Re
     )
     if fault:
         return Result([fault], "", cost)
+    # Before Confirm, since forgetting a memory erases the exchange that asked for it.
+    text = await _model_text(me, scenario)
     if "Confirm" in me.chat[-1].labels:
         await me.presses("Confirm", me.chat[-1])
     steps = [each.event for each in events if isinstance(each, TurnEvent)]
     tools = [step.name for step in steps if isinstance(step, ToolUse)]
-    outcome = Outcome(before, await _state(me), await _model_text(me, scenario), tools)
+    outcome = Outcome(before, await _state(me), text, tools)
     checks = (*scenario.checks, *IN_EVERY_ANSWER)
     return Result([check.wants for check in checks if not check.holds(outcome)], outcome.text, cost)
 

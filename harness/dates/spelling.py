@@ -46,13 +46,15 @@ _LONG_NAMES = (
     "monday tuesday wednesday thursday friday saturday sunday tomorrow january february september "
     "october november december"
 )
+_OTHER_DAYS = ("week", "workday", "someday", "midday", "today", "mayday")
+"""Words with a meaning of their own, however near to a name they are."""
 
 
 @lru_cache(maxsize=2048)
 def _respelled(word: str) -> str:
     """A slip of the finger is mended only where one name fits and no other word is likely."""
     names = [name for name in _LONG_NAMES.split() if name[0] == word[0]]
-    if len(word) < 6 or word.startswith(tuple(names)):
+    if len(word) < 6 or word.startswith((*names, *_OTHER_DAYS)):
         return _VARIANTS.get(word, word)
     # "Sturdy" and "sundry" are as near to a weekday as most slips are.
     names = [n for n in names if n[-3:] == word[-3:] or sorted(n) == sorted(word)]

@@ -20,7 +20,7 @@ from harness.taskwarrior.records import DATE_FIELDS, Record
 
 MAX_TEXT_CHARS = 10_000
 NATIVE = "native:"
-CLOCK_SLACK = timedelta(minutes=5)
+CLOCK_TOLERANCE = timedelta(minutes=5)
 
 StringList = Annotated[
     list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
@@ -151,7 +151,9 @@ def _finished(task: Task, fields: TaskFields, now: datetime) -> Record:
     if task.status == "deleted":
         raise CoachError("That task was deleted.", remedy="Reopen it first.")
     when = parse_iso(fields.done_at or "", now.tzinfo or task.list_zone)
-    if day_of(when, now) > now.date() or (isinstance(when, datetime) and when > now + CLOCK_SLACK):
+    if day_of(when, now) > now.date() or (
+        isinstance(when, datetime) and when > now + CLOCK_TOLERANCE
+    ):
         raise CoachError(f"{full_date(when, now)} has not come yet, so it cannot be done then.")
     if not isinstance(when, datetime):
         when = now if when == now.date() else datetime.combine(when, time(12), now.tzinfo)

@@ -16,7 +16,7 @@ WEEKS_SHOWN = 4
 WEEKS_MISSED = 3
 USUAL_MINUTES = 30
 MAX_USUAL_MINUTES = 180
-SLACK = 0.75
+TOLERANCE = 0.75
 """Time comes in uneven pieces, so this share of an even pace is not yet slipping."""
 
 
@@ -51,7 +51,7 @@ class Progress:
         """Behind an even pace, and with nothing done today."""
         days = (self.today - max(monday_of(self.today), self.goal.since)).days
         even = self.goal.target * days / 7
-        expected = round(even) if self.goal.unit == "times" else SLACK * even
+        expected = round(even) if self.goal.unit == "times" else TOLERANCE * even
         return days > 1 and self.done < expected and not self.by_day.get(self.today)
 
     @property

@@ -1,11 +1,14 @@
 """Slips, regional habits, named days and other zones' repeats."""
 
+import re
 from datetime import date, datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from harness.common.words import full_date, relative
+from harness.dates import spelling
 from harness.dates.lines import read_line
 from harness.dates.readings import DateQuestion, Speaker
 from harness.dates.stored import SOMEDAY
@@ -107,3 +110,19 @@ def test_a_date_alone_follows_the_order_of_day_and_month():
 
 def test_someday_is_not_shown_as_a_date():
     assert full_date(SOMEDAY, NOW) == relative(SOMEDAY, NOW) == "someday"
+
+
+def test_no_word_of_the_grammar_is_mended_into_another():
+    source = " ".join(path.read_text() for path in Path(spelling.__file__).parent.glob("*.py"))
+    words = set(re.findall(r"\b[a-z]{6,}\b", source))
+    names = [
+        "monday",
+        "tuesday",
+        "wednesday",
+        "thursday",
+        "friday",
+        "saturday",
+        "sunday",
+        "tomorrow",
+    ]
+    assert {word for word in words if spelling.tidy(word) in set(names) - {word}} == set()

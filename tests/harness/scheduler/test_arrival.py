@@ -177,8 +177,13 @@ async def test_a_reminder_with_nowhere_to_ring_rests_and_rings_on_return(unstart
     person = await guest.person()
     account, database = person.memberships[0].account, world.app.home.database
     await database.write(lambda db: directory.change_account(db, account, is_admitted=False))
-    attempts, ring = [], reminders.ring
-    monkeypatch.setattr(reminders, "ring", lambda *given: attempts.append(1) or ring(*given))
+    attempts, pending = [], reminders.pending
+
+    def counted(db, person):
+        attempts.append(person)
+        return pending(db, person)
+
+    monkeypatch.setattr(reminders, "pending", counted)
     for _ in range(20):
         await world.passes(seconds=10)
     assert len(attempts) == 1

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from bot.wiring import declared_features
 from harness.features.nudges import triggers
+from harness.features.nudges.sound import GOING_SILENT
 from harness.features.reminders.tables import reminders
 from harness.people.preferences import Hours, Preferences
 from harness.scheduler import times
@@ -136,10 +137,15 @@ async def test_a_month_with_restarts_has_no_missed_doubled_or_night_time_push(un
     assert restarts > 8
     for user, zone, pushes, first in zip(users, zones, owed, earlier, strict=True):
         came = {words: [] for words in pushes}
+        others = []
         for message in user.chat[first:]:
             at = datetime.fromtimestamp(message.raw["date"], zone)
             assert 7 <= at.hour < 22, message
-            came[next(words for words in pushes if words in message)].append(at)
+            if owed_as := next((words for words in pushes if words in message), None):
+                came[owed_as].append(at)
+            else:
+                others.append(message.text)
+        assert others == [GOING_SILENT]
         for words, moments in pushes.items():
             assert len(came[words]) == len(moments), (zone, words, came[words])
             for at, wanted in zip(came[words], moments, strict=True):

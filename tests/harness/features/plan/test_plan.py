@@ -156,8 +156,9 @@ async def test_three_silent_weeks_cost_nothing_after_the_third_day(me, world, mo
     assert len(model.requests) == 3
 
     for day in ("08", "15", "23"):
-        (plan,) = await pushes_at(me, f"2027-03-{day}T08:00")
-        assert "Plan for" in plan
+        *notices, plan = await pushes_at(me, f"2027-03-{day}T08:00")
+        assert "Plan for" in plan and plan.silent == (day != "08")
+        assert ["without a sound" in notice for notice in notices] == [True] * (day == "15")
         assert len(await told_of(me, f"add Ticket {day}")) == 1
     assert "Dentist" in (await pushes_at(me, "2027-03-23T14:30"))[0]
     assert any("stretch" in message for message in await pushes_at(me, "2027-03-23T16:00"))

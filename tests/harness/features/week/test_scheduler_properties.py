@@ -96,7 +96,10 @@ def test_a_yes_means_that_adding_the_task_breaks_nothing():
         problem, random = generated(seed), Random(seed)
         before = schedule(problem)
         new = Work("new", random.choice((30, 120, 480)), 0, random.randint(1, DAYS) * DAY)
-        verdict = what_if(SimpleNamespace(problem=problem, short=before.short), [new])
+        week = SimpleNamespace(
+            problem=problem, short=before.short, days=(), pace=None, beyond_pace=frozenset()
+        )
+        verdict = what_if(week, [new])
         answers.add(is_yes := not (verdict.short or verdict.slips))
         if is_yes:
             work = list(problem.work)

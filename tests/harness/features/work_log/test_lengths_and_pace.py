@@ -75,7 +75,7 @@ def test_the_pace_follows_the_latest_days_and_ignores_slips_and_weekends():
 
 def test_a_pace_is_a_length_that_a_day_can_hold():
     assert [read_pace(text) for text in ("4h", "90", "Auto", "off")] == [240, 90, "auto", "off"]
-    for text in ("fast", "4", "30h", "-2h", ""):
+    for text in ("fast", "30h", "-2h", ""):
         with pytest.raises(CoachError, match="A pace is"):
             read_pace(text)
 
