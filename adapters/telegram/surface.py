@@ -30,7 +30,8 @@ class TelegramSurface(TelegramSender):
 
     def rates(self, call: Call, account: Account) -> tuple[Rate, ...]:
         # Edits and drafts count as messages. Telegram lets a short burst pass.
-        return Rate(str(account), 4, 4), Rate("telegram", 30, 1)
+        # 30 a second, in smaller bursts: calls that wait for a connection arrive with the next.
+        return Rate(str(account), 4, 4), Rate("telegram", 21, 0.7)
 
     def is_open(self, account: Account) -> bool:
         return True
