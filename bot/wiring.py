@@ -96,6 +96,7 @@ def model_settings(settings: Settings) -> ModelSettings | None:
 
 
 WORK_CHAT = next(chat.name for chat in CHATS if chat.is_for_work)
+SIDES = Sides(WORK_CHAT)
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,8 @@ def build_weeks(home: Home, fetching: Background, goals: Tracker | None = None) 
         database,
         TaskReader(home.lists),
         calendars,
-        Learning(home.lists, FinishedTasks(home.lists), Sides(WORK_CHAT), fetching, is_routine),
-        Sides(WORK_CHAT),
+        Learning(home.lists, FinishedTasks(home.lists), SIDES, fetching, is_routine),
+        SIDES,
     )
     weeks.choices.append(plans.choices)
     weeks.owed.append((goals or Tracker(home.lists, weeks.sides, fetching)).owed)
@@ -136,7 +137,7 @@ def build_weeks(home: Home, fetching: Background, goals: Tracker | None = None) 
 
 
 def build_calendar_links(home: Home) -> Links:
-    return Links(home.database, home.settings.coach_home, TaskReader(home.lists), Sides(WORK_CHAT))
+    return Links(home.database, home.settings.coach_home, TaskReader(home.lists), SIDES)
 
 
 def build_coach(
@@ -161,7 +162,7 @@ def build_coach(
         )
     writer = PushWriter(agent, tasks)
     fetching = Background()
-    goals = Tracker(home.lists, Sides(WORK_CHAT), fetching)
+    goals = Tracker(home.lists, SIDES, fetching)
     weeks = build_weeks(home, fetching, goals)
     calendars, planner = weeks.calendars, Planner(tasks, weeks)
     finished = weeks.learning.finished

@@ -40,6 +40,7 @@ class ExportCache:
             emptied, packed = self._packed[person]
             records = marshal.loads(zlib.decompress(packed))
             tasks = TaskList(records, emptied.tasks.zone, emptied.tasks.conventions)
+            tasks.version = emptied.tasks.version
             self.keep(person, replace(emptied, tasks=tasks))
         return self._unpacked.get(person)
 
@@ -61,6 +62,7 @@ class ExportCache:
     def _pack(self, person: PersonId, export: Export) -> None:
         records = marshal.dumps([task.record for task in export.tasks.tasks.values()])
         emptied = replace(export, tasks=TaskList((), export.tasks.zone, export.tasks.conventions))
+        emptied.tasks.version = export.tasks.version
         self._packed[person] = emptied, zlib.compress(records, 1)
         while sum(len(packed) for _, packed in self._packed.values()) > MAX_PACKED_BYTES:
             self._packed.popitem(last=False)

@@ -1,6 +1,10 @@
 """Everything that a person has finished. It is a second export, so no turn should wait for it."""
 
+import asyncio
+from collections import defaultdict
+
 from harness.common.ids import PersonId
+from harness.common.recent import keep_recent
 from harness.people.person import Actor
 from harness.tasks.lists import TaskLists
 from harness.tasks.task import Task
@@ -14,6 +18,7 @@ class FinishedTasks:
     def __init__(self, lists: TaskLists) -> None:
         self._lists = lists
         self._kept: dict[PersonId, tuple[str, list[Task]]] = {}
+        self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def of(self, actor: Actor) -> list[Task]:
         """Within the actor's scope, the first finished first."""
@@ -23,10 +28,10 @@ class FinishedTasks:
             records = task.export(Filter("status:completed"))
             return [current.tasks.wrap(r) for r in sorted(records, key=lambda r: r.get("end", ""))]
 
-        stamp, tasks = self._kept.pop(actor.person_id, ("", []))
-        if stamp != current.stamp:
-            tasks = await self._lists.call(actor.person, export)
-        self._kept[actor.person_id] = current.stamp, tasks
-        if len(self._kept) > MAX_PEOPLE_KEPT:
-            del self._kept[next(iter(self._kept))]
+        # Callers that come together share one export.
+        async with self._locks[actor.person_id]:
+            stamp, tasks = self._kept.get(actor.person_id, ("", []))
+            if stamp != current.stamp:
+                tasks = await self._lists.call(actor.person, export)
+            keep_recent(self._kept, actor.person_id, (current.stamp, tasks), MAX_PEOPLE_KEPT)
         return [task for task in tasks if actor.scope.admits(task.project)]

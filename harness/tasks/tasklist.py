@@ -23,6 +23,8 @@ class TaskList:
     def __init__(
         self, records: Iterable[Record], zone: ZoneInfo, conventions: Conventions = USUAL
     ) -> None:
+        self.version = object()
+        """The same for a list that the export cache has packed and unpacked."""
         self.zone = zone
         self.conventions = conventions
         self.priorities = conventions.priorities.values

@@ -6,6 +6,7 @@ from functools import partial
 
 from harness.common.background import Background, KeyedWorkers
 from harness.common.ids import PersonId
+from harness.common.recent import keep_recent
 from harness.dates.day_ranges import DAY
 from harness.dates.stored import stamp, start_of
 from harness.features.goals import goals
@@ -83,7 +84,4 @@ class Tracker:
         finished = await self._lists.call(
             actor.person, lambda task: [current.tasks.wrap(each) for each in task.export(recent)]
         )
-        self._finished.pop(person_id, None)
-        self._finished[person_id] = current.stamp, finished
-        if len(self._finished) > MAX_PEOPLE_KEPT:
-            del self._finished[next(iter(self._finished))]
+        keep_recent(self._finished, person_id, (current.stamp, finished), MAX_PEOPLE_KEPT)

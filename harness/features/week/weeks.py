@@ -1,6 +1,7 @@
 """Each person's schedule, worked out again only when what it depends on has changed."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from harness.common.ids import PersonId
+from harness.common.recent import keep_recent
 from harness.features.calendar.agenda import Calendars
 from harness.features.week import accepted
 from harness.features.week.holding import Owed
@@ -45,6 +47,7 @@ class Weeks:
         self.calendars = calendars
         self.learning = learning
         self._kept: dict[PersonId, tuple[Inputs, Week]] = {}
+        self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def of(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
         """As the actor's surface may see it."""
@@ -67,12 +70,12 @@ class Weeks:
     async def whole(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
         """Both sides, whatever the scope: never to be shown as it is."""
         inputs, now = await self.inputs(actor), actor.now
-        before, week = self._kept.pop(actor.person_id, (None, None))
-        if not (before and week and _is_same(before, inputs) and _holds(week, now, max_age)):
-            week = await asyncio.to_thread(work_out, inputs, now)
-        self._kept[actor.person_id] = inputs, week
-        if len(self._kept) > MAX_KEPT:
-            del self._kept[next(iter(self._kept))]
+        # Callers that come together share one schedule.
+        async with self._locks[actor.person_id]:
+            before, week = self._kept.get(actor.person_id, (None, None))
+            if not (before and week and _is_same(before, inputs) and _holds(week, now, max_age)):
+                week = await asyncio.to_thread(work_out, inputs, now)
+            keep_recent(self._kept, actor.person_id, (inputs, week), MAX_KEPT)
         return week
 
     async def inputs(self, actor: Actor) -> Inputs:
@@ -105,7 +108,9 @@ def _now_made(blocks: Iterable[Block], tasks: TaskList) -> dict[Block, Block]:
 def _is_same(before: Inputs, after: Inputs) -> bool:
     """Of a person, only the preferences count."""
     has_same_hours = before.person.preferences == after.person.preferences
-    return has_same_hours and replace(before, person=after.person) == after
+    has_same_tasks = before.tasks.version is after.tasks.version
+    rest = replace(before, person=after.person, tasks=after.tasks)
+    return has_same_hours and has_same_tasks and rest == after
 
 
 def _holds(week: Week, now: datetime, max_age: timedelta) -> bool:

@@ -45,7 +45,6 @@ MAX_CHOICES = 5
 MAX_PHRASE_WORDS = 5
 LATELY = timedelta(days=14)
 EXAMPLE = "2h RFC yesterday"
-DAY = timedelta(days=1)
 
 
 class LogWork(Arguments):
@@ -111,7 +110,7 @@ def _add(db: Connection, actor: Actor, task: Task, minutes: int, day: date) -> s
     taken = {s.start for s in work_log.sightings(db, person, work_stretches.c.task == task.uuid)}
     while start in taken:
         start += timedelta(seconds=1)
-    that_day = work_log.stretches(db, person, midnight, times.at(day + DAY, time(), now))
+    that_day = work_log.stretches(db, person, midnight, times.at(day + times.DAY, time(), now))
     total = sum((each.length for each in that_day if each.task == task.uuid), length)
     summary = f"Logged: {title(task)} · {duration(length)} · {full_date(day, now)}"
     summary += f" · {duration(total)} on it that day" if total > length else ""
@@ -240,7 +239,7 @@ def _take_day(words: list[str], actor: Actor, now: datetime) -> tuple[date, list
         days = [first for first, last in read_day_ranges(tidied, now) if first == last]
         if days and re.fullmatch(rf"(?:on |this |last )?{WEEKDAY}", tidied):
             back = (now.weekday() - days[0].weekday()) % 7
-            return now.date() - (back or 7 * tidied.startswith("last")) * DAY, rest
+            return now.date() - (back or 7 * tidied.startswith("last")) * times.DAY, rest
         past = {day for day in days if day <= now.date()}
         if len(past) > 1:
             raise CoachError(f"“{phrase}” could be two days.", remedy="Write the month's name.")
