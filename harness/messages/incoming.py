@@ -26,7 +26,7 @@ class Arrival:
 
 @dataclass(frozen=True)
 class Attachment:
-    kind: Literal["image", "voice", "other"]
+    kind: Literal["image", "voice", "document", "other"]
     name: str
     """What to call it in a sentence: "a sticker", "report.pdf"."""
     handle: str = ""
@@ -51,6 +51,8 @@ class IncomingMessage(Arrival):
     message: MessageId | None = None
     """None for what leaves no message in the chat, such as a slash command or a shortcut."""
     reply_to: MessageId | None = None
+    quote: str = ""
+    """The words of that message that the person highlighted."""
     edited: bool = False
     has_missed_earlier: bool = False
     """Earlier messages may still be missing, so this one must not move the catch-up mark."""
