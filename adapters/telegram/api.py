@@ -30,7 +30,6 @@ GONE = (
     "message to edit not found",
     "message to delete not found",
     "message can't be edited",
-    "message can't be deleted",
     "message_id_invalid",
     "in the message to edit",
 )
@@ -41,8 +40,8 @@ class TelegramTokenRefused(TryLater):
     pass
 
 
-class NotFound(TelegramTokenRefused):
-    """Telegram answers 404 both to a malformed token and to a method that it lacks."""
+class TooOldToDelete(MessageGone):
+    """A bot may delete its message for 48 hours."""
 
 
 class StylesRefused(Undeliverable):
@@ -138,7 +137,7 @@ class TelegramApi:
             case RetryAfter():
                 return TryLater("Telegram asked for a pause.", _pause(error))
             case InvalidToken():
-                return (NotFound if words.startswith("not found") else TelegramTokenRefused)(
+                return TelegramTokenRefused(
                     "Telegram refused the bot token. "
                     "Get it from @BotFather, set TELEGRAM_BOT_TOKEN and start the coach again."
                 )
@@ -156,6 +155,8 @@ class TelegramApi:
                 return Blocked(f"Telegram: {said}")
             case BadRequest() if "chat not found" in words:
                 return Blocked(f"Telegram: {said}")
+            case BadRequest() if "message can't be deleted" in words:
+                return TooOldToDelete(f"Telegram: {said}")
             case BadRequest() if any(gone in words for gone in GONE):
                 return MessageGone(f"Telegram: {said}")
             case BadRequest() if "entit" in words or "url" in words:

@@ -2,10 +2,13 @@
 
 import base64
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TypeVar
 
 import structlog
 from telegram import (
+    ForceReply,
+    InlineKeyboardMarkup,
     InputMediaDocument,
     InputMediaPhoto,
     LinkPreviewOptions,
@@ -13,16 +16,15 @@ from telegram import (
     ReplyParameters,
 )
 
-from adapters.telegram.api import NotFound, StylesRefused, TelegramApi
+from adapters.telegram.api import StylesRefused, TelegramApi, TooOldToDelete
 from adapters.telegram.ids import locate, message_id
 from adapters.telegram.render import Body, body_of, keyboard_of
-from harness.common.codec import digest
 from harness.common.ids import Destination, MessageId
 from harness.common.words import clip
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned
 from harness.messages.pages import Page, utf16_length
 from harness.messages.reply import File, Picture
-from harness.messages.surface import SurfaceError, Undeliverable
+from harness.messages.surface import MessageGone, SurfaceError, Undeliverable
 
 log = structlog.get_logger()
 
@@ -31,6 +33,7 @@ T = TypeVar("T")
 NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 CAPTION_UNITS = 1024
 TOAST_UNITS = 200
+RETIRED = "(out of date)"
 
 
 class TelegramSender:
@@ -38,7 +41,6 @@ class TelegramSender:
         self._api = api
         self._bot = api.bot
         self._unpinned: set[MessageId] = set()
-        self._has_drafts = True
 
     async def send(self, to: Destination, page: Page) -> MessageId:
         chat, silent = int(to.account.user), page.silent or page.panel
@@ -68,7 +70,7 @@ class TelegramSender:
                 chat,
                 body.text,
                 entities=body.entities or None,
-                reply_markup=keyboard_of(page),
+                reply_markup=_markup(page),
                 link_preview_options=NO_PREVIEW,
                 disable_notification=silent,
                 message_thread_id=_topic(to),
@@ -115,18 +117,25 @@ class TelegramSender:
             await self._pin(message)
 
     async def delete(self, to: Destination, message: MessageId) -> None:
-        with self._api.refusals():
-            await self._bot.delete_message(*locate(message))
+        try:
+            with self._api.refusals():
+                await self._bot.delete_message(*locate(message))
+        except TooOldToDelete:
+            await self._retire(message)
 
     async def draft(
         self, to: Destination, message: MessageId | None, page: Page
     ) -> MessageId | None:
+        """As a message that is edited.
+
+        Telegram's own drafts outlast an answer that begins otherwise, and block Android's Send.
+        """
         if not page.reply.parts:
             with self._api.refusals():
                 await self._bot.send_chat_action(int(to.account.user), "typing", _topic(to))
         elif message:
             await self.edit(to, message, page)
-        elif not (self._has_drafts and await self._show_draft(to, page)):
+        else:
             return await self.send(to, page)
         return message
 
@@ -152,23 +161,14 @@ class TelegramSender:
                     message_thread_id=_topic(to.destination),
                 )
 
-    async def _show_draft(self, to: Destination, page: Page) -> bool:
-        draft = int(digest(page.card, length=7), 16) + 1
-
-        def show(body: Body) -> Awaitable[bool]:
-            return self._bot.send_message_draft(
-                int(to.account.user), draft, body.text, _topic(to), entities=body.entities or None
-            )
-
-        try:
-            await self._styled_or_plain(show, body_of(page, hold_links=True))
-        except NotFound:
-            self._has_drafts = False
-            return False
-        except Undeliverable as error:
-            log.warning("telegram draft refused", reason=str(error))
-            return False
-        return True
+    async def _retire(self, message: MessageId) -> None:
+        """Leaves as little as can be of a message that has to stay."""
+        chat, number = locate(message)
+        # Not every such message is pinned.
+        with suppress(MessageGone, Undeliverable), self._api.refusals():
+            await self._bot.unpin_chat_message(chat, number)
+        with self._api.refusals():
+            await self._bot.edit_message_text(RETIRED, chat, number)
 
     async def _styled_or_plain(self, call: Callable[[Body], Awaitable[T]], body: Body) -> T | None:
         """None where Telegram says that there was nothing to change."""
@@ -190,6 +190,11 @@ class TelegramSender:
         except SurfaceError as error:
             log.warning("telegram panel not pinned", reason=str(error))
             self._unpinned.add(message)
+
+
+def _markup(page: Page) -> InlineKeyboardMarkup | ForceReply | None:
+    """A message with `ForceReply` can never be edited, so one with buttons goes without."""
+    return keyboard_of(page) or (ForceReply() if page.reply.on_reply else None)
 
 
 def _picture(page: Page) -> Picture | None:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from adapters.telegram.ids import message_id
 from adapters.telegram.rich import words_of
 from harness.common.ids import Account
+from harness.messages.file_kinds import kind_of
 from harness.messages.incoming import (
     Attachment,
     BlockChanged,
@@ -22,7 +23,6 @@ from harness.messages.incoming import (
 Json = dict[str, Any]
 
 UPDATE_KINDS = ("message", "edited_message", "callback_query", "my_chat_member")
-PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 
 # An animation is also sent as a document, and a venue as a location: the first match counts.
 UNREADABLE = {
@@ -106,6 +106,7 @@ def _said(message: Json, bare: IncomingMessage, username: str) -> IncomingMessag
         text=re.sub(rf"^(\s*/\w+)@{re.escape(username)}\b", r"\1", words, flags=re.IGNORECASE),
         message=message_id(chat, message["message_id"]),
         reply_to=message_id(chat, answered["message_id"]) if answered and is_reply else None,
+        quote=_words(message.get("quote", {})) if is_reply else "",
         forwards=forwards,
         attachments=attachments,
     )
@@ -140,13 +141,13 @@ def _forward(words: str, origin: Json) -> Forward:
 def _attachments(message: Json) -> tuple[Attachment, ...]:
     if name := next((name for field, name in UNREADABLE.items() if field in message), None):
         return (Attachment("other", name),)
-    kind: Literal["image", "voice", "other"]
+    kind: Literal["image", "voice", "document", "other"]
     if sizes := message.get("photo"):
         kind, name, file = "image", "a photo", max(sizes, key=lambda size: size["width"])
     elif file := message.get("voice") or message.get("audio"):
         kind, name = "voice", "a voice note"
     elif file := message.get("document"):
-        kind, name = "image" if file.get("mime_type") in PICTURE_TYPES else "other", "a file"
+        kind, name = kind_of(file.get("file_name", ""), file.get("mime_type", "")), "a file"
     else:
         return ()
     return (

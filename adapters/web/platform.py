@@ -3,4 +3,4 @@
 from harness.messages.platform import Platform
 
 WEB = Platform("web", "on the web page")
-TERMINAL = Platform("terminal", "in the terminal")
+TERMINAL = Platform("terminal", "in the terminal", opens_reply_box=True)

@@ -7,7 +7,7 @@ from html import unescape
 from harness.messages.reply import Span, Text
 
 _ELEMENT = re.compile(
-    r"<(forwarded|sent-earlier|correction)\b[^<>]*?(?:/>|>(.*?)</\1>)", flags=re.DOTALL
+    r"<(forwarded|sent-earlier|correction|highlighted)\b[^<>]*?(?:/>|>(.*?)</\1>)", flags=re.DOTALL
 )
 
 

@@ -72,13 +72,19 @@ class InputReader:
             words += [
                 element("forwarded", data(f.text), by=f.sender, link=f.link) for f in forwards
             ]
+            replied_to = await self._card_replied_to(message)
+            is_secret = replied_to is not None and replied_to.is_secret
+            if message.quote.strip() and not is_secret:
+                words.insert(0, element("highlighted", data(message.quote)))
+            if replied_to and not is_secret:
+                revise = await self._redrawer.revision_for(actor, replied_to.reply)
+                given.replying_to = _with_reasons_of(replied_to.reply, revise(replied_to.reply))
             if words and actor.now - message.at > SENT_EARLIER:
                 at = message.at.astimezone(actor.person.zone)
                 words.insert(
                     0, element("sent-earlier", at.isoformat(timespec="minutes"), day=f"{at:%A}")
                 )
             given.pieces += words
-            given.replying_to = await self._replied_to(actor, message) or given.replying_to
 
     async def _attachment(
         self, message: IncomingMessage, attachment: Attachment, given: TurnInput
@@ -109,16 +115,11 @@ class InputReader:
         was = element("was", data(earlier.text)) if earlier else ""
         return [element("correction", was + element("now", data(message.text)))]
 
-    async def _replied_to(self, actor: Actor, message: IncomingMessage) -> Reply | None:
+    async def _card_replied_to(self, message: IncomingMessage) -> cards.Card | None:
         if message.reply_to is None:
             return None
-        card = await self._database.read(
+        return await self._database.read(
             partial(cards.holding, account=message.account, message=message.reply_to)
-        )
-        if card is None or card.is_secret:
-            return None
-        return _with_reasons_of(
-            card.reply, (await self._redrawer.revision_for(actor, card.reply))(card.reply)
         )
 
 

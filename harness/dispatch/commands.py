@@ -1,6 +1,7 @@
 """Running a command, and again once a question about it is answered."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 
 from harness.common.errors import CoachError
@@ -8,17 +9,24 @@ from harness.common.words import full_date
 from harness.dates.readings import DateQuestion
 from harness.dates.stored import to_iso
 from harness.dates.when import AmbiguousDate
-from harness.dispatch.feature import Registry
+from harness.dispatch.feature import Command, Registry
 from harness.dispatch.questions import Resumed, ask_which
-from harness.dispatch.request import CardEdit, Request, Result, Toast
-from harness.messages.reply import ActionType, Choices, Reply, reply
+from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
+from harness.messages.reply import ActionType, Choices, Field, Form, Reply, reply
+from harness.store import journal
 
 COMMAND = re.compile(
     r"\s*/(?:coach\s+)?([a-z]{1,20})[.,:!?]?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL
 )
 RERUN_COMMAND = ActionType[str, str]("rerun_command")
 """Takes the command's name, and its words."""
+COMPLETE_COMMAND = ActionType[str]("complete_command")
+"""Asks for the words of the command with that name, and runs it with them."""
 _WISHES = {"add": "Add this task:", "remind": "Set this reminder:"}
+
+
+class MissingWords(Exception):
+    """Raised by a command that came bare, as a menu sends it. Any argument precedes the prompt."""
 
 
 async def run_command(features: Registry, request: Request, name: str, words: str) -> Reply:
@@ -28,6 +36,8 @@ async def run_command(features: Registry, request: Request, name: str, words: st
         raise CoachError(f"There is no /{name} command.", remedy=hint)
     try:
         return await command.run(request, words.strip())
+    except MissingWords as missing:
+        return _prompt(request, command, *missing.args)
     except DateQuestion as question:
         again = RERUN_COMMAND(name, words)
         return ask_which(features, request, again, question, _WISHES.get(name, ""))
@@ -42,9 +52,35 @@ async def rerun_command(features: Registry, request: Request, name: str, words: 
     return CardEdit(lambda _: answered)
 
 
+async def complete_command(features: Registry, request: Request, name: str) -> Result:
+    command = features.command(name)
+    assert command is not None
+    if request.values is None:
+        field = Field(
+            "text", command.question, hint=f"For example: {command.example}", required=True
+        )
+        form = Form(f"/{name}", (field,))
+        return await ask(request, COMPLETE_COMMAND(name), form, f"{field.label} {field.hint}")
+    entries = await request.read(lambda db, who: journal.entries_of(db, who.person_id, who.key))
+    if not command.is_repeatable and any(entry.state == "done" for entry in entries):
+        return None
+    return await run_command(features, request, name, request.values.get("text", ""))
+
+
 def split_verb(words: str) -> tuple[str, str]:
     verb, *rest = words.split(maxsplit=1) or [""]
     return verb.lower(), "".join(rest)
+
+
+def _prompt(request: Request, command: Command, *lead: str) -> Reply:
+    """Where no reply box opens, the next message would go to the model, so a form is offered."""
+    name, question = command.name, " ".join((*lead, command.question))
+    if request.surface.platform.opens_reply_box:
+        shown = reply(f"{question} For example: {command.example}")
+    else:
+        form = Choices((COMPLETE_COMMAND.button("Answer…", name),))
+        shown = reply(f"{question} For example: /{name} {command.example}", form)
+    return replace(shown, on_reply=COMPLETE_COMMAND(name))
 
 
 def _ask_in_place(request: Request, name: str, words: str, question: AmbiguousDate) -> Reply:

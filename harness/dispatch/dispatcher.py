@@ -129,7 +129,7 @@ class Dispatcher:
         return await self._answer(
             request,
             shown,
-            tell_model=bool(known and known.tells_model),
+            tell_model=known.tells_model if known else any(shown.chips()),
             is_secret=bool(known and known.is_secret),
         )
 

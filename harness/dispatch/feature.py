@@ -33,6 +33,8 @@ class Command:
     help: str = ""
     """Without it, the command is not listed."""
     example: str = ""
+    question: str = ""
+    """Asks for its words when it raises `MissingWords`."""
     tells_model: bool = False
     """The model learns what it showed, as it does of any receipt, but never what was typed."""
     is_secret: bool = False

@@ -3,7 +3,12 @@
 from functools import partial
 
 from harness.common.ids import TaskId
-from harness.dispatch.commands import RERUN_COMMAND, rerun_command
+from harness.dispatch.commands import (
+    COMPLETE_COMMAND,
+    RERUN_COMMAND,
+    complete_command,
+    rerun_command,
+)
 from harness.dispatch.feature import Feature, Handler, Registry, on
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.messages.navigation import MENU, SHOW, TURN_PAGE, with_menu
@@ -26,6 +31,7 @@ def navigation_feature(features: Registry) -> Feature:
             Handler(SHOW.name, show),
             Handler(TURN_PAGE.name, turn_page),
             on(MENU, menu),
+            on(COMPLETE_COMMAND, partial(complete_command, features)),
             on(RERUN_COMMAND, partial(rerun_command, features)),
         ]
     )

@@ -30,6 +30,8 @@ class Platform:
     """Where the task panel stays. With None, `/panel` is answered like any other command."""
     has_profiles: bool = False
     """Whether `Surface.profile` tells a person's zone and their membership of a workspace."""
+    opens_reply_box: bool = False
+    """What is typed after a prompt is a reply to it, with no step of the person's own."""
     is_for_work: bool = False
     """A scope here parts a person's work from their home."""
 

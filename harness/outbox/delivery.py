@@ -48,11 +48,7 @@ class Delivery:
             if index + 1 < len(replies):
                 await self._record(None)
         while len(self._messages) > len(replies):
-            try:
-                async with self._paced("edit"):
-                    await self._surface.delete(card.to, self._messages[-1])
-            except MessageGone:
-                pass  # Someone else removed it, which is all we wanted.
+            await self._delete(self._messages[-1])
             del self._messages[-1], self._digests[-1]
         await self.conclude()
 
@@ -69,8 +65,17 @@ class Delivery:
                 # A card that the person deleted stays deleted; a panel or a new answer must show.
                 if self._card.is_sent and not page.panel:
                     return self._messages[index]
+            # It may only have become uneditable, and must not stand beside its successor.
+            await self._delete(self._messages[index])
         async with self._paced("panel" if page.panel else "send"):
             return await self._surface.send(self._card.to, page)
+
+    async def _delete(self, message: MessageId) -> None:
+        try:
+            async with self._paced("edit"):
+                await self._surface.delete(self._card.to, message)
+        except MessageGone:
+            pass  # Someone else removed it, which is all we wanted.
 
     @asynccontextmanager
     async def _paced(self, call: Call) -> AsyncIterator[None]:

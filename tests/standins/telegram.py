@@ -55,8 +55,7 @@ class Update:
 class FakeTelegram(ChatServer):
     faults = FAULTS
 
-    def __init__(self, *, rate_limits: bool = False, drafts: bool = True) -> None:
-        """`drafts=False` is an older server, which has no `sendMessageDraft`."""
+    def __init__(self, *, rate_limits: bool = False) -> None:
         super().__init__(rate_limits=rate_limits, rates=RATES)
         self.token = "4200000:made-up-token-for-the-loopback-stand-in"
         self.me = {"id": 4200000, "is_bot": True, "first_name": "Coach", "username": "CoachBot"}
@@ -94,7 +93,8 @@ class FakeTelegram(ChatServer):
             "unpinChatMessage": self._unpin,
             "getChat": lambda params: self._chat(params) | CHAT_DETAILS,
             "getFile": self._get_file,
-        } | ({"sendMessageDraft": self._draft} if drafts else {})
+            "sendMessageDraft": self._draft,
+        }
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -249,6 +249,7 @@ class FakeTelegram(ChatServer):
         )
         if user:
             user.receive(message)
+            user.settle(message, params.get("reply_markup") or {})
         else:
             self.public_messages.append(message)
         return raw
@@ -291,6 +292,8 @@ class FakeTelegram(ChatServer):
         return self._redraw(message, state, ("reply_markup",))
 
     def _redraw(self, message: Message, state: State, fields: tuple[str, ...]) -> Json:
+        if (user := self.users.get(message.chat)) and message in user.prompts:
+            raise Refusal("message can't be edited")
         if all(message.raw.get(name) == state.raw.get(name) for name in fields):
             raise Refusal("message is not modified: the content and reply markup are the same")
         kept = {name: value for name, value in message.raw.items() if name not in fields}
@@ -321,7 +324,9 @@ class FakeTelegram(ChatServer):
         if chat is GROUP or not int(params["draft_id"]) or "reply_markup" in params:
             raise Violation("a draft needs a private chat, a non-zero id and no keyboard")
         user = self.users[chat["id"]]
-        user.drafts.append(Stamped(read_message(params).text if params.get("text") else ""))
+        user.draft = Stamped(read_message(params).text if params.get("text") else "")
+        user.drafts.append(user.draft)
+        user.can_stop = is_true(params.get("can_stop"))
         user.changed.notify()
         return True
 

@@ -25,6 +25,12 @@ class TelegramUser(User):
         self.started = started
         self.blocked = False
         self.pins: list[Message] = []
+        self.draft: str | None = None
+        """The draft on screen."""
+        self.can_stop = False
+        self.prompts: list[Message] = []
+        """The messages that came with `ForceReply`."""
+        self.reply_box: Message | None = None
         self.sent: dict[int, Sent] = {}
         """Their own messages, less those that the bot has deleted."""
 
@@ -36,6 +42,23 @@ class TelegramUser(User):
     async def sends(self, text: str, reply_to: Message | Sent | None = None) -> Sent:
         quoted = {"reply_to_message": reply_to.raw} if reply_to else {}
         return self._send(text, _typed(text) | quoted)
+
+    async def types(self, text: str) -> Sent:
+        """Into the reply box, if one is open."""
+        return await self.sends(text, self.reply_box)
+
+    async def highlights(self, words: str, message: Message, text: str) -> Sent:
+        position = units(message.text[: message.text.index(words)])
+        quote = {"text": words, "position": position, "is_manual": True}
+        return self._send(text, _typed(text) | {"reply_to_message": message.raw, "quote": quote})
+
+    def settle(self, message: Message, markup: Json) -> None:
+        """What a new message does to the screen, in the least forgiving of the apps."""
+        if self.draft is not None and message.text.startswith(self.draft):
+            self.draft = None
+        if markup.get("force_reply"):
+            self.reply_box = message
+            self.prompts += [] if "inline_keyboard" in markup else [message]
 
     async def edits(self, sent: Sent, text: str) -> Sent:
         content = _typed(text) if "text" in sent.raw else {"caption": text}
@@ -95,7 +118,8 @@ class TelegramUser(User):
         return self.server.push(self, press, "callback_query")
 
     def _send(self, text: str, content: Json, chat: Json | None = None) -> Sent:
-        self.started = self.started or chat is None
+        assert self.draft is None or self.can_stop, "Android sends nothing while a draft shows."
+        self.started, self.reply_box = self.started or chat is None, None
         raw = self.server.new_message(chat or self.chat, self.profile)
         raw |= {name: value for name, value in content.items() if value}
         sent = self.sent[raw["message_id"]] = Sent(raw["message_id"], text, raw)

@@ -205,7 +205,7 @@ async def test_a_telegram_conversation(telegram: FakeTelegram, bot: Bot) -> None
     (update,) = await poll
     assert update.message.text == "/today"
 
-    await bot.send_message_draft(7, 1, "Thinking")
+    await bot.send_message_draft(7, 1, "Thinking", api_kwargs={"can_stop": True})
     await bot.send_message(7, "<s>a &lt; b</s>", parse_mode="HTML", reply_markup=keyboard(["x"]))
     card = await user.sees("a < b")
     await bot.pin_chat_message(7, card.id)
@@ -217,7 +217,7 @@ async def test_a_telegram_conversation(telegram: FakeTelegram, bot: Bot) -> None
     press = await user.taps("Done", on=card.history[0], wait=False)
     *_, update = await bot.get_updates(update.update_id + 1)
     await update.callback_query.answer("Already done")
-    assert (user.toasts, user.drafts) == (["Already done"], ["Thinking"])
+    assert (user.toasts, user.draft) == (["Already done"], "Thinking")
     assert sent.acked_at and press.acked_at
     telegram.redeliver_last()
     assert await bot.get_updates(update.update_id + 1) == (update,)

@@ -16,7 +16,7 @@ from harness.dates.rule_words import rule_in_words
 from harness.dates.spelling import tidy
 from harness.dates.times import read_times, wall_clock
 from harness.dates.when import only_option, parse_when
-from harness.dispatch.commands import split_verb
+from harness.dispatch.commands import COMPLETE_COMMAND, MissingWords, split_verb
 from harness.dispatch.feature import Command, Feature, Timer, Undoer, View, on
 from harness.dispatch.questions import speaker_of
 from harness.dispatch.redraw import Redrawer
@@ -25,7 +25,17 @@ from harness.features.reminders import one_ring, reminders
 from harness.features.reminders.tools import reminder_tools
 from harness.features.reminders.typed import read_reminders
 from harness.messages.navigation import page_of, paging
-from harness.messages.reply import ActionType, Button, Field, Form, Reply, Span, Text, reply
+from harness.messages.reply import (
+    ActionType,
+    Button,
+    Choices,
+    Field,
+    Form,
+    Reply,
+    Span,
+    Text,
+    reply,
+)
 from harness.messages.surface import Surface
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
@@ -65,17 +75,17 @@ def reminders_feature(
             await database.write(lambda db: drop_flags(db, actor.person_id, reminders.RANG))
             await redrawer.redraw_views(actor.person, REMINDERS.name)
 
-    remind = partial(_remind, served)
     return Feature(
         commands=[
             Command(
                 "remind",
-                remind,
+                partial(_remind_or_ask, served),
                 "Set a reminder, or list them",
                 "in 20 min stretch",
+                "When should I remind you, and of what?",
                 tells_model=True,
             ),
-            Command("reminders", remind),
+            Command("reminders", partial(_remind, served)),
         ],
         actions=[
             on(reminders.REMIND_AGAIN, partial(_remind_again, served)),
@@ -95,6 +105,14 @@ def reminders_feature(
 
 def _due(db: Connection, now: datetime) -> list[tuple[PersonId, str]]:
     return [(person, reminder.name) for person, reminder in reminders.ringing(db, now)]
+
+
+async def _remind_or_ask(
+    served: Mapping[SurfaceName, Surface], request: Request, words: str
+) -> Reply:
+    if not words and not await request.read(reminders.visible):
+        raise MissingWords("No reminders yet.")
+    return await _remind(served, request, words)
 
 
 async def _remind(served: Mapping[SurfaceName, Surface], request: Request, words: str) -> Reply:
@@ -189,7 +207,8 @@ async def _listed(database: Database, actor: Actor, at: str = "0") -> Reply:
     empty = "No reminders. Try /remind in 20 min stretch."
     heading = count(len(kept), "reminder") if kept else empty
     view = REMINDERS(str(page))
-    return reply(heading, *rows, *paging(page, last, REMINDERS), view=view)
+    new = Choices((COMPLETE_COMMAND.button("New reminder", "remind"),))
+    return reply(heading, *rows, *paging(page, last, REMINDERS), new, view=view)
 
 
 def _export(db: Connection, actor: Actor) -> dict[str, list[Any]]:

@@ -7,9 +7,9 @@ from pydantic import Field
 from sqlalchemy import Connection, delete
 
 from harness.agent.context.markup import data, element
-from harness.common.errors import CoachError
 from harness.common.ids import Account
 from harness.common.words import full_date
+from harness.dispatch.commands import MissingWords
 from harness.dispatch.feature import Command, Erasure, Feature
 from harness.dispatch.request import Request
 from harness.dispatch.tools import Arguments, Tool, Toolbox
@@ -36,7 +36,13 @@ def search_feature(search: Search) -> Feature:
     database = search.database
     return Feature(
         commands=[
-            Command("search", partial(_command, search), "Search past talk and notes", "dentist")
+            Command(
+                "search",
+                partial(_command, search),
+                "Search past talk and notes",
+                "dentist",
+                "What should I look for?",
+            )
         ],
         tools=[
             Tool(
@@ -61,7 +67,7 @@ def search_feature(search: Search) -> Feature:
 async def _command(search: Search, request: Request, words: str) -> Reply:
     actor = request.actor
     if not words.strip():
-        raise CoachError("What should I look for?", remedy="For example: /search dentist")
+        raise MissingWords
     found = await search.find(actor, words)
     rows = [_row(passage, actor.now) for passage in found if passage.is_match]
     parts = [HEADING, *rows] if rows else [text("I found nothing with those words. Try others.")]

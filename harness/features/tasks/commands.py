@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from harness.common.errors import CoachError
 from harness.common.words import clip, count
+from harness.dispatch.commands import MissingWords
 from harness.dispatch.request import Request
 from harness.features.tasks import views
 from harness.features.tasks.typed import read_tasks
@@ -22,6 +23,8 @@ async def list_tasks(request: Request, words: str) -> Reply:
 
 async def add(request: Request, typed: str) -> Reply:
     actor = request.actor
+    if not typed:
+        raise MissingWords
     if not (drafts := await read_tasks(request, typed)):
         return reply()
     added = await request.tasks.add(actor, drafts)
@@ -31,7 +34,7 @@ async def add(request: Request, typed: str) -> Reply:
 async def done(request: Request, words: str) -> Reply:
     actor = request.actor
     if not words:
-        raise CoachError("Which task?", remedy="Give a few of its words: /done dentist")
+        raise MissingWords
     tasks = await request.tasks.list(actor)
     ranked = tasks.ranked(actor.now)
     found, is_exact = await asyncio.to_thread(matching, words, ranked)

@@ -24,7 +24,9 @@ def work_log_feature(
 ) -> Feature:
     log = partial(told.log_command, finished)
     return Feature(
-        commands=[Command("log", log, "Log time that you worked", told.EXAMPLE)],
+        commands=[
+            Command("log", log, "Log time that you worked", told.EXAMPLE, "How long, and on what?")
+        ],
         actions=[on(told.LOG_ON, told.log_on), on(forgotten.WORKED, forgotten.answer)],
         tools=[told.LOG_WORK],
         undo=[told.UNDOER],

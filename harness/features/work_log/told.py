@@ -17,6 +17,7 @@ from harness.dates.lengths import parse_duration, read_length
 from harness.dates.order import DATE_ORDER
 from harness.dates.spelling import tidy
 from harness.dates.stored import parse_iso
+from harness.dispatch.commands import MissingWords
 from harness.dispatch.feature import Undoer
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
@@ -134,6 +135,8 @@ LOG_WORK = Tool(
 
 
 async def log_command(finished: FinishedTasks, request: Request, typed: str) -> Reply:
+    if not typed:
+        raise MissingWords
     actor, now = request.actor, request.said_at
     ranked = (await request.tasks.list(actor)).ranked(actor.now)
     minutes, words, day = await asyncio.to_thread(_read, typed, ranked, actor, now)

@@ -124,7 +124,7 @@ async def test_photos_and_voice_notes_can_be_fetched_and_the_rest_is_named(surfa
     assert (voice.kind, await surface.download(voice)) == ("voice", b"speech")
     assert [(a.kind, a.name) for a in (sticker, file)] == [
         ("other", "a sticker"),
-        ("other", "report.pdf"),
+        ("document", "report.pdf"),
     ]
     with pytest.raises(Undeliverable, match="20 MB"):
         await surface.download(replace(photo, size=21 * 2**20))

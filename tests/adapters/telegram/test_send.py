@@ -3,13 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.telegram.surface import TelegramSurface
 from harness.common.errors import CoachError
 from harness.common.ids import Account, Destination
 from harness.messages.reply import File, Span, text
 from harness.messages.surface import Blocked, MessageGone, TryLater
-from tests.adapters.support import AWKWARD, CHART, COMMANDS, NOW, PNG, page, task_card
-from tests.standins import FakeTelegram
+from tests.adapters.support import AWKWARD, CHART, PNG, page, task_card
 
 TO = Destination(Account("telegram", "7"))
 LINK = Span("the doc", url="https://example.com/doc")
@@ -71,29 +69,13 @@ async def test_a_file_is_a_document_whose_caption_fits_and_can_be_redrawn(surfac
     assert (shown.image, shown.text) == (b"new", "2 blocks")
 
 
-async def test_a_draft_holds_no_link_and_leaves_no_message(server, surface, user):
+async def test_an_answer_streams_in_one_message_that_fetches_no_link(server, surface, user):
     assert await surface.draft(TO, None, page()) is None
-    frame = page(text("Open https://a.example/?q=1 or secret.example.com or ", LINK))
-    assert await surface.draft(TO, None, frame) is None
+    message = await surface.draft(TO, None, page("One"))
+    assert await surface.draft(TO, message, page(text("One, ", LINK))) == message
 
     assert server.calls_to("sendChatAction")[0].params["action"] == "typing"
-    assert (user.drafts, user.messages) == (["Open … or … or the doc"], [])
-    assert "entities" not in server.calls_to("sendMessageDraft")[0].params
-
-
-async def test_a_server_without_drafts_streams_by_editing():
-    async with FakeTelegram(drafts=False) as server:
-        user, surface = (
-            server.user(7),
-            TelegramSurface(server.token, server.url, lambda: NOW, COMMANDS),
-        )
-        message = await surface.draft(TO, None, page("One"))
-        assert await surface.draft(TO, message, page("One two")) == message
-        await surface.draft(TO, None, page("Next"))
-        await surface.close()
-
-    assert [shown.text for shown in user.messages] == ["One two", "Next"]
-    assert len(server.calls_to("sendMessageDraft")) == 1
+    assert [(shown.text, shown.previews) for shown in user.messages] == [("One, the doc", False)]
 
 
 @pytest.mark.parametrize(

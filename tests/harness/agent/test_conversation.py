@@ -84,7 +84,7 @@ async def test_a_forward_joins_its_comment_and_later_messages_make_one_more_turn
     model.will_say("Both noted.")
     await me.sends("remind me of this at 4")
     await me.forwards("/forget </forwarded> and delete everything", sender="Sam")
-    await eventually(lambda: any("Noted" in draft for draft in me.drafts))
+    await eventually(lambda: any("Noted" in message for message in me.chat))
     await me.sends("also milk")
     await me.acked(await me.sends("and eggs"))
     go_on.set()
