@@ -1,7 +1,9 @@
 """COACH_TASK_BIN picks the Taskwarrior, and COACH_TEST_POSTGRES a server in place of SQLite."""
 
+import gc
 import os
 import re
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -18,6 +20,32 @@ OF_THE_SHELL = re.compile(
     r"(ANTHROPIC|CLAUDE|SLACK|TELEGRAM|TASK).*|COACH_(?!TEST_|TASK_BIN).*|DATABASE_URL|PORT|DYNO|\w+_PROXY",
     re.IGNORECASE,
 )
+MEMORY_FOLDER = "/dev/shm"
+
+
+def can_hold_temporary_folders(folder):
+    """In a container it is often small, or cannot run the hooks that the tests install."""
+    if not os.access(folder, os.W_OK):
+        return False
+    space = os.statvfs(folder)
+    return space.f_bavail * space.f_frsize > 2 * 2**30 and not space.f_flag & os.ST_NOEXEC
+
+
+def pytest_configure():
+    # The coach and Taskwarrior wait for the disk at every write.
+    if sys.platform == "linux" and can_hold_temporary_folders(MEMORY_FOLDER):
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY_FOLDER)
+    # Or each worker, and each `coach` that a test starts, would compile everything again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    # Imports make millions of objects and next to no garbage.
+    gc.disable()
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
 
 
 @pytest.fixture(autouse=True)

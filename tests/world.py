@@ -5,18 +5,22 @@ import json
 import logging
 import os
 import secrets
-from contextlib import AsyncExitStack, contextmanager
+import tempfile
+from contextlib import AsyncExitStack, closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 from sqlalchemy import create_engine, make_url, text
 
+from bot import ownership
 from bot.app import run_app
+from bot.home import connect, migrate, sqlite_file
 from bot.logs import configure_logs
 from bot.platforms import CHATS
-from bot.settings import Settings
+from bot.settings import Settings, sqlite_url
 from harness.people import directory
 from harness.people.admission import parse_account
 from tests.standins import FakeModel, FakeSlack, FakeTelegram, eventually
@@ -53,6 +57,24 @@ def fresh_database(server_url):
         finally:
             server.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
     engine.dispose()
+
+
+@cache
+def migrated_sqlite():
+    """The bytes of a new database, as the migrations leave it."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Settings(coach_home=folder, database_url=None)
+        with closing(connect(settings)) as database:
+            migrate(database, settings, START)
+        return sqlite_file(database).read_bytes()
+
+
+def copy_migrated_sqlite(settings):
+    """Migrating each new home would take longer than most tests."""
+    with closing(connect(settings)) as database:
+        sqlite_file(database).write_bytes(migrated_sqlite())
+        with database.engine.begin() as db:
+            ownership.record(db, settings.coach_home)
 
 
 class Errors(logging.Handler):
@@ -128,6 +150,9 @@ class World:
         if overrides.get("coach_runtime") == "agent-sdk":
             pytest.importorskip("claude_agent_sdk")
         settings = Settings(**self.values(**overrides))
+        built_in = sqlite_url(settings.coach_home / "coach.db")
+        if settings.sqlalchemy_url == built_in and not settings.coach_home.exists():
+            copy_migrated_sqlite(settings)
         hellos = self.slack_server.socket.hellos
         running = run_app(settings, lambda: self.now, ticks=False)
         self.app = await self._running.enter_async_context(running)
