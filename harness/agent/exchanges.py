@@ -7,7 +7,8 @@ from html import unescape
 from harness.messages.reply import Span, Text
 
 _ELEMENT = re.compile(
-    r"<(forwarded|sent-earlier|correction|highlighted)\b[^<>]*?(?:/>|>(.*?)</\1>)", flags=re.DOTALL
+    r"<(forwarded|sent-earlier|correction|highlighted|file|unread)\b[^<>]*?(?:/>|>(.*?)</\1>)",
+    flags=re.DOTALL,
 )
 
 
@@ -18,7 +19,7 @@ def pieces_said(said: str) -> Iterator[tuple[str, bool]]:
     for name, content in _ELEMENT.findall(said):
         if name == "correction":
             yield unescape(content.partition("<now>")[2].removesuffix("</now>")), False
-        elif name == "forwarded":
+        elif name in ("forwarded", "file"):
             yield unescape(content), True
 
 

@@ -1,15 +1,19 @@
 """Pictures made fit for the model."""
 
 from io import BytesIO
+from typing import TYPE_CHECKING
 
 from harness.common.errors import CoachError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 MAX_SIDE = 1568
 MAX_BYTES = 20_000_000
 MAX_PIXELS = 50_000_000
 
 # Pillow knows many rarer formats, one of which runs Ghostscript.
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
+_FORMATS: tuple[str, ...] = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
 
 
 def shrink_image(data: bytes) -> bytes:
@@ -22,23 +26,34 @@ def shrink_image(data: bytes) -> bytes:
     )
     if len(data) > MAX_BYTES:
         raise too_big
+    formats = _FORMATS
+    if data[4:8] == b"ftyp":
+        from pi_heif import register_heif_opener
+
+        register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+        formats = ("HEIF",)
     try:
-        with Image.open(BytesIO(data), formats=_FORMATS) as opened:
+        with Image.open(BytesIO(data), formats=formats) as opened:
             opened.draft("RGB", (MAX_SIDE, MAX_SIDE))
             if opened.width * opened.height > MAX_PIXELS:
                 raise too_big
-            image = ImageOps.exif_transpose(opened)
-        if image.mode.startswith("I"):
-            # Converting 16-bit grey would clip nearly all of it to white.
-            image = image.point(lambda level: level / 256).convert("L")
-        image = image.convert("RGBA")
-        image.thumbnail((MAX_SIDE, MAX_SIDE))
+            return small_jpeg(ImageOps.exif_transpose(opened))
     except Image.DecompressionBombError:
         raise too_big from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise CoachError(
-            "I can't read that picture.", remedy="Send it as a JPEG, PNG, WebP or GIF."
+            "I can't read that picture.", remedy="Send it as a JPEG, PNG, HEIC, WebP or GIF."
         ) from error
+
+
+def small_jpeg(image: "Image") -> bytes:
+    from PIL import Image
+
+    if image.mode.startswith("I"):
+        # Converting 16-bit grey would clip nearly all of it to white.
+        image = image.point(lambda level: level / 256).convert("L")
+    image = image.convert("RGBA")
+    image.thumbnail((MAX_SIDE, MAX_SIDE))
     # Dark text on a transparent ground would otherwise become black on black.
     page = Image.new("RGB", image.size, "white")
     page.paste(image, mask=image)

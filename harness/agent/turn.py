@@ -12,6 +12,7 @@ from harness.agent.answer import Answer, draw_answer
 from harness.agent.conversations import Conversation
 from harness.agent.exchanges import plain_text
 from harness.agent.forwards import capture_forwards
+from harness.agent.models import is_claude
 from harness.agent.runtimes.runtime import Refused, StartAfresh
 from harness.agent.turn_input import InputReader, TurnInput
 from harness.common.errors import CoachError, explain
@@ -74,7 +75,7 @@ class _Turn:
         self._actor = actor
         self._job = job
         self._post = Post(job.person, job.key, job.arrivals[0].destination, Reply(()))
-        self._given = TurnInput()
+        self._given = TurnInput(takes_scans=bool(runner.agent and is_claude(runner.agent.model)))
         self._answer = Answer()
         self._box: Toolbox | None = None
         self._conversation: Conversation | None = None
@@ -99,7 +100,7 @@ class _Turn:
             return [text(GAVE_UP)]
         messages = [arrival for arrival in job.arrivals if isinstance(arrival, IncomingMessage)]
         await runner.input_reader.read(self._actor, messages, given)
-        needs_model = given.has_own_words or bool(given.images)
+        needs_model = given.has_own_words or bool(given.images or given.files)
         if needs_model and runner.agent:
             await self._converse(runner.agent, messages)
             self._answer.finish()
@@ -162,9 +163,11 @@ class _Turn:
         changes = await self._database.read(outcome) if self._may_have_written else []
         parts = (*self._given.remarks, *paragraphs, *buttons, *closing, *changes)
         post = replace(self._post, reply=Reply(parts or (text(NOTHING_SAID),)))
+        # The model was not asked, so its next turn learns what could not be read.
+        post = replace(post, tell_model=bool(self._given.remarks) and self._box is None)
         records = []
         if conversation := self._conversation:
-            asked = "\n".join(self._given.pieces) or "(a photo)"
+            asked = self._given.summary()
             answered = self._answer.text or "(no answer)"
             record = partial(conversations.record_exchange, actor=actor, conversation=conversation)
             records = [

@@ -6,6 +6,7 @@ from PIL import Image
 
 from harness.agent.media import MAX_BYTES, shrink_image
 from harness.common.errors import CoachError
+from tests.harness.agent.test_documents import HEIC
 
 
 def saved(image, kind="PNG", **options):
@@ -48,3 +49,10 @@ def test_a_huge_picture_is_refused():
     for data in (bytes(MAX_BYTES + 1), saved(Image.new("1", (8000, 8000)))):
         with pytest.raises(CoachError, match="smaller copy"):
             shrink_image(data)
+
+
+def test_an_iphone_photo_arrives_upright():
+    image = shrunk(HEIC)
+    assert image.size == (64, 128) and image.getpixel((5, 5))[0] > 240
+    with pytest.raises(CoachError, match="can't read"):
+        shrink_image(HEIC[:-20])

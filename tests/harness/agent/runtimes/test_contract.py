@@ -15,6 +15,7 @@ from tests.harness.agent.runtimes.support import (
     scratch_files,
     sdk_processes,
 )
+from tests.harness.agent.test_documents import pdf, scan
 from tests.standins.model_replies import call
 
 
@@ -195,3 +196,10 @@ async def test_another_model_gets_no_thinking_and_no_price(world, me, model):
 
     assert model.requests[0].body.get("thinking", {}).get("type") != "adaptive"
     assert [row.dollars for row in await rows(world, spend)] == [None]
+
+
+async def test_a_pdf_reaches_the_model_with_its_scanned_page(me, model):
+    await me.after(me.sends_file("minutes.pdf", pdf("Sam sends the report", scan())))
+
+    (request,) = model.requests
+    assert "Sam sends the report" in request.last_user_text and len(request.images) == 1
