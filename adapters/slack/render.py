@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from adapters.slack.api import Json
 from harness.common.words import clip, one_line
 from harness.messages.pages import Page, Size, utf16_length
 from harness.messages.reply import Span, TextStyle
-from harness.messages.rows import Row, plain_text, rows_of
+from harness.messages.rows import Row, labelled_rows, plain_text
 
 # A part takes two of a message's 50 blocks; the rest are for long texts and long rows of buttons.
 PAGE_LIMIT = Size(characters=3800, spans=200, parts=23, buttons=72)
@@ -41,9 +42,16 @@ def summary_of(page: Page) -> str:
     return (text[:last] if last > text.rfind(";") else text) + "…"
 
 
+def _rows(page: Page) -> list[Row]:
+    rows = labelled_rows(page.reply, is_keyboard_apart=False)
+    if not plain_text(page.reply).strip():
+        return rows
+    return [replace(row, spans=()) if row.optional else row for row in rows]
+
+
 def blocks_of(page: Page) -> list[Json]:
     blocks: list[Json] = []
-    for row in rows_of(page.reply):
+    for row in _rows(page):
         if page.panel and row.style == "heading" and row.text.strip():
             blocks.append({"type": "header", "text": label(row.text, HEADER_UNITS)})
         elif row.text.strip():
@@ -61,7 +69,7 @@ def plain_blocks_of(page: Page, *, replaces_rich_text: bool = False) -> list[Jso
     if is_whole and not page.panel and not any(page.reply.buttons()):
         return []
     blocks: list[Json] = []
-    for row in rows_of(page.reply):
+    for row in _rows(page):
         if not replaces_rich_text:
             pieces = _sections(_undecodable(row.text))
             blocks += ({"type": "section", "text": _literal(text)} for text in pieces)

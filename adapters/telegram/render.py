@@ -9,7 +9,7 @@ from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 from harness.common.words import one_line
 from harness.messages.pages import Page, Size, utf16_length
 from harness.messages.reply import Span, TextStyle
-from harness.messages.rows import Row, rows_of
+from harness.messages.rows import Row, labelled_rows, rows_of
 
 MAX_ENTITIES = 100
 MAX_BUTTONS = 100
@@ -18,7 +18,6 @@ PAGE_LIMIT = Size(characters=4096, spans=MAX_ENTITIES, parts=100, buttons=60)
 LINE_WIDTH = 40
 """About as many characters as a phone shows across one line of buttons."""
 BUTTONS_IN_LINE = 4
-SUBJECT_MARK = " · "
 
 # Telegram refuses a message with nothing else in it.
 INVISIBLE = re.compile(
@@ -88,7 +87,8 @@ def _without_bad_links(rows: list[Row]) -> list[Row]:
 def _gap(before: Row | None, row: Row) -> str:
     if before is None:
         return ""
-    continues_list = row.subject and (before.subject or before.style == "heading")
+    continues_list = row.subject and (before.subject or all(span.bold for span in before.spans))
+    continues_list = continues_list or (row.subject and before.style == "heading")
     return "\n" if continues_list else "\n\n"
 
 
@@ -115,42 +115,28 @@ def _without_links(span: Span) -> Span:
 
 
 def keyboard_of(page: Page) -> InlineKeyboardMarkup | None:
-    rows = rows_of(page.reply)
-    lines: list[list[InlineKeyboardButton]] = []
-    room = MAX_BUTTONS
-    for row in rows:
+    """Each task's buttons get a line, but a list with one for each task is a grid."""
+    groups: list[list[InlineKeyboardButton]] = []
+    is_grid, room = False, MAX_BUTTONS
+    for row in labelled_rows(page.reply, is_keyboard_apart=True):
         keys = [
             InlineKeyboardButton(
-                label,
+                one_line(button.label, 64) or "…",
                 callback_data=page.button_id(button),
                 style=None if button.style == "plain" else button.style,
             )
-            for label, button in zip(_labels(row, rows), row.buttons[:room], strict=False)
+            for button in row.buttons[:room]
         ]
+        if not keys:
+            continue
         room -= len(keys)
-        # A button that names the subject heads the others, on a line of its own.
-        heading = int(bool(keys) and SUBJECT_MARK in keys[0].text)
-        lines += [*_wrapped(keys[:heading]), *_wrapped(keys[heading:])]
+        was_grid, is_grid = is_grid, len(keys) == 1 and bool(row.subject)
+        if is_grid and was_grid:
+            groups[-1] += keys
+        else:
+            groups.append(keys)
+    lines = [line for keys in groups for line in _wrapped(keys)]
     return InlineKeyboardMarkup(lines) if lines else None
-
-
-def _labels(row: Row, rows: list[Row]) -> list[str]:
-    """The keyboard stands below all the text, so among several subjects each row names its own."""
-    labels = [one_line(button.label, 64) or "…" for button in row.buttons]
-    # A task and its own receipt are one subject.
-    others = [
-        other.subject
-        for other in rows
-        if other.subject and other is not row
-        if other.subject != row.subject or other.style == row.style
-    ]
-    if not (labels and row.subject and others):
-        return labels
-    number = re.match(r"\d+\. ", row.subject)
-    is_shown = number and not row.optional and row.text.startswith(number[0])
-    if number and is_shown and not any(other.startswith(number[0]) for other in others):
-        return [number[0] + label for label in labels]
-    return [f"{labels[0]}{SUBJECT_MARK}{one_line(row.subject, 32)}", *labels[1:]]
 
 
 def _wrapped(keys: list[InlineKeyboardButton]) -> Iterator[list[InlineKeyboardButton]]:

@@ -9,7 +9,7 @@ from html import unescape
 from harness.common.words import one_line
 from harness.messages.markdown import parse_markdown
 from harness.messages.reply import Button, Chip, Choices, Part, Span, Text
-from harness.tasks.cards import FILTER, task_card
+from harness.tasks.cards import ANSWER_BUTTONS, FILTER, task_card
 from harness.tasks.describe import chip_of
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
@@ -100,7 +100,9 @@ def draw_text(
     ]
     named = {insert.uuid: insert for insert in inserts if isinstance(insert, Task)}
     live = [task for task in named.values() if task.is_open or task.is_series][:MAX_CARDS]
-    under: list[Part] = [task_card(task, tasks, now, named_above=True) for task in live]
+    under: list[Part] = [
+        task_card(task, tasks, now, ANSWER_BUTTONS, named_above=True) for task in live
+    ]
     if filters:
         under.append(Choices(tuple(dict.fromkeys(filters))[:MAX_FILTERS]))
     return paragraphs, under

@@ -4,6 +4,8 @@ from datetime import MAXYEAR, date, datetime, timedelta
 
 from harness.common.clock import When
 
+MAX_TITLE_IN_SENTENCE = 80
+
 
 def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
@@ -50,3 +52,13 @@ def duration(length: timedelta) -> str:
     if not hours:
         return f"{minutes} min"
     return f"{hours} h {minutes} min" if minutes else f"{hours} h"
+
+
+def quoted_title(description: str) -> str:
+    """A task's name in a sentence."""
+    return f"“{one_line(description, MAX_TITLE_IN_SENTENCE)}”"
+
+
+def and_more(total: int, shown: int) -> str:
+    """ " and 3 more", or nothing if all were shown."""
+    return f" and {total - shown:,} more" if total > shown else ""

@@ -20,6 +20,7 @@ from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.inbox.inbox import MAX_ATTEMPTS, Job
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage
+from harness.messages.more import MORE_ACTIONS
 from harness.messages.reply import Action, Receipt, ReceiptLine, Reply, reply
 from harness.messages.surface import Surface, SurfaceError
 from harness.outbox import cards
@@ -161,7 +162,7 @@ class Dispatcher:
         is_theirs = (
             card and card.person == request.actor.person_id and card.to.account == tap.account
         )
-        action = card.actions.get(action_id) if card and is_theirs else None
+        action = (MORE_ACTIONS | card.actions).get(action_id) if card and is_theirs else None
         if card is None or action is None:
             is_gone = card is None or is_theirs
             await respond(request.surface, tap, TOO_OLD if is_gone else "That button is not yours.")
@@ -202,6 +203,8 @@ class Dispatcher:
         if shown and view and (on_tap := view.on_tap):
             await request.write(lambda db, who: on_tap(db, who, *shown.args))
         if isinstance(result, Reply):
+            if card.reply.more:
+                await self._outbox.revise({card.id: partial(replace, more=0)})
             return "", await self._answer(request, result, tell_model=any(result.chips()))
 
         change = result if isinstance(result, CardEdit) else CardEdit(_unchanged)

@@ -1,5 +1,6 @@
 """The handlers of the buttons that every feature shares."""
 
+from dataclasses import replace
 from functools import partial
 
 from harness.common.ids import TaskId
@@ -11,6 +12,7 @@ from harness.dispatch.commands import (
 )
 from harness.dispatch.feature import Feature, Handler, Registry, on
 from harness.dispatch.request import CardEdit, Request, Result
+from harness.messages.more import MORE
 from harness.messages.navigation import MENU, SHOW, TURN_PAGE, with_menu
 from harness.messages.reply import Action
 
@@ -26,12 +28,16 @@ def navigation_feature(features: Registry) -> Feature:
     async def menu(_: Request, name: str, uuid: TaskId) -> Result:
         return CardEdit(partial(with_menu, uuid, name))
 
+    async def more(_: Request, page: str) -> Result:
+        return CardEdit(lambda shown: replace(shown, more=int(page)))
+
     return Feature(
         actions=[
             Handler(SHOW.name, show),
             Handler(TURN_PAGE.name, turn_page),
             on(MENU, menu),
             on(COMPLETE_COMMAND, partial(complete_command, features)),
+            on(MORE, more),
             on(RERUN_COMMAND, partial(rerun_command, features)),
         ]
     )

@@ -24,12 +24,14 @@ from harness.messages.reply import (
     ReceiptLine,
     Reply,
     Span,
+    extra,
     text,
 )
 from harness.people.person import Actor
 from harness.store import journal
 
 MAX_LINES = 12
+FEW_LINES = 3
 CONFIRM = ActionType[str]("confirm")
 DISMISS = ActionType[str]("dismiss")
 LEAVE_OUT = ActionType[str, str, str, Literal["out", "in"]]("leave_out")
@@ -66,10 +68,15 @@ def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | 
         return None
     lines = list(dict.fromkeys(e.summary for e in entries if e.state == "failed"))
     failed = [ReceiptLine(clip(line, 400), failed=True) for line in lines]
-    alike = Counter(clip(e.summary, 600) for e in entries if e.state != "failed")
-    done = [ReceiptLine(f"{line} ×{times}" if times > 1 else line) for line, times in alike.items()]
-    shown = _first(done, f"{alike.total()} changes in all")
-    shown += _first(failed, f"{len(failed)} failed in all")
+    made = [e for e in entries if e.state != "failed"]
+    alike = Counter(clip(e.summary, 600) for e in made)
+    subjects = {clip(e.summary, 600): e.subject for e in made}
+    done = [
+        ReceiptLine(f"{line} ×{times}") if times > 1 else ReceiptLine(line, subject=subjects[line])
+        for line, times in alike.items()
+    ]
+    shown = [*_totals(alike), *_first(done)]
+    shown += _first(failed)
     can_undo = any(entry.state == "done" and entry.can_undo for entry in entries)
     buttons = (UNDO.button("↩ Undo", actor.key),) if can_undo else ()
     offers = dict.fromkeys(BUTTON.load(json.loads(e.step)) for e in recorded if e.kind == OFFER)
@@ -91,7 +98,7 @@ def preview(db: Connection, actor: Actor, turn: str, page: str = "0") -> list[Pa
         lines = (f"{f'{n}.' if changes[1:] else '•'} {clip(c.preview, 450)}" for n, c in run)
         spans += [Span("\n"), Span("\n".join(lines), strike=is_left_out)]
     buttons = [CONFIRM.button("Confirm", turn, style="danger"), DISMISS.button("Cancel", turn)]
-    buttons += _leave_out_buttons(changes, turn, page) if changes[1:] else []
+    buttons += extra(*_leave_out_buttons(changes, turn, page)) if changes[1:] else ()
     return [replace(text(*spans), buttons=tuple(buttons))]
 
 
@@ -119,11 +126,28 @@ def with_tap_receipt(shown: Reply, newest: Receipt, most: int) -> Reply:
     of_taps = [part for part in shown.parts if isinstance(part, Receipt) and part.of_tap]
     others = (part for part in shown.parts if part not in of_taps)
     earlier = [part for part in of_taps if part.buttons and part.buttons != newest.buttons]
-    return replace(shown, parts=(*others, *[*earlier, newest][-most:]))
+    return replace(shown, parts=(*others, *[*earlier, newest][-most:]), more=0)
 
 
-def _first(lines: list[ReceiptLine], total: str) -> list[ReceiptLine]:
+def _totals(lines: Counter[str]) -> list[ReceiptLine]:
+    """A long receipt leads with its counts. A line about a task begins with its verb."""
+    if len(lines) <= FEW_LINES:
+        return []
+    verbs: Counter[str] = Counter()
+    for line, times in lines.items():
+        verb, is_about_task, _ = line.partition(" “")
+        verbs[verb.lower() if is_about_task and " " not in verb else "other"] += times
+    total = count(lines.total(), "change")
+    if len(verbs) == 1:
+        (verb,) = verbs
+        total = total if verb == "other" else f"{count(lines.total(), 'task')} {verb}"
+        return [ReceiptLine(f"{total}:")]
+    kinds = ", ".join(f"{times:,} {verb}" for verb, times in verbs.most_common())
+    return [ReceiptLine(f"{total} ({kinds}):")]
+
+
+def _first(lines: list[ReceiptLine]) -> list[ReceiptLine]:
     if len(lines) <= MAX_LINES:
         return lines
-    rest = f"…and {len(lines) - MAX_LINES} more: {total}"
-    return [*lines[:MAX_LINES], replace(lines[0], text=rest)]
+    rest = ReceiptLine(f"…and {len(lines) - MAX_LINES:,} more.", lines[0].failed)
+    return [*lines[:MAX_LINES], rest]

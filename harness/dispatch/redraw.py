@@ -160,9 +160,10 @@ class Redrawer:
                 self._features.button_set(part.button_set),
             )
             buttons = (self._features.button_set(part.menu) if part.menu else own).buttons(chip)
-            is_outdated = own.has_timely_note and chip.detail != part.chip.detail
+            is_outdated = own.is_timely and chip.detail != part.chip.detail
             note = "" if is_outdated or chip.state == "gone" else part.note
-            return replace(part, chip=chip, buttons=buttons, note=note)
+            named_above = part.named_above and (chip.is_closed or not is_outdated)
+            return replace(part, chip=chip, buttons=buttons, note=note, named_above=named_above)
         if isinstance(part, Text):
             spans = (chips.get(s.uuid, s) if isinstance(s, Chip) else s for s in part.spans)
             return replace(part, spans=tuple(spans))
@@ -219,7 +220,7 @@ def _carry_over(current: Reply, rebuilt: Reply) -> Reply:
         return part
 
     receipts = (part for part in current.parts if isinstance(part, Receipt))
-    return replace(rebuilt, parts=(*map(with_menu, rebuilt.parts), *receipts))
+    return replace(rebuilt, parts=(*map(with_menu, rebuilt.parts), *receipts), more=current.more)
 
 
 def _still_worth_sending(revision: Revision, current: Reply) -> Reply:

@@ -51,4 +51,4 @@ def with_menu(uuid: str, name: str, shown: Reply) -> Reply:
         replace(part, menu=name) if isinstance(part, TaskCard) and part.chip.uuid == uuid else part
         for part in shown.parts
     )
-    return replace(shown, parts=tuple(parts))
+    return replace(shown, parts=tuple(parts), more=0)

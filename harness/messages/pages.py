@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from harness.common.ids import CardId
+from harness.messages.more import with_more
+from harness.messages.once import named_once
 from harness.messages.reply import Button, Chip, Part, Receipt, Reply, Span, Text, Upload
 from harness.messages.rows import flatten, row_of
 
@@ -62,6 +64,11 @@ def utf16_length(text: str) -> int:
 def size_of(part: Part) -> Size:
     row = row_of(part)
     return Size(utf16_length(row.text) + 2, len(row.spans), 1, len(row.buttons))
+
+
+def for_chat(reply: Reply, *, is_tab: bool = False) -> Reply:
+    """A tab has room for all its buttons."""
+    return named_once(reply) if is_tab else with_more(named_once(reply))
 
 
 def paginate(reply: Reply, limit: Size | None) -> list[Reply]:

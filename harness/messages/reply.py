@@ -15,6 +15,7 @@ TaskState = Literal[
 ButtonStyle = Literal["plain", "primary", "danger"]
 Args = TypeVarTuple("Args")
 TextStyle = Literal["body", "heading", "quote", "code", "aside"]
+MAX_BUTTONS = 16
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Button:
     label: str
     action: Action
     style: ButtonStyle = "plain"
+    is_extra: bool = False
+    """In a chat it goes behind More, unless the message has only a few buttons."""
+
+
+def extra(*buttons: Button) -> tuple[Button, ...]:
+    return tuple(replace(button, is_extra=True) for button in buttons)
 
 
 @dataclass(frozen=True)
@@ -99,7 +106,7 @@ class TaskCard:
     number: int | None = None
     note: str = ""
     named_above: bool = False
-    """The text already has its chip, so the buttons alone are enough."""
+    """The text or the receipt already names it, so the buttons alone are enough."""
     menu: str = ""
     """Another set of buttons, shown in its place while the menu is open."""
     type: Literal["task"] = "task"
@@ -109,6 +116,8 @@ class TaskCard:
 class ReceiptLine:
     text: str
     failed: bool = False
+    subject: str = ""
+    """What changed, as the journal names it: for a task, its UUID."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +128,8 @@ class Receipt:
     buttons: tuple[Button, ...] = ()
     of_tap: bool = False
     """It reports a tap on this message, and not the turn or command that sent it."""
+    subject: str = ""
+    """What Undo acts on, where the lines do not name it."""
     type: Literal["receipt"] = "receipt"
 
 
@@ -159,6 +170,10 @@ class Reply:
     """Set where a change of tasks changes more than chips: it names what to build afresh."""
     on_reply: Action | None = None
     """Takes the text of a reply to this message, in place of the model."""
+    max_buttons: int = MAX_BUTTONS
+    """The most that a chat shows at once."""
+    more: int = 0
+    """Which page of the buttons behind More is open, counting from 1."""
 
     def buttons(self) -> Iterator[Button]:
         for part in self.parts:

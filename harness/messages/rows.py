@@ -1,10 +1,12 @@
 """A Reply as rows of styled text, for surfaces that have no chips or cards of their own."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import assert_never
 
-from harness.common.words import one_line
+from harness.common.words import one_line, quoted_title
 from harness.messages.reply import (
     Button,
     Chip,
@@ -13,6 +15,7 @@ from harness.messages.reply import (
     Part,
     Picture,
     Receipt,
+    ReceiptLine,
     Reply,
     Span,
     TaskCard,
@@ -32,6 +35,10 @@ STATE_MARKS: dict[TaskState, str] = {
     "deleted": "🗑",
     "gone": "▫",
 }
+PRIORITY_WORDS = {"H": "high priority", "M": "", "L": "", "": ""}
+"""Details has the lower ones."""
+SUBJECT_CHARS = 30
+_NUMBER = re.compile(r"\d+\. ")
 
 
 @dataclass(frozen=True)
@@ -52,11 +59,15 @@ class Row:
 def chip_spans(chip: Chip) -> list[Span]:
     title = Span(chip.title, bold=not chip.is_closed, strike=chip.is_closed)
     spans = [Span(f"{STATE_MARKS[chip.state]} "), title]
-    if chip.state == "deleted":
-        spans.append(Span(" (deleted)"))
-    elif chip.priority and not chip.is_closed:
-        spans += [Span(" "), Span(chip.priority, code=True)]
-    return spans
+    return [*spans, Span(" (deleted)")] if chip.state == "deleted" else spans
+
+
+def mark_of(line: ReceiptLine) -> str:
+    return "⚠" if line.failed else "✓"
+
+
+def subject_of(card: TaskCard) -> str:
+    return (f"{card.number}. " if card.number else "") + one_line(card.chip.title, 200)
 
 
 def flatten(pieces: Iterable[Span | Chip]) -> tuple[Span, ...]:
@@ -74,18 +85,17 @@ def row_of(part: Part) -> Row:
             return Row(flatten(part.spans), part.style, part.buttons, part.subject)
         case TaskCard(chip):
             lead = f"{part.number}. " if part.number else ""
-            detail = f" · {chip.detail}" if chip.detail else ""
+            priority = PRIORITY_WORDS.get(chip.priority, f"priority {chip.priority}")
+            facts = filter(None, [chip.detail, "" if chip.is_closed else priority])
+            detail = "".join(f" · {fact}" for fact in facts)
             note = f"\n{part.note}" if part.note and not chip.is_closed else ""
             spans = flatten([Span(lead), chip, Span(detail), Span(note, italic=True)])
-            subject = lead + one_line(chip.title, 40)
-            return Row(spans, "body", part.buttons, subject, part.named_above)
+            return Row(spans, "body", part.buttons, subject_of(part), part.named_above)
         case Receipt():
-            lines = (f"{'⚠' if line.failed else '✓'} {line.text}" for line in part.lines)
-            # A message may hold several receipts, each with its own Undo.
-            about = part.lines[0].text.split(": ", 1)[-1] if part.buttons and part.lines else ""
-            more = f" +{len(part.lines) - 1}" if about and part.lines[1:] else ""
-            subject = one_line(about.partition(" · ")[0], 26 if more else 40) + more
-            return Row(flatten([Span("\n".join(lines))]), "quote", part.buttons, subject)
+            lines = "\n".join(f"{mark_of(line)} {line.text}" for line in part.lines)
+            # Each tap on a message has a receipt, with its own Undo.
+            about = part.lines[0].text.rstrip(".") if part.of_tap and part.lines else ""
+            return Row(flatten([Span(lines)]), "quote", part.buttons, part.subject or about)
         case Choices():
             return Row((), buttons=part.buttons)
         case Picture():
@@ -98,6 +108,56 @@ def row_of(part: Part) -> Row:
 
 def rows_of(reply: Reply) -> list[Row]:
     return [row_of(part) for part in reply.parts]
+
+
+def labelled_rows(reply: Reply, *, is_keyboard_apart: bool) -> list[Row]:
+    """Buttons that do not stand under their own task name it, if the message has another."""
+    rows = rows_of(reply)
+    receipts = [part for part in reply.parts if isinstance(part, Receipt)]
+    if sum(bool(receipt.buttons) for receipt in receipts) == 1:
+        rows = [
+            replace(row, subject=part.subject) if isinstance(part, Receipt) else row
+            for row, part in zip(rows, reply.parts, strict=True)
+        ]
+    subjects = {row.subject for row in rows if row.subject}
+    titles = {quoted_title(chip.title) for chip in reply.chips()}
+    others = (
+        line
+        for receipt in receipts
+        for line in receipt.lines
+        if not (receipt.subject or any(title in line.text for title in titles))
+    )
+    if len(subjects) < 2 and len({chip.uuid for chip in reply.chips()}) < 2 and not any(others):
+        return rows
+    numbers = Counter(found[0] for subject in subjects if (found := _NUMBER.match(subject)))
+    names = _short_names([row.subject for row in rows], reply)
+
+    def labelled(row: Row, name: str) -> Row:
+        if not (row.subject and (is_keyboard_apart or row.optional)):
+            return row
+        number = _NUMBER.match(row.subject)
+        before, after = (
+            (number[0], "") if number and numbers[number[0]] == 1 else ("", f" · {name}")
+        )
+        buttons = (replace(each, label=before + each.label + after) for each in row.buttons)
+        return replace(row, buttons=tuple(buttons))
+
+    return [labelled(row, name) for row, name in zip(rows, names, strict=True)]
+
+
+def _short_names(subjects: list[str], reply: Reply) -> list[str]:
+    """Two tasks that begin alike show their ends, and two of one title their dates."""
+    cards = [part for part in reply.parts if isinstance(part, TaskCard)]
+
+    def name(subject: str, part: Part) -> str:
+        if isinstance(part, TaskCard) and sum(subject_of(c) == subject for c in cards) > 1:
+            return f"{one_line(subject, 14)}, {one_line(part.chip.detail, 22)}".rstrip(", ")
+        short = one_line(subject, SUBJECT_CHARS)
+        if any(other != subject and one_line(other, SUBJECT_CHARS) == short for other in subjects):
+            return one_line(subject, SUBJECT_CHARS // 3) + subject[-2 * SUBJECT_CHARS // 3 :]
+        return short
+
+    return [name(subject, part) for subject, part in zip(subjects, reply.parts, strict=True)]
 
 
 def plain_text(reply: Reply) -> str:

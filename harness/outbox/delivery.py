@@ -8,7 +8,7 @@ from functools import partial
 from harness.common.clock import Clock
 from harness.common.codec import digest
 from harness.common.ids import MessageId
-from harness.messages.pages import Page, paginate
+from harness.messages.pages import Page, for_chat, paginate
 from harness.messages.surface import Call, MessageGone, Surface, TryLater
 from harness.outbox import cards
 from harness.outbox.cards import Card
@@ -37,7 +37,10 @@ class Delivery:
 
     async def run(self) -> None:
         card = self._card
-        replies = paginate(card.reply, self._surface.page_limit) if card.reply.parts else []
+        shown, platform = card.reply, self._surface.platform
+        if platform.is_chat:
+            shown = for_chat(shown, is_tab=card.kind == "panel" and platform.panel == "tab")
+        replies = paginate(shown, self._surface.page_limit) if shown.parts else []
         for index, reply in enumerate(replies):
             look = digest(reply.parts)
             if self._digests[index : index + 1] == [look]:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from harness.common.ids import TaskId
 from harness.messages.navigation import MENU, show_button
-from harness.messages.reply import ActionType, Button, Chip, Part, TaskCard
+from harness.messages.reply import ActionType, Button, Chip, Part, TaskCard, extra
 from harness.tasks.describe import chip_of
 from harness.tasks.fields import StatusAction
 from harness.tasks.task import Task
@@ -28,8 +28,8 @@ class ButtonSet:
 
     name: str
     make: Callable[[Chip], tuple[Button, ...]]
-    has_timely_note: bool = False
-    """The card's note, such as "Due soon", is dropped when the task's date changes."""
+    is_timely: bool = False
+    """What the message says of the task, such as "Due soon", lapses when its date changes."""
     is_for_details: bool = False
 
     def buttons(self, chip: Chip) -> tuple[Button, ...]:
@@ -61,18 +61,28 @@ def menu_button(label: str, chip: Chip, menu: ButtonSet | None) -> Button:
     return MENU.button(label, menu.name if menu else "", chip.uuid)
 
 
-LIST_BUTTONS = ButtonSet(
-    "list", lambda chip: (done_button(chip), start_or_stop_button(chip), details_button(chip))
-)
+def listed_buttons(chip: Chip) -> tuple[Button, ...]:
+    start, details = start_or_stop_button(chip), details_button(chip)
+    if chip.state == "active":
+        return done_button(chip), start, *extra(details)
+    return done_button(chip), *extra(start, details)
+
+
+def answer_buttons(chip: Chip) -> tuple[Button, ...]:
+    return done_button(chip), start_or_stop_button(chip), *extra(details_button(chip))
+
+
+LIST_BUTTONS = ButtonSet("list", listed_buttons)
+ANSWER_BUTTONS = ButtonSet("answer", answer_buttons)
+ADDED_BUTTONS = ButtonSet("added", listed_buttons, is_timely=True)
 WAITING_BUTTONS = ButtonSet(
     "waiting",
     lambda chip: (
         done_button(chip),
         CHASED.button("Chased", chip.uuid),
-        STOP_WAITING.button("Back with me", chip.uuid),
-        details_button(chip),
+        *extra(STOP_WAITING.button("Back with me", chip.uuid), details_button(chip)),
     ),
-    has_timely_note=True,
+    is_timely=True,
 )
 NO_BUTTONS = ButtonSet("none", lambda _: ())
 
@@ -97,4 +107,8 @@ def task_card(
 def added_cards(outcomes: list[Outcome], tasks: TaskList, now: datetime) -> list[Part]:
     """For many tasks the receipt is enough."""
     few = outcomes if len(outcomes) <= MAX_ADDED_CARDS else []
-    return [task_card(outcome.task, tasks, now) for outcome in few if outcome.task]
+    return [
+        task_card(outcome.task, tasks, now, ADDED_BUTTONS, named_above=outcome.is_changed)
+        for outcome in few
+        if outcome.task
+    ]

@@ -4,7 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from harness.common.ids import TaskId
-from harness.common.words import clip, count, day_of, duration, full_date, one_line, relative
+from harness.common.words import (
+    MAX_TITLE_IN_SENTENCE,
+    and_more,
+    clip,
+    count,
+    day_of,
+    duration,
+    full_date,
+    one_line,
+    quoted_title,
+    relative,
+)
 from harness.dates.rule_words import rule_with_next_dates
 from harness.messages.reply import Chip
 from harness.tasks.rule_series import TIMING
@@ -16,6 +27,8 @@ from harness.taskwarrior.records import DATE_FIELDS
 MAX_TITLE_CHARS = 200
 LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "description": "Title"}
 LABELS |= {RULE: LABELS["recur"], WHO: "Waiting for", SINCE: "Waiting since"}
+PHRASES = {"project": "in", "tags": "tagged"}
+"""What leads a value in a sentence, where the field's label will not do."""
 MAX_UNBLOCKED = 3
 NOT_IN_RECEIPTS = {
     *SERIES_FIELDS - {RULE},
@@ -33,7 +46,11 @@ NOT_IN_RECEIPTS = {
 
 
 def title(task: Task) -> str:
-    return one_line(task.description, 80)
+    return one_line(task.description, MAX_TITLE_IN_SENTENCE)
+
+
+def quoted(task: Task) -> str:
+    return quoted_title(task.description)
 
 
 def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
@@ -41,8 +58,8 @@ def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
     details = []
     if (due := task.due) and task.is_open:
         is_near = abs((day_of(due, now) - now.date()).days) <= 1
-        when = full_date(due, now)
-        day = f"{relative(day_of(due, now), now)}, {when}" if is_near else when
+        at = f" {due.astimezone(now.tzinfo):%H:%M}" if isinstance(due, datetime) else ""
+        day = relative(day_of(due, now), now) + at if is_near else full_date(due, now)
         details.append(f"{'was due' if task.is_overdue(now) else 'due'} {day}")
     wait = task.when("wait")
     if task.is_open and (who := one_line(task.waiting_for, 40)):
@@ -81,25 +98,55 @@ def label(name: str) -> str:
 
 def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     """One line of a receipt, from what Taskwarrior held before and holds now."""
-    old = before.record if before else {"description": after.description}
-    details = []
-    for name in changed_fields(old, after.record):
-        if name == RULE:
-            details.append(f"{label(name)}: {field_text(after, name, now)}")
-        elif name not in NOT_IN_RECEIPTS and not (name == "recur" and after.rule):
-            was = before and one_line(field_text(before, name, now), 60)
-            value = one_line(field_text(after, name, now), 60) or "none"
-            is_chase = name == "wait" and (after.waiting_for or (before and before.waiting_for))
-            lead = "Chase" if is_chase else label(name)
-            details.append(f"{lead}: {f'{was} → ' if was else ''}{value}")
-    if _is_due_before_chased(after, now) and "due" not in changed_fields(old, after.record):
-        details.append(f"Still due {field_text(after, 'due', now)}")
+    verb = _verb(before, after)
+    if before and verb == "Changed" and _fields(before, after) == ["due"] and after.due:
+        was = f" (was {field_text(before, 'due', now)})" if before.due else ""
+        sentence = f"Moved {quoted(after)} to {field_text(after, 'due', now)}{was}"
+    else:
+        sentence = describe_fields(verb, before, after, now)
+    remarks = []
+    if _is_due_before_chased(after, now) and "due" not in _fields(before, after):
+        remarks.append(f"It is still due {field_text(after, 'due', now)}")
+    return " ".join(f"{each}." for each in [sentence, *remarks])
+
+
+def describe_fields(verb: str, before: Task | None, after: Task, now: datetime) -> str:
+    """ "Added “Call Sam”, due Fri 5 Mar, in work", with no full stop."""
+    facts = [_fact(name, before, after, now) for name in _fields(before, after)]
     if (end := after.moment("end")) and _is_dated_by_hand(before, after, end):
-        details.append(f"Finished: {full_date(day_of(end, now), now)}")
+        facts.append(f"done on {full_date(day_of(end, now), now)}")
     old_notes = before.notes if before else []
-    details += [f"Note: {one_line(note, 80)}" for note in after.notes if note not in old_notes]
-    details += ["Note removed" for note in old_notes if note not in after.notes]
-    return " · ".join([f"{_verb(before, after)}: {title(after)}", *details])
+    facts += [f"with the note “{one_line(n, 80)}”" for n in after.notes if n not in old_notes]
+    facts += ["a note removed" for note in old_notes if note not in after.notes]
+    joint = ": " if verb.startswith("Change") else ", "
+    return f"{verb} {quoted(after)}" + (joint + ", ".join(facts) if facts else "")
+
+
+def _fields(before: Task | None, after: Task) -> list[str]:
+    """Those that a receipt reports, the dates first."""
+    old = before.record if before else {"description": after.description}
+    changed = (
+        name
+        for name in changed_fields(old, after.record)
+        if name not in NOT_IN_RECEIPTS and not (name == "recur" and after.rule)
+        # A new rule's words give its first date.
+        if not (name == "due" and before is None and after.rule and not after.rule.after_completion)
+    )
+    return sorted(changed, key=lambda name: (name != "due", name not in DATE_FIELDS))
+
+
+def _fact(name: str, before: Task | None, after: Task, now: datetime) -> str:
+    if name == RULE and after.rule:
+        return f"repeats {field_text(after, name, now)}"
+    was = one_line(field_text(before, name, now), 60) if before else ""
+    value = one_line(field_text(after, name, now), 60)
+    if name == "description":
+        return f"renamed from “{was}”"
+    is_chase = name == "wait" and (after.waiting_for or (before and before.waiting_for))
+    word = "chase" if is_chase else label(name).lower()
+    if not value:
+        return f"no longer {PHRASES.get(name, word)} {was}".rstrip()
+    return f"{PHRASES.get(name, word)} {value}" + (f" (was {was})" if was else "")
 
 
 def _is_due_before_chased(task: Task, now: datetime) -> bool:
@@ -133,20 +180,22 @@ def describe_changes(
         is_begun = after.is_series and not (before and before.is_series)
         if is_begun and (old := ended.pop(old_title, None)):
             lines[old.uuid] = ""
-            lines[after.uuid] = f"Series changed: {title(after)} · {_schedule(after, now)}"
-            lines[after.uuid] += "".join(
-                f" · {label(name)}: {one_line(field_text(after, name, now), 60) or 'none'}"
+            facts = [
+                _fact(name, None, after, now)
                 for name in changed_fields(old.record, after.record)
-                if name not in {*NOT_IN_RECEIPTS, *TIMING, RULE, "recur"}
-            )
+                if name not in {*NOT_IN_RECEIPTS, *TIMING, RULE, "recur", "description"}
+            ]
+            said = ", ".join([_schedule(after, now), *facts])
+            lines[after.uuid] = f"Changed the series {quoted(after)}: {said}."
+    by_uuid = {after.uuid: (before, after) for before, after in changes}
     for before, after in changes:
         if not (before and before.is_open and after.parent):
             continue
-        verb, _, details = lines[after.uuid].partition(": ")
-        if verb == "Changed" and details in lines.get(after.parent, ""):
+        verb, series = _verb(before, after), by_uuid.get(after.parent)
+        if verb == "Changed" and series and _facts(before, after, now) <= _facts(*series, now):
             lines[after.uuid] = ""
-        elif verb in ("Done", "Skipped") and (due := _next_due(after, tasks, now)):
-            lines[after.uuid] += f" · Next: {due}"
+        elif verb in ("Finished", "Skipped") and (due := _next_due(after, tasks, now)):
+            lines[after.uuid] += f" The next is due {due}."
     named: set[TaskId] = set()
     for before, after in reversed(changes):
         if lines[after.uuid] and before and before.is_open and not after.is_open:
@@ -156,15 +205,18 @@ def describe_changes(
     return lines
 
 
+def _facts(before: Task | None, after: Task, now: datetime) -> set[str]:
+    return {_fact(name, before, after, now) for name in _fields(before, after)}
+
+
 def _unblocked(freed: list[Task]) -> str:
-    titles = ", ".join(f"“{title(task)}”" for task in freed[:MAX_UNBLOCKED])
-    more = f" and {len(freed) - MAX_UNBLOCKED} more" if freed[MAX_UNBLOCKED:] else ""
-    return f" · Unblocked: {titles}{more}" if freed else ""
+    titles = ", ".join(map(quoted, freed[:MAX_UNBLOCKED]))
+    return f" That unblocks {titles}{and_more(len(freed), MAX_UNBLOCKED)}." if freed else ""
 
 
 def _schedule(series: Task, now: datetime) -> str:
-    repeats = f"Repeats: {field_text(series, 'recur', now)}"
-    return repeats if series.rule else f"{repeats} · Due: {field_text(series, 'due', now)}"
+    repeats = f"repeats {field_text(series, 'recur', now)}"
+    return repeats if series.rule else f"{repeats}, due {field_text(series, 'due', now)}"
 
 
 def _next_due(closed: Task, tasks: TaskList, now: datetime) -> str:
@@ -178,8 +230,8 @@ def _verb(before: Task | None, after: Task) -> str:
     if before is None:
         return "Added"
     if before.status != after.status:
-        ended = "Series ended" if before.is_series else "Skipped" if after.series else "Deleted"
-        return {"completed": "Done", "deleted": ended}.get(after.status, "Reopened")
+        ended = "Ended the series" if before.is_series else "Skipped" if after.series else "Deleted"
+        return {"completed": "Finished", "deleted": ended}.get(after.status, "Reopened")
     if before.is_active != after.is_active:
         return "Started" if after.is_active else "Stopped"
-    return "Series changed" if after.is_series else "Changed"
+    return "Changed the series" if after.is_series else "Changed"

@@ -11,7 +11,7 @@ from harness.common.ids import TaskId
 from harness.common.words import count
 from harness.dates.stored import stamp
 from harness.people.person import Actor
-from harness.tasks.describe import chip_of, describe_change, title
+from harness.tasks.describe import chip_of, describe_fields, title
 from harness.tasks.fields import (
     NATIVE,
     EditContext,
@@ -133,7 +133,6 @@ def preview(edit: Edit, task: Task, context: EditContext, actor: Actor) -> Previ
     first, *rest = results
     before, after = known.get(first.uuid), results[first]
     others = f" (and {count(len(rest), 'open task')} of it)" if rest else ""
-    changes = describe_change(before, context.tasks.wrap(after), context.now).partition(": ")[2]
     if edit.action:
         verb = "End the series" if task.is_series else VERBS[edit.action]
         if edit.action == "delete" and task.is_open and task.parent in context.tasks.tasks:
@@ -145,7 +144,8 @@ def preview(edit: Edit, task: Task, context: EditContext, actor: Actor) -> Previ
     elif first.verb:
         line = f"Stop repeating: {title(task)}"
     else:
-        line = f"Change: {changes}{others}" if before else f"Repeat from now on: {changes}"
+        verb = "Change" if before else "Repeat from now on:"
+        line = describe_fields(verb, before, context.tasks.wrap(after), context.now) + others
     # A template that gives way to its successor is no loss.
     lost = [s for s in results if s.verb == "delete" and (before or not known[s.uuid].is_series)]
     # Taskwarrior deletes a task when its `until` passes.

@@ -8,6 +8,8 @@ from typing import Any
 
 from tests.standins.loopback import Json, Signal
 
+MORE = "More…"
+
 
 class Stamped(str):
     """Text that passed by, such as a draft or a toast, with its `perf_counter` time."""
@@ -165,19 +167,33 @@ class User(ABC):
     ) -> Sent:
         """Press the `index`th button whose label contains `label`, and wait for the ack.
 
-        Without `on`, it is in the newest message that has one. `data` replaces what the button
-        carries, as a modified app could.
+        Without `on`, it is in the newest message that has one. It is looked for behind More too.
+        `data` replaces what the button carries, as a modified app could.
         """
         if on is None:
             offers = (m for m in reversed(self.messages) if any(label in x for x in m.labels))
-            on = next(offers, None)
+            on = next(offers, None) or next(
+                (m for m in reversed(self.messages) if MORE in m.labels), None
+            )
             assert on, f"No message has a {label!r} button.\n{self.transcript()}"
+        while isinstance(on, Message) and label != MORE and MORE in on.labels:
+            if (seen := sum(label in each for each in on.labels)) > max(index, 0):
+                break
+            index -= seen
+            await self.opens_more(on, timeout)
         state = on.state if isinstance(on, Message) else on
         buttons = [button for button in state.buttons if label in button.label]
         assert -len(buttons) <= index < len(buttons), f"No {label!r} button {index} on {on!r}"
         button = buttons[index] if data is None else replace(buttons[index], data=data)
         press = await self._press(button, state)
         return await self.acked(press, timeout) if wait else press
+
+    async def opens_more(self, on: Message, timeout: float = 10) -> list[str]:
+        """Returns the labels that it shows."""
+        before = on.labels
+        await self.taps(MORE, on, timeout=timeout)
+        await self.until(lambda: on.labels != before, timeout, "More showed nothing new")
+        return on.labels
 
     async def acked(self, sent: Sent, timeout: float = 10) -> Sent:
         await self.until(lambda: sent.acked_at, timeout, f"no ack for {sent.text!r}")

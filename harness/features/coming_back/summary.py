@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from harness.common.words import clip, count, day_of, full_date
+from harness.common.words import and_more, clip, count, day_of, full_date
 from harness.dates.stored import end_of, start_of
 from harness.features.nudges.buttons import NUDGE_BUTTONS
 from harness.features.plan.view import PLAN_VIEW
@@ -98,7 +98,7 @@ class Missed:
 def _line(heading: str, names: list[str | Chip]) -> Iterator[Part]:
     if names:
         pieces = [piece for name in names[:MAX_NAMED] for piece in ("; ", name)][1:]
-        more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
+        more = and_more(len(names), MAX_NAMED)
         yield text(Span(f"{heading}: ", bold=True), *pieces, more)
 
 

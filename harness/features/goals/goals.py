@@ -125,11 +125,12 @@ def change(db: Connection, actor: Actor, old: Goal | None, new: Goal | None) -> 
 
 def summary(old: Goal | None, new: Goal | None) -> str:
     if new is None:
-        return f"Goal ended: {old.name if old else ''}"
+        return f"Ended the goal “{old.name if old else ''}”."
     if old and old.is_shared != new.is_shared and old.filter == new.filter:
-        return f"Goal {'shared' if new.is_shared else 'no longer shared'}: {new.name}"
-    aims = dict.fromkeys(goal.weekly(goal.target) for goal in (old, new) if goal)
-    return f"Goal: {new.name} · {' → '.join(aims)} · counts {new.what_counts}"
+        return f"The goal “{new.name}” is {'now' if new.is_shared else 'no longer'} shared."
+    aim, was = (goal.weekly(goal.target) for goal in (new, old or new))
+    change = f" (was {was})" if was != aim else ""
+    return f"Set the goal “{new.name}” to {aim}{change}. It counts {new.what_counts}."
 
 
 def claim_offer(db: Connection, actor: Actor, goal: Goal) -> bool:

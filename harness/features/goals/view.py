@@ -9,7 +9,7 @@ from harness.features.goals.goals import SHARE
 from harness.features.goals.progress import Progress
 from harness.features.goals.setting import EXAMPLES
 from harness.features.goals.tracker import Tracker
-from harness.messages.reply import ActionType, Button, Part, Reply, Span, Text, reply, text
+from harness.messages.reply import ActionType, Button, Part, Reply, Span, Text, extra, reply, text
 from harness.people.person import Actor
 
 GOALS = ActionType[*tuple[str, ...]]("goals")
@@ -74,10 +74,10 @@ def _buttons(each: Progress, actor: Actor) -> Iterator[Button]:
     goal = each.goal
     for minutes in LOGGED_MINUTES if goal.unit == "minutes" else (0,):
         yield LOG.button(f"Log {goal.amount(minutes) if minutes else 'one'}", goal.key, minutes)
-    yield RETARGET.button("End", goal.key, 0)
+    yield from extra(RETARGET.button("End", goal.key, 0))
     if not actor.scope.is_scoped and goal.could_be_shared_with(actor.person):
         wording, to = ("Unshare", "") if goal.is_shared else ("Share", "yes")
-        yield SHARE.button(wording, goal.key, to)
+        yield from extra(SHARE.button(wording, goal.key, to))
 
 
 def _offers(standing: Sequence[Progress], offered: Collection[str]) -> Iterator[Text]:

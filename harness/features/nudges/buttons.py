@@ -9,11 +9,11 @@ from harness.dispatch.request import CardEdit, Request, Result
 from harness.features.nudges import triggers
 from harness.features.tasks.buttons import MOVE_MENU, open_task
 from harness.messages.navigation import with_menu
-from harness.messages.reply import ActionType
+from harness.messages.reply import ActionType, extra
 from harness.people.sides import Sides
 from harness.scheduler import times
 from harness.tasks.cards import ButtonSet, done_button, menu_button, start_or_stop_button
-from harness.tasks.describe import title
+from harness.tasks.describe import quoted
 
 SNOOZE = ActionType[str, TaskId]("snooze")
 SNOOZE_MENU = ButtonSet(
@@ -27,11 +27,10 @@ NUDGE_BUTTONS = ButtonSet(
     "nudge",
     lambda chip: (
         done_button(chip),
-        start_or_stop_button(chip),
         menu_button("Snooze", chip, SNOOZE_MENU),
-        menu_button("Move", chip, MOVE_MENU),
+        *extra(start_or_stop_button(chip), menu_button("Move", chip, MOVE_MENU)),
     ),
-    has_timely_note=True,
+    is_timely=True,
 )
 EVENING = time(18)
 
@@ -46,6 +45,6 @@ async def snooze(sides: Sides, request: Request, delay: str, uuid: TaskId) -> Re
     }.get(delay, in_an_hour)
     side = sides.of(actor.person, task.project)
     until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo), side)
-    summary = f"Snoozed until {full_date(until, now)}: {title(task)}"
+    summary = f"Snoozed {quoted(task)} until {full_date(until, now)}."
     await request.write(lambda db, who: triggers.snooze(db, who, task.uuid, until, summary))
     return CardEdit(partial(with_menu, uuid, ""))

@@ -36,7 +36,7 @@ from harness.tasks.tasklist import TaskList
 REASONS = {
     "overdue": "Now overdue",
     "soon": "Due soon",
-    "today": "Due today",
+    "today": "",  # The task's own line says so.
     "near": "Now due within a day",
     "urgent": "Now high priority",
     "unblocked": "No longer blocked",
@@ -159,7 +159,8 @@ class Nudges:
         if is_asked_for or has_room:
             # Silent and not held, since the task may be due before the meeting ends.
             silent = not is_asked_for and await sound.is_in_meeting(actor, self._calendars)
-            listed = reply(*_listed(shown, len(shown)))
+            lead = [text(f"{len(shown)} tasks need a look", style="heading")] if shown[1:] else []
+            listed = reply(*lead, *_listed(shown, len(shown)))
             post = Post(person.id, key, destination, listed, "nudge", silent, tell_model=True)
         else:
             earlier = digest_card.reply.parts if digest_card else ()
@@ -236,7 +237,7 @@ def _is_superseded(task: Task, tasks: TaskList, now: datetime) -> bool:
 
 def _reason(trigger: Trigger, task: Task) -> str:
     if trigger.kind == "back" and task.waiting_for:
-        return f"Chase {task.waiting_for[:40]}"
+        return "Time to chase"
     if trigger.kind == "overdue" and is_routine(task):
         return "Time for this"
     note = f": {task.notes[-1][:200]}" if trigger.kind == "back" and task.notes else ""

@@ -33,7 +33,7 @@ from harness.features.plan.forgetting import erase_from_plans
 from harness.features.plan.morning import HOME_MORNING, MORNING, Morning
 from harness.features.plan.planner import Planner
 from harness.features.plan.tables import plans as table
-from harness.features.plan.view import ACCEPT, DROP, PLAN_BUTTONS, PLAN_VIEW, SWAP
+from harness.features.plan.view import ACCEPT, DROP, LATER_BUTTONS, PLAN_BUTTONS, PLAN_VIEW, SWAP
 from harness.features.week.hours import is_working_day
 from harness.features.week.inputs import STEP
 from harness.features.week.model import to_minute
@@ -95,7 +95,7 @@ def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feat
             on(ACCEPT, partial(_accept, features, planner)),
         ],
         views=[View(PLAN_VIEW.name, partial(_view, planner), on_tap=_touch)],
-        button_sets=[PLAN_BUTTONS],
+        button_sets=[PLAN_BUTTONS, LATER_BUTTONS],
         tools=[
             Tool(
                 "save_plan", description, SavePlan, save, "Saving the plan", "plan", in_pushes=True

@@ -27,7 +27,7 @@ from harness.features.work_log import work_log
 from harness.messages.reply import Reply
 from harness.people.person import Actor
 from harness.people.sides import Side
-from harness.tasks.describe import title
+from harness.tasks.describe import quoted, title
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 
@@ -185,10 +185,10 @@ class Planner:
         index, added = plan.uuids.index(uuid), (_item(t, on) for t in others)
         items = (*plan.items[:index], *added, *plan.items[index + 1 :])
         new = replace(plan.fixed(side), items=items, dropped=(*plan.dropped, uuid))
-        instead = f" · In its place: {title(others[0])}" if others else ""
+        instead = f" In its place is {quoted(others[0])}." if others else ""
 
         def write(db: Connection) -> None:
-            plans.change(db, actor, plan, new, f"Not {word}: {title(task)}{instead}")
+            plans.change(db, actor, plan, new, f"Took {quoted(task)} off {word}'s plan.{instead}")
             _release(db, actor, day, {uuid})
 
         await self._database.write(write)

@@ -1,11 +1,12 @@
 """The day's plan, drawn from the tasks and the schedule as they are now."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, time
 
 from harness.common.ids import TaskId
-from harness.common.words import clip, count, day_of, full_date, relative
+from harness.common.words import and_more, clip, count, day_of, full_date, relative
 from harness.features.calendar.agenda import Agenda
 from harness.features.plan.day import ScheduledDay
 from harness.features.plan.plans import Plan
@@ -14,13 +15,26 @@ from harness.features.tasks.views import LIST
 from harness.features.triage.view import TRIAGE
 from harness.features.week.model import MIN_PIECE
 from harness.features.week.words import (
+    BASIS,
     length_in_words,
     load_in_words,
     minutes_in_words,
     span_in_words,
 )
 from harness.messages.navigation import show_button
-from harness.messages.reply import ActionType, Chip, Choices, Part, Reply, Span, reply, text
+from harness.messages.reply import (
+    ActionType,
+    Button,
+    Chip,
+    Choices,
+    Part,
+    Reply,
+    TaskCard,
+    extra,
+    reply,
+    text,
+)
+from harness.messages.rows import row_of
 from harness.people.person import Actor
 from harness.people.sides import Side
 from harness.scheduler.times import DAY
@@ -31,7 +45,10 @@ from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 LARGE_BACKLOG = 5
-MAX_ALSO = 10
+MAX_CARDS = 5
+"""Of open tasks, so that a plan fits a phone. The later ones move up as these are done."""
+MAX_BUTTONS = 12
+MAX_ALSO = 5
 MAX_DOUBTS = 3
 MAX_MEETINGS_IN_LINE = 4
 EVENING = time(17)
@@ -45,10 +62,10 @@ PLAN_BUTTONS = ButtonSet(
     lambda chip: (
         done_button(chip),
         start_or_stop_button(chip),
-        SWAP.button("Swap", chip.uuid),
-        DROP.button("Drop", chip.uuid),
+        *extra(SWAP.button("Swap", chip.uuid), DROP.button("Drop", chip.uuid)),
     ),
 )
+LATER_BUTTONS = ButtonSet("plan_later", lambda chip: extra(*PLAN_BUTTONS.make(chip)))
 
 
 def draw_past_plan(
@@ -68,35 +85,40 @@ def draw_plan(plan: Plan, planned: list[Task], on: ScheduledDay) -> Reply:
     stuck = next((task for task in on.open if task.uuid == plan.stuck), None)
     is_empty = not (planned or on.appointments or any(also.values()))
 
-    parts = _heading(plan, planned, on.actor, on.side)
+    short = shortfall_in_words(on)
+    parts = _heading(plan, planned, on.actor, on.side, "overfull" if short else _load(to_do, on))
+    if short:
+        parts.append(text(short))
     if is_empty:
         parts.append(text(_why_empty(plan, on)))
     parts += _timeline(plan, planned, on)
     parts += _calendar_notes(on.day.agenda or Agenda(), on.actor)
-    parts += _load(to_do, on)
+    parts += _lengths(planned, to_do, on)
     parts += _slipping(on)
     for heading, listed in also.items():
         if listed:
-            more = f" and {len(listed) - MAX_ALSO} more" if len(listed) > MAX_ALSO else ""
+            more = and_more(len(listed), MAX_ALSO)
             parts.append(text(f"{heading}: ", *_chips(listed[:MAX_ALSO], on), more))
-    if extra := _next_if_time({*named, *plan.dropped, *([stuck.uuid] if stuck else [])}, to_do, on):
-        parts.append(text("If there is time: ", chip_of(extra, tasks, now)))
-        named.add(extra.uuid)
+    if spare := _next_if_time({*named, *plan.dropped, *([stuck.uuid] if stuck else [])}, to_do, on):
+        parts.append(text("If there is time: ", chip_of(spare, tasks, now)))
+        named.add(spare.uuid)
     others = [task for task in on.open if task.uuid not in named and not task.is_waiting(now)]
     if overdue := sum(task.is_overdue(now) and not is_routine(task) for task in others):
-        line = text(f"{count(overdue, 'other task')} overdue.", style="aside")
-        show = show_button("Show overdue", LIST("+OVERDUE", "0"))
-        triage = [show_button("Triage", TRIAGE())] if overdue >= LARGE_BACKLOG else []
-        parts.append(replace(line, buttons=(show, *triage)))
+        parts.append(text(f"{count(overdue, 'other task')} overdue.", style="aside"))
     parts += stuck_card(stuck, tasks, now)
 
-    buttons = []
+    buttons: list[Button] = []
     if to_do and not plan.is_accepted_for(on.side):
         buttons.append(ACCEPT.button("Accept the plan", str(plan.day), *side, style="primary"))
+    if overdue >= LARGE_BACKLOG:
+        buttons.append(show_button("Triage", TRIAGE()))
+    elif overdue:
+        buttons += extra(show_button("Show overdue", LIST("+OVERDUE", "0")))
     if on.is_today and on.open and (now.time() >= EVENING or not on.is_in_hours):
-        buttons.append(show_button("Tomorrow", PLAN_VIEW(str(plan.day + DAY), *side)))
+        buttons += extra(show_button("Tomorrow", PLAN_VIEW(str(plan.day + DAY), *side)))
     choices = [Choices(tuple(buttons))] if buttons else []
-    return reply(*parts, *choices, view=PLAN_VIEW(str(plan.day), *side))
+    drawn = reply(*parts, *choices, view=PLAN_VIEW(str(plan.day), *side))
+    return replace(drawn, max_buttons=MAX_BUTTONS)
 
 
 def planned_tasks(plan: Plan, found: Mapping[str, Task]) -> list[Task]:
@@ -127,15 +149,15 @@ def also_that_day(plan: Plan, on: ScheduledDay) -> dict[str, list[Task]]:
     return found
 
 
-def stuck_card(task: Task | None, tasks: TaskList, now: datetime) -> Iterator[Part]:
+def stuck_card(task: Task | None, tasks: TaskList, now: datetime) -> Iterator[TaskCard]:
     if task and task.uuid not in tasks.blocked:
         yield task_card(
             task, tasks, now, STUCK_BUTTONS, note="You have put this off three times or more."
         )
 
 
-def time_in_words(task: Task, on: ScheduledDay) -> str:
-    """ "09:00–10:00, 11:00–12:00 · 2 h of 6 h"."""
+def time_in_words(task: Task, on: ScheduledDay, *, is_brief: bool = False) -> str:
+    """ "09:00–10:00, 11:00–12:00 · 2 h of 6 h". Briefly, without what the times already say."""
     slots, length = on.slots_of(task), on.week.lengths.get(task.uuid)
     if length is None:
         return ""
@@ -147,6 +169,8 @@ def time_in_words(task: Task, on: ScheduledDay) -> str:
     minutes = sum(slot.minutes for slot in slots)
     share = f"{minutes_in_words(minutes)} of " if minutes < length.minutes else ""
     spans = ", ".join(span_in_words(slot.start, slot.end) for slot in slots)
+    if is_brief and not length.correction:
+        return f"{spans} · {share}{minutes_in_words(length.minutes)}" if share else spans
     return f"{spans} · {share}{length_in_words(length)}"
 
 
@@ -158,9 +182,12 @@ def _has_words(plan: Plan, actor: Actor) -> bool:
     return not actor.scope.is_scoped or plan.written_on == actor.surface
 
 
-def _heading(plan: Plan, planned: list[Task], actor: Actor, side: Side | None) -> list[Part]:
+def _heading(
+    plan: Plan, planned: list[Task], actor: Actor, side: Side | None, load: str = ""
+) -> list[Part]:
     done = sum(task.status == "completed" for task in planned)
-    progress = f" · {done} of {len(planned)} done" if done else ""
+    facts = filter(None, [f"{done} of {len(planned)} done" if done else "", load])
+    progress = "".join(f" · {fact}" for fact in facts)
     where = " at home" if side == "home" else ""
     heading = text(f"Plan for {full_date(plan.day, actor.now)}{where}{progress}", style="heading")
     return [heading, *(plan.intro if _has_words(plan, actor) and side != "home" else ())]
@@ -204,17 +231,33 @@ def _timeline(plan: Plan, planned: list[Task], on: ScheduledDay) -> Iterator[Par
             yield text(*pieces[1:])
 
     reasons = {item.uuid: item.reason for item in plan.items if _has_words(plan, on.actor)}
-    for number, task in enumerate(planned, 1):
+    first_later = [task for task in planned if task.is_open][MAX_CARDS:][:1]
+    cut = planned.index(first_later[0]) if first_later else len(planned)
+    for number, task in enumerate(planned[:cut], 1):
         if slots := on.slots_of(task):
             yield from line_until(slots[0].start)
         notes = []
         if _is_to_do(task, plan, on):
-            notes = [time_in_words(task, on), _reason(task, reasons.get(task.uuid, ""), on)]
+            notes = [
+                time_in_words(task, on, is_brief=True),
+                _reason(task, reasons.get(task.uuid, ""), on),
+            ]
             if (short := on.week.short.get(task.uuid)) and not on.is_due(task):
                 notes.append(f"{minutes_in_words(short)} short of its deadline")
         note = " · ".join(filter(None, notes))
         yield task_card(task, on.tasks, now, PLAN_BUTTONS, number=number, note=note)
     yield from line_until(None)
+    later = [
+        task_card(task, on.tasks, now, LATER_BUTTONS, number=number, named_above=True)
+        for number, task in enumerate(planned[cut:], cut + 1)
+    ]
+    if later:
+        pieces: list[str | Chip] = []
+        for card, task in zip(later, planned[cut:], strict=True):
+            at = (f" at {slot.start:%H:%M}" for slot in on.slots_of(task)[:1])
+            pieces += [", ", f"{card.number}. ", card.chip, *at]
+        yield text("Later: ", *pieces[1:])
+        yield from later
 
 
 def _name(task: Task, on: ScheduledDay) -> str | Chip:
@@ -227,15 +270,14 @@ def _reason(task: Task, written: str, on: ScheduledDay) -> str:
     """Only what the task's own line does not say."""
     tasks, now = on.tasks, on.now
     if task.uuid in tasks.blocked:
-        return "After the tasks that it waits for"
-    if written:
+        return "After what it waits for"
+    said = set(re.findall(r"\w+", row_of(task_card(task, tasks, now)).text.lower()))
+    if set(re.findall(r"\w+", written.lower())) - said:
         return written
     if (work := tasks.ranking(now).holds_up.get(task.uuid)) and on.shows(work):
         deadline = f", due {relative(day_of(work.due, now), now)}" if work.due else ""
         return f"It holds up “{title(work)}”{deadline}"
-    if task.is_active:
-        return "Already under way"
-    return "High priority" if task.is_high_priority else ""
+    return ""
 
 
 def _calendar_notes(agenda: Agenda, actor: Actor) -> Iterator[Part]:
@@ -268,13 +310,21 @@ def shortfall_in_words(on: ScheduledDay) -> str:
     return f"{lead} {minutes} short for what is due {when}."
 
 
-def _load(to_do: list[Task], on: ScheduledDay) -> Iterator[Part]:
-    if short := shortfall_in_words(on):
-        yield text(Span("Overfull. ", bold=True), short)
-    elif to_do and on.is_in_hours:
-        slots = tuple(slot for task in to_do for slot in on.slots_of(task))
-        load = load_in_words(replace(on.day, slots=slots, agenda=None))
-        yield text(f"{load[0].upper()}{load[1:]}.", style="aside")
+def _load(to_do: list[Task], on: ScheduledDay) -> str:
+    slots = tuple(slot for task in to_do for slot in on.slots_of(task))
+    is_told = to_do and on.is_in_hours
+    return load_in_words(replace(on.day, slots=slots, agenda=None)) if is_told else ""
+
+
+def _lengths(planned: list[Task], to_do: list[Task], on: ScheduledDay) -> Iterator[Part]:
+    """Says once which lengths are not the person's own."""
+    numbers: dict[str, list[str]] = {}
+    for number, task in enumerate(planned, 1):
+        length = on.week.lengths.get(task.uuid)
+        if length and task in to_do and on.slots_of(task) and not length.correction:
+            numbers.setdefault(BASIS[length.basis].lstrip(", "), []).append(str(number))
+    if said := [f"{', '.join(some)} {basis}" for basis, some in numbers.items() if basis]:
+        yield text(f"Lengths: {'; '.join(said)}.", style="aside")
 
 
 def _slipping(on: ScheduledDay) -> Iterator[Part]:

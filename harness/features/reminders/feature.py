@@ -34,6 +34,7 @@ from harness.messages.reply import (
     Reply,
     Span,
     Text,
+    extra,
     reply,
 )
 from harness.messages.surface import Surface
@@ -189,7 +190,7 @@ def _mark(reminder: reminders.Reminder) -> str:
 def _buttons(reminder: reminders.Reminder) -> tuple[Button, ...]:
     name, ring = reminder.name, reminder.ring_at.isoformat()
     once = SKIP_RING.button("Skip next", name, ring), MOVE_RING.button("Move next", name, ring)
-    return (*(once if reminder.rule else ()), CANCEL_REMINDER.button("Cancel", name))
+    return CANCEL_REMINDER.button("Cancel", name), *extra(*(once if reminder.rule else ()))
 
 
 async def _listed(database: Database, actor: Actor, at: str = "0") -> Reply:

@@ -79,10 +79,10 @@ class Reminder:
 
     def wording(self, now: datetime) -> str:
         if not self.rule:
-            return f"{self.text} · {full_date(self.ring_at, now)}"
+            return f"“{self.text}”, {full_date(self.ring_at, now)}"
         later = islice(self.rings_after(self.ring_at.astimezone(now.tzinfo)), NEXT_DATES - 1)
         dates = ", ".join(full_date(at, now) for at in (self.ring_at, *later))
-        return f"{self.text} · {rule_in_words(self.rule)} (next: {dates})"
+        return f"“{self.text}”, {rule_in_words(self.rule)} (next: {dates})"
 
 
 REMINDER: Codec[Reminder] = Codec(Reminder)
@@ -159,7 +159,7 @@ def _add(
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
         where = _where_it_rings(replace(actor, surface=reminder.surface), served)
-        summary = f"{reminder.kind}: {reminder.wording(actor.now)}{theirs}{where}"
+        summary = f"{reminder.kind} set: {reminder.wording(actor.now)}{theirs}{where}"
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
 

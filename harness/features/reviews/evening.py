@@ -1,18 +1,19 @@
 """The evening review, drawn from the tasks as they are now."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from harness.common.words import duration
+from harness.common.words import and_more, duration
 from harness.features.plan.plans import Plan
 from harness.features.plan.view import PLAN_VIEW, is_moved_on, stuck_card
 from harness.features.stats.figures import MINUTE, Group, History
 from harness.features.stats.view import labelled_lines
 from harness.features.tasks.buttons import PUT_OFF
 from harness.messages.navigation import show_button
-from harness.messages.reply import ActionType, Choices, Part, Reply, reply, text
+from harness.messages.reply import ActionType, Choices, Part, Reply, extra, reply, text
 from harness.scheduler.times import DAY
-from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, task_card
+from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, done_button, task_card
 from harness.tasks.describe import title
 from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
@@ -22,8 +23,9 @@ EVENING_VIEW = ActionType[str]("evening")
 LEFTOVER_BUTTONS = ButtonSet(
     "leftover",
     lambda chip: (
-        *(PUT_OFF.button(day, day.lower(), chip.uuid) for day in ("Tomorrow", "Next week")),
-        delete_button(chip),
+        done_button(chip),
+        PUT_OFF.button("Tomorrow", "tomorrow", chip.uuid),
+        *extra(PUT_OFF.button("Next week", "next week", chip.uuid), delete_button(chip)),
     ),
 )
 
@@ -41,7 +43,7 @@ def went_well(day: Group, history: History, plan: Plan) -> str:
                 -history.worked.get(task.uuid, timedelta()),
             ),
         )
-        more = f" and {len(finished) - 1} more" if len(finished) > 1 else ""
+        more = and_more(len(finished), 1)
         unplanned = sum(task.uuid not in plan.uuids for task in finished)
         beyond = f" ({unplanned} beyond the plan)" if unplanned else ""
         facts.append(f"You finished “{title(best)}”{more}{beyond}.")
@@ -68,12 +70,13 @@ def draw_evening(
     if well:
         parts.append(labelled_lines([("Went well", well)]))
     leftovers = [task for task in planned if task.is_open and not is_moved_on(task, plan, now)]
+    stuck = next((task for task in planned if task.is_open and task.uuid in often), None)
     for number, task in enumerate(planned, 1):
         buttons = LEFTOVER_BUTTONS if task in leftovers else NO_BUTTONS
-        parts.append(task_card(task, tasks, now, buttons, number=number))
-    stuck = next((task for task in planned if task.is_open and task.uuid in often), None)
+        card = next(stuck_card(task if task is stuck else None, tasks, now), None)
+        parts.append(replace(card or task_card(task, tasks, now, buttons), number=number))
     closing = "What should happen to the rest?" if leftovers else "Nothing is left over."
-    parts += [text(closing, style="aside"), *stuck_card(stuck, tasks, now)]
+    parts.append(text(closing, style="aside"))
     if plan.day == now.date():
         parts.append(Choices((show_button("Tomorrow's plan", PLAN_VIEW(str(plan.day + DAY))),)))
     return reply(*parts, view=EVENING_VIEW(str(plan.day)))

@@ -115,15 +115,15 @@ class Reviews:
                 await self._writer.write(actor, COMMENT_BRIEF + plain_text(reply(*parts))) or ()
             )
         if week.overdue or week.stale:
-            label = "Go through slipped and stale"
-            parts.append(Choices((show_button(label, TRIAGE(), style="primary"),)))
+            parts.append(Choices((show_button("Triage", TRIAGE(), style="primary"),)))
         if finding := await self._database.write(lambda db: _fresh(db, actor, week.findings)):
             parts.append(labelled_lines([("A pattern", str(finding))]))
             parts.append(Choices((KEEP_FINDING.button("Remember this", str(finding)),)))
         if week.figures.total.finished:
             drawn = await asyncio.to_thread(draw_chart, week.figures, week.days)
             png = base64.b64encode(drawn).decode()
-            parts.insert(0, Picture(png, "Tasks finished each day, by project"))
+            # Last, since the first message is the one that notifies.
+            parts.append(Picture(png, "Tasks finished each day, by project"))
         return reply(*parts)
 
     async def push_evening(self, actor: Actor, on_sent: OnSent) -> bool:

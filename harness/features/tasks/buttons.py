@@ -23,7 +23,7 @@ from harness.inbox import inbox
 from harness.inbox.lanes import Lanes
 from harness.messages.incoming import IncomingMessage
 from harness.messages.navigation import with_menu
-from harness.messages.reply import ActionType, Field, Form, TaskCard
+from harness.messages.reply import ActionType, Field, Form, TaskCard, extra
 from harness.scheduler import times
 from harness.tasks.cards import ButtonSet, delete_button, menu_button
 from harness.tasks.describe import title
@@ -49,8 +49,7 @@ STUCK_BUTTONS = ButtonSet(
     "stuck",
     lambda chip: (
         BREAK_DOWN.button("Break it down", chip.uuid),
-        menu_button("Schedule it", chip, MOVE_MENU),
-        delete_button(chip),
+        *extra(menu_button("Schedule it", chip, MOVE_MENU), delete_button(chip)),
     ),
 )
 """For a task that has been put off too often."""

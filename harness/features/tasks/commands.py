@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.common.errors import CoachError
 from harness.common.words import clip, count
@@ -14,6 +15,7 @@ from harness.tasks.cards import ButtonSet, added_cards, done_button, task_card
 from harness.tasks.search import matching, near_misses
 
 MAX_CHOICES = 8
+BUTTONS_FOR_ONE = 4
 CHOICE_BUTTONS = ButtonSet("choice", lambda chip: (done_button(chip),))
 
 
@@ -28,7 +30,8 @@ async def add(request: Request, typed: str) -> Reply:
     if not (drafts := await read_tasks(request, typed)):
         return reply()
     added = await request.tasks.add(actor, drafts)
-    return reply(*added_cards(added, await request.tasks.list(actor), actor.now))
+    shown = reply(*added_cards(added, await request.tasks.list(actor), actor.now))
+    return replace(shown, max_buttons=BUTTONS_FOR_ONE) if len(added) == 1 else shown
 
 
 async def done(request: Request, words: str) -> Reply:

@@ -21,7 +21,15 @@ from harness.messages.navigation import PANEL
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.scheduler import times
-from harness.tasks.cards import DETAILS, FILTER, LIST_BUTTONS, NO_BUTTONS, STATUS
+from harness.tasks.cards import (
+    ADDED_BUTTONS,
+    ANSWER_BUTTONS,
+    DETAILS,
+    FILTER,
+    LIST_BUTTONS,
+    NO_BUTTONS,
+    STATUS,
+)
 from harness.tasks.reader import TaskReader
 from harness.tasks.series import NIGHT
 from harness.tasks.service import TaskService
@@ -77,6 +85,8 @@ def tasks_feature(
         ],
         button_sets=[
             LIST_BUTTONS,
+            ANSWER_BUTTONS,
+            ADDED_BUTTONS,
             NO_BUTTONS,
             commands.CHOICE_BUTTONS,
             views.DETAIL_BUTTONS,

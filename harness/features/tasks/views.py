@@ -1,6 +1,8 @@
 """Lists of tasks, the panel, and one task in full."""
 
 from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 
 from harness.common.words import clip, count, full_date
@@ -16,6 +18,7 @@ from harness.messages.reply import (
     Part,
     Reply,
     Span,
+    extra,
     reply,
     text,
 )
@@ -33,6 +36,7 @@ from harness.tasks.cards import (
 from harness.tasks.describe import MAX_TITLE_CHARS, chip_of, field_text, label
 from harness.tasks.reader import TaskReader
 from harness.tasks.relevance import Relevance
+from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.records import DATE_FIELDS
 
@@ -74,15 +78,10 @@ async def task_list(reader: TaskReader, actor: Actor, wanted: str = "", at: str 
     if not found:
         return reply(f"No task matches {wanted}." if wanted else _why_empty(tasks))
     page, last = page_of(len(found), LIST_PAGE, at)
-    first = page * LIST_PAGE
-    cards = [
-        task_card(task, tasks, now, number=number)
-        for number, task in enumerate(found[first : first + LIST_PAGE], first + 1)
-    ]
-    heading = _heading(count(len(found), "task"), wanted, page, last)
+    heading = text(_heading(count(len(found), "task"), wanted, page, last), style="heading")
     return reply(
-        text(Span(heading, bold=True)),
-        *cards,
+        heading,
+        *_grouped(found, page * LIST_PAGE, LIST_PAGE, tasks, now),
         *_damage(tasks),
         *paging(page, last, partial(LIST, wanted)),
     )
@@ -95,8 +94,6 @@ async def panel(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0
     found = await reader.find(actor, "" if project else wanted)
     if project:
         found = [task for task in found if task.project.partition(".")[0] == project]
-    group_of = tasks.ranking(now).relevance.get
-    sizes = Counter(group_of(task.uuid) for task in found)
     widths = (
         utf16_length(task.description[:MAX_TITLE_CHARS] + task.project[:60]) for task in found
     )
@@ -104,18 +101,15 @@ async def panel(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0
     page, last = page_of(len(found), size, at)
     heading = _heading("Your tasks", project or wanted, page, last)
     parts: list[Part] = [text(heading, style="heading")]
-    first, previous = page * size, ""
-    for number, task in enumerate(found[first : first + size], first + 1):
-        if GROUPS[group := group_of(task.uuid)] != previous:
-            parts.append(text(Span(f"{GROUPS[group]} · {sizes[group]}", bold=True)))
-            previous = GROUPS[group]
-        parts.append(task_card(task, tasks, now, number=number))
+    parts += _grouped(found, page * size, size, tasks, now, always=True)
     if not found:
         parts.append(text("Nothing here." if wanted else _why_empty(tasks)))
     parts += [*_damage(tasks), *paging(page, last, partial(PANEL, wanted))]
     if switches := _project_buttons(tasks, wanted):
-        parts.append(Choices(switches))
-    parts.append(Choices((ADD_TASK.button("＋ Add a task"), OPEN_MEMORIES.button("Memory"))))
+        parts.append(Choices(extra(*switches)))
+    parts.append(
+        Choices((ADD_TASK.button("＋ Add a task"), *extra(OPEN_MEMORIES.button("Memory"))))
+    )
     return reply(*parts, view=PANEL(wanted, str(page)))
 
 
@@ -123,10 +117,13 @@ async def details(reader: TaskReader, actor: Actor, uuid: str) -> Reply:
     task = (await reader.require(actor, [uuid]))[uuid]
     tasks, now = await reader.list(actor), actor.now
     lines: list[Part] = [text(task.description)] if len(task.description) > MAX_TITLE_CHARS else []
+    card = task_card(task, tasks, now, DETAIL_BUTTONS)
+    # The card has the project, and an open task's due date and high priority.
     facts = [
         f"{label(name)}: {value}"
-        for name in ("project", "priority", "tags", *DATE_FIELDS, "recur", *task.udas)
+        for name in ("priority", "tags", *DATE_FIELDS, "recur", *task.udas)
         if (value := field_text(task, name, now))
+        if not (task.is_open and (name == "due" or (name, value) == ("priority", "H")))
     ]
     for name, word in (("entry", "Added"), ("start", "Started"), ("end", "Ended")):
         if moment := task.moment(name):
@@ -138,8 +135,30 @@ async def details(reader: TaskReader, actor: Actor, uuid: str) -> Reply:
     if task.is_open:
         back = (STOP_WAITING.button("Back with me", task.uuid),) if task.waiting_for else ()
         lines.append(Choices((WAIT_FOR.button("Waiting for…", task.uuid), *back)))
-    card = task_card(task, tasks, now, DETAIL_BUTTONS)
     return reply(card, *lines, view=DETAILS(task.uuid))
+
+
+def _grouped(
+    found: list[Task],
+    first: int,
+    size: int,
+    tasks: TaskList,
+    now: datetime,
+    *,
+    always: bool = False,
+) -> Iterator[Part]:
+    """One page. A list of several pages leads with the counts of all its groups."""
+    relevance = tasks.ranking(now).relevance
+    groups = [GROUPS[relevance.get(task.uuid)] for task in found]
+    sizes, previous = Counter(groups), ""
+    is_long = len(found) > size and len(sizes) > 1
+    if is_long and not first:
+        yield text(" · ".join(f"{n:,} {name.lower()}" for name, n in sizes.items()), style="aside")
+    for at, task in enumerate(found[first : first + size], first):
+        if (always or is_long) and groups[at] != previous:
+            previous = groups[at]
+            yield text(Span(previous if is_long else f"{previous} · {sizes[previous]}", bold=True))
+        yield task_card(task, tasks, now, number=at + 1)
 
 
 def _heading(title: str, wanted: str, page: int, last: int) -> str:

@@ -9,7 +9,7 @@ from harness.people.person import Actor
 from harness.store import journal
 from harness.store.flags import drop_flags, read_flags, set_flag
 from harness.store.journal import Entry
-from harness.tasks.describe import title
+from harness.tasks.describe import quoted
 from harness.tasks.task import Task
 
 KIND = "triage"
@@ -21,7 +21,7 @@ def keep(db: Connection, actor: Actor, tasks: Iterable[Task]) -> None:
     until = str(actor.now.date() + KEPT_FOR)
     for task in tasks:
         set_flag(db, actor.person_id, _key(task), actor.now, until)
-        summary = f"Kept as it is: {title(task)}"
+        summary = f"Kept {quoted(task)} as it is."
         journal.record(db, actor, KIND, task.uuid, summary, after={"until": until})
 
 

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from harness.common.ids import TaskId
-from harness.common.words import count, full_date
+from harness.common.words import and_more, count, full_date
 from harness.features.triage.backlog import backlog
 from harness.features.triage.groups import GROUP_SIZE, groups, source_of
 from harness.features.triage.kept import KEPT_FOR, not_kept
@@ -14,7 +14,17 @@ from harness.features.triage.room import Room, find_room
 from harness.features.week.weeks import Weeks
 from harness.features.work_log import work_log
 from harness.messages.navigation import page_button
-from harness.messages.reply import ActionType, Button, Choices, Part, Reply, Span, reply, text
+from harness.messages.reply import (
+    ActionType,
+    Button,
+    Choices,
+    Part,
+    Reply,
+    Span,
+    extra,
+    reply,
+    text,
+)
 from harness.people.person import Actor
 from harness.tasks.cards import NO_BUTTONS, task_card
 from harness.tasks.describe import title
@@ -106,13 +116,14 @@ def _ways_in(name: str, group: Sequence[Task], singles: Sequence[Task]) -> list[
         ways = {f"Pick {n}": [task] for n, task in enumerate(group[:GROUP_SIZE], 1)}
         ways["One by one"] = group
     uuids = _uuids(group)
-    return [page_button(label, STEP(name, uuids, _uuids(some))) for label, some in ways.items()]
+    *picks, last = (page_button(label, STEP(name, uuids, _uuids(s))) for label, s in ways.items())
+    return [last, *extra(*picks)]
 
 
 def _notes(task: Task, tasks: TaskList, times_put_off: int) -> list[str]:
     notes = [f"Put off {times_put_off} times"] if times_put_off else []
     if held_up := [other for other in tasks.open if task.uuid in other.depends]:
-        more = f" and {len(held_up) - 1} more" if held_up[1:] else ""
+        more = and_more(len(held_up), 1)
         notes.append(f"Blocks “{title(held_up[0])}”{more}")
     return notes
 

@@ -29,7 +29,7 @@ from harness.people import directory
 from harness.people.person import Actor
 from harness.store import journal
 from harness.store.journal import Entry
-from harness.tasks.describe import title
+from harness.tasks.describe import quoted, title
 from harness.tasks.task import Task
 
 KIND = "blocks"
@@ -86,7 +86,7 @@ async def accept(weeks: Weeks, request: Request, first: str, last: str, shown: s
         is_seen = block.uuid in week.tasks and begins <= block.start < ends
         return is_seen and not block.is_pinned
 
-    summary = f"Week accepted: {count(len(blocks), 'block')} for {count(len(tasks), 'task')}"
+    summary = f"Accepted {count(len(blocks), 'block')} for {count(len(tasks), 'task')}."
     await request.write(lambda db, who: change(db, who, is_replaced, blocks, summary))
     has_calendar = await request.read(lambda db, who: is_linked(db, who.person_id))
     offers = () if has_calendar else (ADD_TO_CALENDAR.button("Add to calendar"),)
@@ -139,7 +139,7 @@ async def pin(
     weeks: Weeks, actor: Actor, task: Task, when: When | None, minutes: int | None = None
 ) -> str:
     """In place of the task's other blocks. With no time, the schedule places it again."""
-    blocks, summary = [], f"Unpinned: {title(task)}"
+    blocks, summary = [], f"Unpinned {quoted(task)}."
     if when is not None:
         week, zone = await weeks.asked_for(actor), actor.person.zone
         blocks = await asyncio.to_thread(pinned_blocks, week, task, when, minutes)
@@ -147,12 +147,12 @@ async def pin(
             span_in_words(from_minute(b.start, zone), from_minute(b.end, zone)) for b in blocks
         )
         day = full_date(day_of(when, actor.now), actor.now)
-        summary = f"Pinned to {day} {', '.join(spans)}: {title(task)}"
+        summary = f"Pinned {quoted(task)} to {day} {', '.join(spans)}."
         rest = week.lengths[task.uuid].minutes - sum(block.end - block.start for block in blocks)
         if rest > 0:
-            summary += f" · {minutes_in_words(rest)} more goes elsewhere"
+            summary += f" {minutes_in_words(rest)} more goes elsewhere."
         if task.due and blocks[-1].end > to_minute(end_of(task.due, zone)) > to_minute(actor.now):
-            summary += f" · That is after its deadline, {full_date(task.due, actor.now)}"
+            summary += f" That is after its deadline, {full_date(task.due, actor.now)}."
     await weeks.database.write(
         lambda db: change(db, actor, lambda block: block.uuid == task.uuid, blocks, summary)
     )

@@ -4,7 +4,7 @@ import asyncio
 from base64 import b64encode
 from collections.abc import Iterator
 
-from harness.common.words import count, full_date
+from harness.common.words import and_more, count, full_date
 from harness.features.week.picture import draw_week
 from harness.features.week.risks import firm_risks
 from harness.features.week.ways_out import chip_or_title, risk_line
@@ -132,4 +132,4 @@ def _few(named: list[Task], tasks: TaskList, week: Week) -> list[str | Chip]:
     pieces: list[str | Chip] = [
         p for t in named[:MAX_RISKS] for p in (", ", chip_or_title(t, tasks, week))
     ]
-    return [*pieces[1:], f" and {len(named) - MAX_RISKS} more." if named[MAX_RISKS:] else "."]
+    return [*pieces[1:], f"{and_more(len(named), MAX_RISKS)}."]

@@ -10,7 +10,7 @@ from harness.features.week.model import MIN_PIECE
 from harness.features.week.risks import Risk
 from harness.features.week.week import Week
 from harness.features.week.words import length_in_words, minutes_in_words
-from harness.messages.reply import ActionType, Button, Chip, Reply, Text, text
+from harness.messages.reply import ActionType, Button, Chip, Reply, Text, extra, text
 from harness.tasks.describe import chip_of, title
 from harness.tasks.fields import TaskChange
 from harness.tasks.task import Task
@@ -52,7 +52,7 @@ def risk_line(risk: Risk, week: Week, tasks: TaskList) -> Text:
     )
     # A repeat that is yet to be made has nothing to change.
     return (
-        replace(line, buttons=tuple(buttons), subject=title(task))
+        replace(line, buttons=(buttons[0], *extra(*buttons[1:])), subject=title(task))
         if task.uuid in tasks.tasks
         else line
     )

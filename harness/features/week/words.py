@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from harness.common.words import count, duration, full_date
+from harness.common.words import and_more, count, duration, full_date
 from harness.features.week.week import Day, Week
 from harness.features.work_log.learning import Length
 from harness.tasks.describe import title
@@ -83,7 +83,7 @@ def caveats(week: Week, days: tuple[Day, ...]) -> Iterator[str]:
 
     def named(uuids: frozenset[str]) -> str:
         titles = sorted(f"“{title(task)}”" for uuid, task in week.tasks.items() if uuid in uuids)
-        more = f" and {len(titles) - MAX_NAMED} more" if len(titles) > MAX_NAMED else ""
+        more = and_more(len(titles), MAX_NAMED)
         return ", ".join(titles[:MAX_NAMED]) + more
 
     if week.in_cycle:

@@ -24,7 +24,7 @@ from harness.people.person import Actor
 from harness.people.sides import Sides
 from harness.scheduler import times
 from harness.scheduler.destinations import destination_for
-from harness.tasks.describe import title
+from harness.tasks.describe import quoted, title
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 
@@ -153,7 +153,7 @@ async def answer(request: Request, kept: str, chosen: str) -> Result:
         state="believed",
     )
     day = full_date(timer.start.astimezone(actor.person.zone).date(), actor.now)
-    summary = f"Logged: {title(task)} · {duration(length) if length else 'no time'} · {day}"
+    summary = f"Logged {duration(length) if length else 'no time'} on {quoted(task)} for {day}."
     await request.write(lambda db, who: told.record(db, who, seen, summary))
     return CardEdit(lambda shown: shown.without(WORKED)) if is_tap else reply()
 

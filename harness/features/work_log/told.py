@@ -30,7 +30,7 @@ from harness.scheduler import times
 from harness.store import journal
 from harness.store.database import Database
 from harness.store.journal import Entry
-from harness.tasks.describe import title
+from harness.tasks.describe import quoted, title
 from harness.tasks.fields import TaskFields
 from harness.tasks.finished import FinishedTasks
 from harness.tasks.search import FILLERS, matching, words_of
@@ -113,7 +113,7 @@ def _add(db: Connection, actor: Actor, task: Task, minutes: int, day: date) -> s
         start += timedelta(seconds=1)
     that_day = work_log.stretches(db, person, midnight, times.at(day + times.DAY, time(), now))
     total = sum((each.length for each in that_day if each.task == task.uuid), length)
-    summary = f"Logged: {title(task)} · {duration(length)} · {full_date(day, now)}"
+    summary = f"Logged {duration(length)} on {quoted(task)} for {full_date(day, now)}."
     summary += f" · {duration(total)} on it that day" if total > length else ""
     seen = Sighting(task.uuid, task.project, start, length.total_seconds(), "told")
     record(db, actor, seen, summary, step)
