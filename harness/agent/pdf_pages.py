@@ -43,7 +43,8 @@ def pages(data: bytes, chars: int, pictures: int) -> Iterator[dict[str, Any]]:
 
 
 def _read(page: PageObject, room: int) -> dict[str, Any]:
-    text, pictures, is_whole = "", [], True
+    text, is_whole = "", True
+    pictures: list[str] = []
     try:
         text = page.extract_text().strip()
         if len(text) < STAMP_CHARS:

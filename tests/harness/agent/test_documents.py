@@ -43,8 +43,12 @@ def scan():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 async def test_notes_read_the_same_however_they_were_saved(encoding):
     for newline in ("\n", "\r\n", "\r"):
-        saved = NOTES.replace("\n", newline).replace("call", "\x1b[1mcall\x1b[0m").encode(encoding)
+        saved = NOTES.replace("\n", newline).encode(encoding)
         assert (await read_document(saved, "notes.txt", MAX_CHARS, 0)).text == NOTES
+
+
+async def test_a_log_loses_its_colour_codes():
+    assert (await read_document(b"\x1b[1;31mFix\x1b[0m it", "a.log", MAX_CHARS, 0)).text == "Fix it"
 
 
 @pytest.mark.parametrize(
