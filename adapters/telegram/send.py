@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import structlog
@@ -23,7 +24,7 @@ from harness.common.ids import Destination, MessageId
 from harness.common.words import clip
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned
 from harness.messages.pages import Page, utf16_length
-from harness.messages.reply import File, Picture
+from harness.messages.reply import File, Picture, Text
 from harness.messages.surface import MessageGone, SurfaceError, Undeliverable
 
 log = structlog.get_logger()
@@ -41,6 +42,8 @@ class TelegramSender:
         self._api = api
         self._bot = api.bot
         self._unpinned: set[MessageId] = set()
+        self._statuses: set[MessageId] = set()
+        """Silent messages that say what the coach is doing, until it has words to show."""
 
     async def send(self, to: Destination, page: Page) -> MessageId:
         chat, silent = int(to.account.user), page.silent or page.panel
@@ -85,6 +88,8 @@ class TelegramSender:
         return message
 
     async def edit(self, to: Destination, message: MessageId, page: Page) -> None:
+        if message in self._statuses and not _is_status(page):
+            raise MessageGone("An edit makes no sound, so the answer needs a message of its own.")
         chat, number = locate(message)
 
         def change(body: Body) -> Awaitable[object]:
@@ -122,6 +127,7 @@ class TelegramSender:
                 await self._bot.delete_message(*locate(message))
         except TooOldToDelete:
             await self._retire(message)
+        self._statuses.discard(message)
 
     async def draft(
         self, to: Destination, message: MessageId | None, page: Page
@@ -133,10 +139,16 @@ class TelegramSender:
         if not page.reply.parts:
             with self._api.refusals():
                 await self._bot.send_chat_action(int(to.account.user), "typing", _topic(to))
-        elif message:
+            return message
+        is_status = _is_status(page)
+        if message and (is_status or message not in self._statuses):
             await self.edit(to, message, page)
-        else:
-            return await self.send(to, page)
+            return message
+        if message:
+            await self.delete(to, message)
+        message = await self.send(to, replace(page, silent=is_status))
+        if is_status:
+            self._statuses.add(message)
         return message
 
     async def respond(self, to: Incoming, notice: str) -> None:
@@ -190,6 +202,10 @@ class TelegramSender:
         except SurfaceError as error:
             log.warning("telegram panel not pinned", reason=str(error))
             self._unpinned.add(message)
+
+
+def _is_status(page: Page) -> bool:
+    return all(isinstance(part, Text) and part.style == "aside" for part in page.reply.parts)
 
 
 def _markup(page: Page) -> InlineKeyboardMarkup | ForceReply | None:

@@ -66,7 +66,7 @@ class Delivery:
                 return self._messages[index]
             except MessageGone:
                 # A card that the person deleted stays deleted; a panel or a new answer must show.
-                if self._card.is_sent and not page.panel:
+                if self._card.is_sent and not page.panel and self._digests[index] != "draft":
                     return self._messages[index]
             # It may only have become uneditable, and must not stand beside its successor.
             await self._delete(self._messages[index])

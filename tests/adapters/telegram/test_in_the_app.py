@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 
 async def test_an_answer_can_be_stopped_on_android_and_leaves_no_stray_draft(me, model, world):
     model.will_say("", chunks=["Let me think", asyncio.Event(), "."])
@@ -11,6 +13,26 @@ async def test_an_answer_can_be_stopped_on_android_and_leaves_no_stray_draft(me,
     await me.says("/cancel")
 
     assert any("Stopped." in shown for shown in me.chat) and me.draft is None
+
+
+@pytest.mark.parametrize("streams", [False, True])
+async def test_a_slow_answer_rings_with_its_own_words(me, model, world, streams):
+    begin, finish = asyncio.Event(), asyncio.Event()
+    model.will_call("find_tasks", filter="project:work")
+    model.will_wait(begin)
+    model.will_say("", chunks=["Nothing at work", *[finish] * streams, "."])
+    before = me.chat
+    await me.sends("anything at work?")
+    assert (await me.sees("Looking through")).silent
+
+    begin.set()
+    await me.sees("Nothing at work")
+    finish.set()
+    await world.idle()
+
+    (answer,) = [shown for shown in me.chat if shown not in before]
+    assert answer.text == "Nothing at work." and not answer.silent
+    assert "Nothing at work" in [*answer.history, answer][0]
 
 
 async def test_a_prompt_opens_the_reply_box_and_its_answer_skips_the_model(me, model):
