@@ -66,6 +66,7 @@ from harness.features.triage.feature import triage_feature
 from harness.features.waiting.feature import waiting_feature
 from harness.features.week.feature import wake_soon, week_feature
 from harness.features.week.weeks import Weeks
+from harness.features.welcome.feature import welcome_feature
 from harness.features.work_log.feature import work_log_feature
 from harness.features.work_log.learning import Learning
 from harness.features.work_log.past import Past
@@ -193,6 +194,7 @@ def build_coach(
         accounts_feature(features, sign_in_url),
         repeats_feature(home.lists, outbox),
         clock_feature(database),
+        welcome_feature(features, outbox),
         navigation_feature(features),
         confirm_feature(features),
     )

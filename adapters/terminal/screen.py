@@ -79,6 +79,8 @@ class Screen:
 
     def _catch_up(self, history: Json) -> None:
         self.frame = Text()
+        if self.console.is_terminal and not history["events"]:
+            self.say("New here? /start sets up your time zone, working hours and calendar.")
         missed = {*history["unseen"], *self._awaited} - self._known
         for event in history["events"]:
             if event["type"] == "reply" and event["card"] in (*missed, *self._current):

@@ -16,6 +16,16 @@ class CoachError(UserFacingError):
     """The request cannot be met as it stands. The person is told, and it is not run again."""
 
 
+class AmbiguousValue(CoachError):
+    """`readings` gives, by its label, what to write in place of `phrase` to mean each."""
+
+    def __init__(self, cause: str, phrase: str, readings: dict[str, str], *, remedy: str) -> None:
+        super().__init__(cause, remedy=remedy)
+        self.cause = cause
+        self.phrase = phrase
+        self.readings = readings
+
+
 def explain(error: Exception) -> str:
     """What to tell the person. Anything unexpected goes to the log instead."""
     if isinstance(error, UserFacingError):

@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from dateutil.relativedelta import relativedelta
 
-from harness.common.errors import CoachError
+from harness.common.errors import AmbiguousValue, CoachError
 from harness.common.words import full_date
 from harness.dates.day_ranges import DAY, DayRange, read_day_ranges
 from harness.dates.days import WEEKDAY, DateOrder, in_order
@@ -96,8 +96,12 @@ def _named(words: str, now: datetime) -> DayRange | None:
         return None
     first, last = readings[0]
     if len(readings) > 1 and not re.fullmatch(rf"(?:on )?{WEEKDAY}", words):
-        choices = " or ".join(full_date(day, now) for day, _ in readings)
-        raise CoachError(f"“{words}” can mean {choices}.", remedy="Name the day and its month.")
+        days = {
+            full_date(start, now): f"{start} to {end}" if start != end else str(start)
+            for start, end in readings
+        }
+        cause = f"“{words}” can mean {' or '.join(days)}."
+        raise AmbiguousValue(cause, words, days, remedy="Name the day and its month.")
     if last < today - RECENT and not re.search(r"\d{4}|\d\D\d+\D\d|last|ago", words):
         return first + relativedelta(years=1), last + relativedelta(years=1)
     return first, last

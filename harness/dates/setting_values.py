@@ -6,7 +6,7 @@ from datetime import time
 from itertools import product
 from typing import Any, TypeVar
 
-from harness.common.errors import CoachError
+from harness.common.errors import AmbiguousValue, CoachError
 from harness.dates.days import DAY_NAMES, parse_weekdays
 from harness.dates.spelling import tidy
 from harness.dates.times import minutes_between, parse_time_of_day
@@ -54,8 +54,17 @@ def parse_hours(text: str, is_usual: Callable[[time, time], bool]) -> tuple[time
     readings = [each for each in readings if is_usual(*each)] or readings
     readings = [each for each in readings if minutes_between(*each) <= HALF_DAY_MINUTES] or readings
     if len(readings) > 1:
-        choices = " or ".join(f"{start:%H:%M}-{end:%H:%M}" for start, end in readings)
-        raise CoachError(f"“{text}” can mean {choices}.", remedy="Send the one that you mean.")
+        spans = [f"{start:%H:%M}-{end:%H:%M}" for start, end in readings]
+        raise AmbiguousValue(
+            f"“{text}” can mean {' or '.join(spans)}.",
+            text,
+            # Without am or pm, "10:00-11:00" would be asked about again.
+            {
+                span: f"{_with_half(a)}-{_with_half(b)}"
+                for span, (a, b) in zip(spans, readings, strict=True)
+            },
+            remedy="Send the one that you mean.",
+        )
     return readings[0]
 
 
@@ -68,8 +77,12 @@ def parse_days(text: str) -> tuple[int, ...]:
         for start, fitting in zip(each, names, strict=True):
             if len(fitting) > 1:
                 choices = " or ".join(day.title() for day in fitting)
-                raise CoachError(
-                    f"“{start.upper()}” can be {choices}.", remedy="Use three letters."
+                head, tail = initials.string[: initials.start()], initials.string[initials.end() :]
+                raise AmbiguousValue(
+                    f"“{start.upper()}” can be {choices}.",
+                    text,
+                    {day.title(): head + day + tail for day in fitting},
+                    remedy="Use three letters.",
                 )
         return " ".join(fitting[0] for fitting in names)
 
@@ -78,6 +91,10 @@ def parse_days(text: str) -> tuple[int, ...]:
     if not (days := parse_weekdays(wanted).difference(*map(parse_weekdays, others))):
         raise CoachError("That leaves no day.", remedy="Try mon-fri.")
     return tuple(sorted(days))
+
+
+def _with_half(at: time) -> str:
+    return f"{at.hour % 12 or 12}:{at:%M}{'am' if at.hour < 12 else 'pm'}"
 
 
 def _as_written(words: str) -> time:

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections import defaultdict
+from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
 
-from harness.common.errors import CoachError
+from harness.common.errors import AmbiguousValue, CoachError
 from harness.common.words import one_line
 
+MAX_CITIES = 12
 _OTHER_NAMES = {
     "UTC": "z, zulu",
     "America/New_York": "et, est, edt, eastern, us eastern, east coast, nyc, new york city, "
@@ -104,9 +106,12 @@ def parse_zone(text: str) -> ZoneInfo:
     if zone := find_zone(text):
         return zone
     if several := _countries().get(_plain(text)):
-        cities = ", ".join(key.rpartition("/")[2].replace("_", " ") for key in several[:3])
-        raise CoachError(
-            f"{text.strip()} has several time zones.", remedy=f"Name a city, such as {cities}."
+        cities = {key.rpartition("/")[2].replace("_", " "): key for key in _distinct(several)}
+        raise AmbiguousValue(
+            f"{text.strip()} has several time zones.",
+            text,
+            cities,
+            remedy=f"Name a city, such as {', '.join(list(cities)[:3])}.",
         )
     raise _unknown(text)
 
@@ -116,6 +121,15 @@ def parse_iana_zone(text: str) -> ZoneInfo:
     if key := _iana().get(_plain(text)):
         return ZoneInfo(key)
     raise _unknown(text)
+
+
+def _distinct(keys: list[str]) -> list[str]:
+    """One zone for each way of setting the clocks, the best known first."""
+    year, by_offsets = datetime.now(ZoneInfo("UTC")).year, dict[tuple[object, ...], str]()
+    for key in sorted(keys, key=lambda key: key not in _OTHER_NAMES):
+        seasons = (datetime(year, month, 15, tzinfo=ZoneInfo(key)) for month in (1, 7))
+        by_offsets.setdefault(tuple(each.utcoffset() for each in seasons), key)
+    return list(by_offsets.values())[:MAX_CITIES]
 
 
 def _unknown(text: str) -> CoachError:

@@ -34,8 +34,10 @@ class Answers:
         account = post.to.account
         work = list(along_with)
         if is_newcomer(actor, account):
-            greeting = (part for greet in self._features.greeting for part in greet(actor))
-            post = replace(post, reply=replace(post.reply, parts=(*greeting, *post.reply.parts)))
+            answer = post.reply
+            lasting = None if post.is_secret or answer.view or answer.on_reply else answer
+            greeting = (part for greet in self._features.greeting for part in greet(actor, lasting))
+            post = replace(post, reply=replace(answer, parts=(*answer.parts, *greeting)))
             work.append(partial(directory.change_account, account=account, is_greeted=True))
 
         def together(db: Connection) -> None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from difflib import get_close_matches
 
-from harness.common.errors import CoachError
+from harness.common.errors import AmbiguousValue, CoachError
 from harness.common.words import full_date
 from harness.dates.readings import DateQuestion
 from harness.dates.stored import to_iso
@@ -22,6 +22,7 @@ RERUN_COMMAND = ActionType[str, str]("rerun_command")
 """Takes the command's name, and its words."""
 COMPLETE_COMMAND = ActionType[str]("complete_command")
 """Asks for the words of the command with that name, and runs it with them."""
+NOT_SAVED = "Nothing is saved yet."
 _WISHES = {"add": "Add this task:", "remind": "Set this reminder:"}
 
 
@@ -42,7 +43,15 @@ async def run_command(features: Registry, request: Request, name: str, words: st
         again = RERUN_COMMAND(name, words)
         return ask_which(features, request, again, question, _WISHES.get(name, ""))
     except AmbiguousDate as question:
-        return _ask_in_place(request, name, words, question)
+        now = request.actor.now
+        days = {full_date(when, now): to_iso(when, now.tzinfo) for when in question.options}
+        return _ask_in_place(name, words, str(question), question.phrase, days) or reply(
+            f"{question} {NOT_SAVED}"
+        )
+    except AmbiguousValue as question:
+        if asked := _ask_in_place(name, words, question.cause, question.phrase, question.readings):
+            return asked
+        raise
 
 
 async def rerun_command(features: Registry, request: Request, name: str, words: str) -> Result:
@@ -83,13 +92,15 @@ def _prompt(request: Request, command: Command, *lead: str) -> Reply:
     return replace(shown, on_reply=COMPLETE_COMMAND(name))
 
 
-def _ask_in_place(request: Request, name: str, words: str, question: AmbiguousDate) -> Reply:
-    """For a command whose words are one value, in which the answer can be written."""
-    now = request.actor.now
-    head, found, tail = words.rpartition(question.phrase)
+def _ask_in_place(
+    name: str, words: str, question: str, phrase: str, readings: dict[str, str]
+) -> Reply | None:
+    """Each button runs the command with a reading in place of the phrase, if that is there."""
+    pattern = r"\s+".join(map(re.escape, phrase.split()))
+    if not (found := re.fullmatch(rf"(.*){pattern}(.*)", words, re.IGNORECASE | re.DOTALL)):
+        return None
     choices = tuple(
-        RERUN_COMMAND.button(full_date(when, now), name, head + to_iso(when, now.tzinfo) + tail)
-        for when in question.options
+        RERUN_COMMAND.button(label, name, found[1] + typed + found[2])
+        for label, typed in readings.items()
     )
-    asked = f"{question} Nothing is saved yet."
-    return reply(asked, Choices(choices)) if found else reply(asked)
+    return reply(f"{question} {NOT_SAVED}", Choices(choices))

@@ -159,7 +159,8 @@ class Feature:
     undo: list[Undoer] = field(default_factory=list)
     settings: list[Setting[Any]] = field(default_factory=list)
     context: list[Callable[[Actor, TaskList], Awaitable[ContextPart]]] = field(default_factory=list)
-    greeting: list[Callable[[Actor], list[Part]]] = field(default_factory=list)
+    greeting: list[Callable[[Actor, Reply | None], list[Part]]] = field(default_factory=list)
+    """Takes the answer that it will follow, or None if buttons would not last in that message."""
 
     pushes: list[DailyPush] = field(default_factory=list)
     timers: list[Timer] = field(default_factory=list)

@@ -34,13 +34,10 @@ def accounts_feature(features: Registry, sign_in_url: Callable[[str], str]) -> F
 async def start(features: Registry, request: Request, words: str) -> Reply:
     if codes.find_pairing_code(words):
         return await link(features, request, words)
-    # A first message of any kind has the greeting put before its answer.
-    is_first = is_newcomer(request.actor, request.arrival.account)
-    return (
-        reply()
-        if is_first
-        else reply(*(part for greet in features.greeting for part in greet(request.actor)))
-    )
+    # A first message of any kind has the greeting added to its answer.
+    if is_newcomer(request.actor, request.arrival.account):
+        return reply()
+    return reply(*(part for greet in features.greeting for part in greet(request.actor, reply())))
 
 
 async def web(sign_in_url: Callable[[str], str], request: Request, _: str) -> Reply:
@@ -61,7 +58,7 @@ async def link(features: Registry, request: Request, words: str) -> Reply:
         text(
             "Send me ", Span(code, code=True), f" from your other chat account, within {lifetime}."
         ),
-        BOTH_SEE_ALL,
+        text(BOTH_SEE_ALL, style="aside"),
     )
 
 
@@ -117,9 +114,9 @@ def _differing(
     if "scopes" in fields:
         differences.append("each has another scope for the same surface")
     return CoachError(
-        f"I have not joined the accounts yet, since their settings differ: "
-        f"{'; '.join(differences)}.",
-        remedy="Choose with /set on either account, so that they agree, then send the code again.",
+        "I have not joined the accounts yet, since their settings differ:\n"
+        + "".join(f"• {each}\n" for each in differences)
+        + "Choose with /set on either account, so that they agree, then send the code again."
     )
 
 

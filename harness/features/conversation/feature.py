@@ -1,6 +1,5 @@
-"""The conversation itself: the greeting, help, starting afresh, stopping and trying again."""
+"""The conversation itself: help, starting afresh, stopping and trying again."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from harness.agent.agent import Agent
@@ -8,10 +7,11 @@ from harness.agent.forgetting import start_afresh
 from harness.agent.turn import RETRY
 from harness.dispatch.feature import Command, Feature, Registry, View, on
 from harness.dispatch.request import Request, Result, Toast
+from harness.features.conversation.help import HELP, help_page
 from harness.features.conversation.usage import USAGE, usage
 from harness.inbox import inbox
 from harness.inbox.lanes import Lanes
-from harness.messages.reply import Part, Reply, Span, Text, reply, text
+from harness.messages.reply import Reply, reply, text
 from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 
@@ -24,8 +24,11 @@ def conversation_feature(
     async def show_usage(request: Request, _: str) -> Reply:
         return await spent(request.actor)
 
-    async def show_help(_request: Request, _: str) -> Reply:
-        return _help(features.commands, has_model=agent is not None)
+    async def help_on(_: Actor, topic: str) -> Reply:
+        return help_page(features.commands, topic, has_model=agent is not None)
+
+    async def show_help(request: Request, words: str) -> Reply:
+        return await help_on(request.actor, words.capitalize())
 
     return Feature(
         commands=[
@@ -35,33 +38,8 @@ def conversation_feature(
             Command("help", show_help, "What I can do"),
         ],
         actions=[on(RETRY, partial(_retry, outbox, lanes))],
-        views=[View(USAGE.name, spent)],
-        greeting=[_greeting],
+        views=[View(USAGE.name, spent), View(HELP.name, help_on)],
     )
-
-
-def _greeting(actor: Actor) -> list[Part]:
-    zone = f"{actor.person.preferences.zone}, where it is {actor.now:%H:%M}"
-    return [
-        text(
-            "Hello, I'm your coach. Tell me what is on your plate and I'll keep it in Taskwarrior, "
-            "plan your day and speak up when something is due. /help lists my commands."
-        ),
-        text(
-            f"I take your time zone to be {zone}. If not, send /set timezone and your city.",
-            style="aside",
-        ),
-    ]
-
-
-def _help(commands: Sequence[Command], *, has_model: bool) -> Reply:
-    spans: list[Span] = []
-    for command in (each for each in commands if each.help):
-        typed = f"/{command.name} {command.example}".strip()
-        line = f"\n{typed}" if spans else typed
-        spans += [Span(line, bold=True), Span(f" · {command.help}")]
-    talk = "Just tell me what you need, or use a command:" if has_model else "My commands:"
-    return reply(talk, Text(tuple(spans)))
 
 
 async def _new(request: Request, _: str) -> Reply:

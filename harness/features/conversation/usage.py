@@ -15,19 +15,25 @@ async def usage(database: Database, budget: float | None, actor: Actor) -> Reply
     day, month = await database.read(
         lambda db: [spend.total_since(db, actor, first) for first in (today, today.replace(day=1))]
     )
-    lines = [_spent("Today", day), _spent("This month", month)]
-    if budget is not None:
-        limit = f"The limit is ${budget:.2f} a day, from midnight your time."
-        lines.append(text(limit, style="aside"))
-    return reply(*lines)
+    limit = "" if budget is None else f" of your ${budget:.2f} a day"
+    parts = _spent("Today", day, limit)
+    if month != day:
+        parts += _spent("This month", month)
+    elif day.turns:
+        parts.append(text("That is all for this month."))
+    return reply(*parts)
 
 
-def _spent(period: str, total: Total) -> Text:
+def _spent(period: str, total: Total, limit: str = "") -> list[Text]:
     used = total.usage
     sent = used.input_tokens + used.cache_read_tokens + used.cache_write_tokens
     places = 4 if 0 < total.dollars < 0.1 else 2
-    cost = "" if total.turns and used.dollars is None else f"${total.dollars:.{places}f}, "
+    is_unpriced = total.turns and used.dollars is None
+    cost = (
+        "this model's price is not known" if is_unpriced else f"${total.dollars:.{places}f}{limit}"
+    )
     tokens = (
         f"{sent:,} tokens in ({used.cache_read_tokens:,} from cache), {used.output_tokens:,} out"
     )
-    return text(Span(f"{period}: ", bold=True), f"{cost}{count(total.turns, 'turn')}, {tokens}")
+    detail = [text(f"{count(total.turns, 'turn')}, {tokens}", style="aside")] if sent else []
+    return [text(Span(f"{period}: ", bold=True), cost), *detail]

@@ -80,7 +80,7 @@ async def _forget(request: Request, words: str) -> Reply:
     if words.lower() not in ("", "all", "everything", "me"):
         raise CoachError(
             "/forget erases everything that I remember, so I have erased nothing.",
-            remedy="To forget one thing, tap its Delete in /memory.",
+            remedy="To forget one thing, delete it in /memory.",
         )
     request.require_unscoped("/forget")
     asked = request.actor.now.isoformat()

@@ -1,5 +1,6 @@
 """The list of a person's memories."""
 
+from dataclasses import replace
 from functools import partial
 
 from harness.common.words import full_date, one_line
@@ -13,28 +14,42 @@ from harness.features.memory.buttons import (
 from harness.features.memory.memories import MAX_CHARACTERS, MAX_MEMORIES, MEMORIES, TYPES, Memory
 from harness.features.memory.sharing import SHARE_MEMORY
 from harness.messages.navigation import PANEL, page_button, page_of, paging
-from harness.messages.reply import Choices, Part, Reply, Span, Text, reply, text
+from harness.messages.reply import ActionType, Choices, Part, Reply, Span, Text, reply, text
 from harness.people.person import Actor
 from harness.store.database import Database
 
-MEMORY_PAGE = 12
+MEMORY_PAGE = 10
 MAX_MEMORY_PAGE_CHARS = 2400
 """Characters, so that a page fits the panel."""
+MAX_ROW_BUTTONS = 12
+"""In all. A list that would have more gives each memory one, which opens it."""
+NEARLY_FULL = MAX_CHARACTERS * 3 // 4
+ONE_MEMORY = ActionType[str, str, str](MEMORIES.name)
 
 
-async def memory_list(database: Database, actor: Actor, where: str = "", at: str = "0") -> Reply:
+async def memory_list(
+    database: Database, actor: Actor, where: str = "", at: str = "0", opened: str = ""
+) -> Reply:
     """`where` is "panel" when it takes the panel's place, and so needs a way back."""
     known = await database.read(partial(memories.visible, actor=actor))
-    pages = _memory_pages(sorted(known, key=lambda memory: TYPES.index(memory.type)))
+    known.sort(key=lambda memory: TYPES.index(memory.type))
+    pages = _memory_pages(known)
     page, last = page_of(len(pages), 1, at)
-    parts: list[Part] = [text("What I remember", style="heading")]
-    first = sum(map(len, pages[:page]))
-    for number, memory in enumerate(pages[page], first + 1):
-        parts.append(_memory_row(memory, number, actor))
-    used = sum(len(memory.content) for memory in known)
-    budget = f"{len(known)} of {MAX_MEMORIES} memories, {used:,} of {MAX_CHARACTERS:,} characters."
-    empty = "Nothing yet. Tell me how you work, or use /memory add TEXT."
-    parts.append(text(budget if known else empty, style="aside"))
+    rows = {each.name: _memory_row(each, n, actor) for n, each in enumerate(known, 1)}
+    if opened in rows:
+        to_list = Choices((page_button("‹ All memories", MEMORIES(where, str(page))),))
+        return reply(rows[opened], to_list, view=ONE_MEMORY(where, str(page), opened))
+
+    heading = f"What I remember ({len(known)} of {MAX_MEMORIES})" if known else "What I remember"
+    parts: list[Part] = [text(heading, style="heading")]
+    is_short = sum(len(row.buttons) for row in rows.values()) <= MAX_ROW_BUTTONS
+    for memory in pages[page]:
+        more = page_button("More", ONE_MEMORY(where, str(page), memory.name))
+        parts.append(rows[memory.name] if is_short else replace(rows[memory.name], buttons=(more,)))
+    if not known:
+        parts.append(text("Nothing yet. Tell me how you work, or use /memory add TEXT."))
+    if (used := sum(len(memory.content) for memory in known)) >= NEARLY_FULL:
+        parts.append(text(f"They take {used:,} of {MAX_CHARACTERS:,} characters.", style="aside"))
     back = [page_button("‹ Tasks", PANEL("", "0"))] if where else []
     parts += [
         *paging(page, last, partial(MEMORIES, where)),

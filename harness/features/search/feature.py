@@ -8,7 +8,6 @@ from sqlalchemy import Connection, delete
 
 from harness.agent.context.markup import data, element
 from harness.common.ids import Account
-from harness.common.words import full_date
 from harness.dispatch.commands import MissingWords
 from harness.dispatch.feature import Command, Erasure, Feature
 from harness.dispatch.request import Request
@@ -16,15 +15,14 @@ from harness.dispatch.tools import Arguments, Tool, Toolbox
 from harness.features.search import history
 from harness.features.search.notes import drop_removed
 from harness.features.search.passages import Passage, Search
-from harness.features.search.results import HEADING, erase_results
+from harness.features.search.results import erase_results, results
 from harness.features.search.tables import notes
-from harness.messages.reply import Reply, Span, Text, reply, text
+from harness.messages.reply import Reply, reply, text
 from harness.people.person import Actor
 from harness.store.database import Database
 from harness.store.journal import Entry
 
 TRIM_EVERY = timedelta(hours=1)
-SPEAKERS = {"person": "You", "forwarded": "Forwarded by you", "coach": "Coach"}
 NOT_KEPT = "Conversations are not kept (/set history), so I looked only in tasks' notes."
 
 
@@ -69,17 +67,12 @@ async def _command(search: Search, request: Request, words: str) -> Reply:
     if not words.strip():
         raise MissingWords
     found = await search.find(actor, words)
-    rows = [_row(passage, actor.now) for passage in found if passage.is_match]
-    parts = [HEADING, *rows] if rows else [text("I found nothing with those words. Try others.")]
+    matches = [passage for passage in found if passage.is_match]
+    nothing = text("I found nothing with those words. Try others.")
+    parts = results(matches, actor.now) if matches else [nothing]
     if not history.is_kept(actor.person.preferences):
         parts.append(text(NOT_KEPT, style="aside"))
     return reply(*parts)
-
-
-def _row(passage: Passage, now: datetime) -> Text:
-    day = full_date(passage.at.astimezone(now.tzinfo).date(), now)
-    source = SPEAKERS.get(passage.source) or f"Note on “{passage.title}”"
-    return text(Span(f"{day} · {source}: ", bold=True), passage.text)
 
 
 async def _tool(search: Search, box: Toolbox, asked: SearchHistory) -> str:

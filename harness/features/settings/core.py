@@ -5,7 +5,7 @@ from datetime import UTC, datetime, time
 from typing import Any
 
 from harness.common.clock import When
-from harness.common.errors import CoachError
+from harness.common.errors import AmbiguousValue, CoachError
 from harness.common.words import full_date
 from harness.dates import parse_when
 from harness.dates.day_ranges import DAY, read_period
@@ -50,8 +50,11 @@ def read_pause(text: str, actor: Actor) -> datetime:
     word, words = lead[1], words[lead.end() :]
     is_until = word in ("until", "till", "til", "to")
     if words.isdecimal() and not is_until:
-        raise CoachError(
+        meant = [f"{words} hours", f"{words} days", *[f"until {words}"] * (int(words[:3]) < 24)]
+        raise AmbiguousValue(
             f"“{words}” can mean hours, days or a time of day.",
+            text,
+            {each.capitalize(): each for each in meant},
             remedy=f"Try “{words} hours”, “{words} days” or “until 3pm”.",
         )
     # "Until Friday" ends as Friday begins; "today" and "through Friday" take the day in.
@@ -60,8 +63,13 @@ def read_pause(text: str, actor: Actor) -> datetime:
     if period and period[0] <= now.date():
         when = period[1] + DAY
     elif period:
-        raise CoachError(
+        raise AmbiguousValue(
             f"A pause starts now, so “{text}” can mean until it begins or until it ends.",
+            text,
+            {
+                f"Until {full_date(period[0], now)}": f"until {period[0]}",
+                f"Through {full_date(period[1], now)}": f"through {period[1]}",
+            },
             remedy=f"Try “until {period[0]}” or “through {period[1]}”. For time away, "
             f"use /set days-off {words}.",
         )

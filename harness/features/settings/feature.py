@@ -8,16 +8,15 @@ from pydantic import Field, create_model
 
 from harness.common.errors import CoachError
 from harness.common.ids import SurfaceName
-from harness.common.words import clip
-from harness.dispatch.feature import Command, Feature, Registry, Setting, Undoer
+from harness.dispatch.feature import Command, Feature, Registry, Undoer
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import Request
 from harness.dispatch.tools import Arguments, Tool, Toolbox
 from harness.features.settings import changes
 from harness.features.settings.scopes import set_scope
+from harness.features.settings.view import settings_list
 from harness.inbox.lanes import Lanes
-from harness.messages.reply import Reply, Span, Text, reply, text
-from harness.people.person import Actor
+from harness.messages.reply import Reply, reply
 
 
 def settings_feature(
@@ -27,7 +26,7 @@ def settings_feature(
 
     async def command(request: Request, words: str) -> Reply:
         if not words:
-            return _listed(features.settings, request.actor)
+            return settings_list(features.settings, request.actor)
         name, value = changes.split_name(features.settings, words)
         if name == "scope":
             return await set_scope(features, chats, lanes, redrawer, request, value)
@@ -60,22 +59,3 @@ def _tool(features: Registry) -> Tool:
     advice = " ".join(each.advice for each in features.settings if each.advice)
     description = f"Such as: {listed}. Most take off. {advice}"
     return Tool("change_setting", description, arguments, run, "Changing a setting", changes.KIND)
-
-
-def _listed(settings: Sequence[Setting[Any]], actor: Actor) -> Reply:
-    chosen = actor.person.preferences
-    spans: list[Span] = []
-    for setting in settings:
-        spans += [
-            Span(f"{setting.label}: {setting.shown(chosen, actor)}  "),
-            Span(setting.name, code=True),
-            Span("\n"),
-        ]
-    scopes = "; ".join(
-        f"{name.title()} sees {clip(str(scope), 200)}" for name, scope in chosen.scopes.items()
-    )
-    seen = f"this chat sees {actor.scope}" if actor.scope.is_scoped else scopes or "off"
-    spans += [Span(f"Scope: {seen}  "), Span("scope", code=True)]
-    hint = "Change one with /set NAME VALUE, such as /set morning 08:30 or /set quiet off."
-    advice = text(hint, style="aside")
-    return reply(text("Settings", style="heading"), Text(tuple(spans)), advice)

@@ -225,3 +225,14 @@ async def test_deleting_a_memory_parses_none_of_the_cards_that_do_not_hold_it(
     monkeypatch.setattr(REPLY, "load", lambda stored: parsed.append(stored) or load(stored))
     await database.write(forget)
     assert 0 < len(parsed) < 5
+
+
+async def test_a_long_list_has_few_buttons_and_opens_one_memory_at_a_time(me):
+    for number in range(12):
+        await me.says(f"/memory add Fact {number}.")
+    board = await me.says("/memory")
+    assert "12 of 60" in board and len(board.labels) <= 16
+    await me.presses("More", on=board, index=1)
+    assert "Fact 1." in board and "Fact 0." not in board
+    await me.presses("Delete", on=board)
+    assert "11 of 60" in board and "Fact 0." in board and "Fact 1." not in board

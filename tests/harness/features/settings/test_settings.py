@@ -1,3 +1,5 @@
+from bot.wiring import declared_features
+from harness.features.settings.changes import split_name
 from tests.harness.support import sets
 
 TYPED = {
@@ -77,3 +79,26 @@ async def test_the_model_cannot_redirect_pushes_or_add_a_calendar(me, model):
     model.will_call("change_setting", name="push", value="slack")
     assert "Only the person" in await me.says("send my pushes to Slack")
     assert "your first chat" in await me.says("/settings")
+
+
+async def test_a_value_with_several_readings_offers_them_as_buttons(me):
+    meant = {
+        "hours 5-9": ("17:00-21:00", "→ 17:00-21:00"),
+        "quiet 1-3": ("13:00-15:00", "→ 13:00-15:00"),
+        "days M W T": ("Thursday", "→ Mon, Wed, Thu"),
+        "pause 3": ("3 days", "→ until Fri 5 Mar"),
+        "pause next week": ("Through", "→ until Mon 15 Mar"),
+        "days-off 04/05": ("4 May", "→ Tue 4 May"),
+        "timezone Australia": ("Sydney", "→ Australia/Sydney"),
+    }
+    for typed, (label, receipt) in meant.items():
+        asked = await me.says(f"/set {typed}")
+        assert "Nothing is saved yet" in asked and 1 < len(asked.labels) <= 16
+        await me.presses(label, on=asked)
+        assert receipt in asked
+
+
+def test_a_setting_can_be_named_as_the_list_shows_it():
+    settings = declared_features().settings
+    for setting in settings:
+        assert split_name(settings, f"{setting.label} off") == (setting.name, "off")
