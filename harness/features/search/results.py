@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from itertools import groupby
+from operator import itemgetter
 
 from sqlalchemy import Connection
 
@@ -16,13 +17,16 @@ SPEAKERS = {"person": "You", "forwarded": "Forwarded by you", "coach": "Coach"}
 
 
 def results(found: list[Passage], now: datetime) -> list[Part]:
-    """The best first. Neighbours of one day stand under one date."""
-    parts: list[Part] = [text(TITLE, f": {count(len(found), 'passage')}", style="heading")]
-    for day, passages in groupby(found, lambda each: each.at.astimezone(now.tzinfo).date()):
-        spans = [Span(full_date(day, now), italic=True)]
-        for passage in passages:
-            source = SPEAKERS.get(passage.source) or f"Note on “{passage.title}”"
-            spans += [Span("\n"), Span(f"{source}: ", bold=True), Span(passage.text)]
+    """The best first. Neighbours of one day share its date."""
+    lines = dict.fromkeys(
+        (each.at.astimezone(now.tzinfo).date(), _source(each), each.text) for each in found
+    )
+    parts: list[Part] = [text(TITLE, f": {count(len(lines), 'passage')}", style="heading")]
+    for day, of_day in groupby(lines, itemgetter(0)):
+        spans: list[Span] = []
+        for _, source, words in of_day:
+            lead = Span("\n") if spans else Span(f"{full_date(day, now)} · ")
+            spans += [lead, Span(f"{source}: ", bold=True), Span(words)]
         parts.append(text(*spans))
     return parts
 
@@ -32,6 +36,10 @@ def erase_results(db: Connection, person: PersonId) -> None:
     for card, stored in cards.stored_messages(db, person):
         if TITLE in stored:
             cards.redact(db, card, lambda shown: Reply(()) if _has_results(shown) else shown)
+
+
+def _source(passage: Passage) -> str:
+    return SPEAKERS.get(passage.source) or f"Note on “{passage.title}”"
 
 
 def _has_results(shown: Reply) -> bool:

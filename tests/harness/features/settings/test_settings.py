@@ -85,7 +85,7 @@ async def test_a_value_with_several_readings_offers_them_as_buttons(me):
     meant = {
         "hours 5-9": ("17:00-21:00", "→ 17:00-21:00"),
         "quiet 1-3": ("13:00-15:00", "→ 13:00-15:00"),
-        "days M W T": ("Thursday", "→ Mon, Wed, Thu"),
+        "days M W T": ("Thu", "→ Mon, Wed, Thu"),
         "pause 3": ("3 days", "→ until Fri 5 Mar"),
         "pause next week": ("Through", "→ until Mon 15 Mar"),
         "days-off 04/05": ("4 May", "→ Tue 4 May"),
