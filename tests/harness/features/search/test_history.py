@@ -62,7 +62,7 @@ async def test_passages_are_dated_and_say_who_spoke_or_which_task(me, model):
 
     found = await me.says("/search who was that plumber?")
     assert "Tue 2 Mar · You: My plumber is Zoë Søndergård" in found
-    assert "Tue 2 Mar · Coach: Ask the plumber about Fix the boiler." in found
+    assert "Søndergård\nCoach: Ask the plumber about Fix the boiler." in found
     assert "Tue 5 Jan · Note on “Call Bo”: Bo knows plumbers" in found
     assert "Søndergård" in await me.says("/search ZOE unheard")
     assert "Søndergård" in await me.says("/search sondergard")
