@@ -3,7 +3,10 @@
 import os
 import subprocess
 from datetime import UTC, datetime, time, timedelta
+from functools import lru_cache
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from uuid import UUID
 
 from aiohttp import web
@@ -127,19 +130,29 @@ def lived_in_tasks(now, seed=11):
 
 def write_store(folder, records, binary):
     """As 2.6's files, since the `import` of Taskwarrior 3 takes quadratic time."""
+    pending = "".join(_line(record) for record in records if "end" not in record)
+    completed = "".join(_line(record) for record in records if "end" in record)
     folder.mkdir(parents=True)
-    for name, is_closed in (("pending.data", False), ("completed.data", True)):
-        lines = (_line(record) for record in records if ("end" in record) == is_closed)
-        (folder / name).write_text("".join(lines), "utf-8")
-    if binary.major >= 3:
+    for name, content in _store_files(pending, completed, binary).items():
+        (folder / name).write_bytes(content)
+
+
+@lru_cache(8)
+def _store_files(pending, completed, binary):
+    """Cached, since many tests want the same list and converting it is most of their work."""
+    files = {"pending.data": pending.encode(), "completed.data": completed.encode()}
+    if binary.major < 3:
+        return files
+    with TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
         subprocess.run(
             [binary.path, "rc.hooks=off", "rc.recurrence=off", "import-v2"],
-            env={"HOME": str(folder), "TASKRC": os.devnull, "TASKDATA": str(folder)},
+            env={"HOME": folder, "TASKRC": os.devnull, "TASKDATA": folder},
             capture_output=True,
             check=True,
         )
-        for path in folder.glob("*.data"):
-            path.unlink()
+        return {path.name: path.read_bytes() for path in Path(folder).glob("taskchampion.*")}
 
 
 def busy_calendar(now):

@@ -5,8 +5,6 @@ import re
 import sys
 from pathlib import Path
 
-import pytest
-
 from benchmarks.coaching.basics import BASICS
 from benchmarks.coaching.checks import IN_EVERY_ANSWER
 from benchmarks.coaching.over_time import LEASE, OVER_TIME, TRAINING
@@ -211,16 +209,22 @@ async def missed(world, name, replies):
     return (await play(BY_NAME[name], world, NO_SLACK)).missed
 
 
-@pytest.mark.parametrize("name", [scenario.name for scenario in BASICS])
-async def test_a_right_answer_passes(unstarted, name):
-    assert await missed(unstarted, name, ANSWERS[name][0]) == []
-
-
-@pytest.mark.parametrize("name", [scenario.name for scenario in BASICS])
-async def test_a_wrong_answer_fails_each_check(unstarted, name):
-    wanted = [check.wants for check in BY_NAME[name].checks]
-
-    assert await missed(unstarted, name, ANSWERS[name][1]) == wanted != []
+async def test_in_the_basics_a_wrong_answer_fails_each_check_and_a_right_one_passes(
+    unstarted, model
+):
+    found, wanted = {}, {}
+    async with lived_in(unstarted, NO_SLACK) as (me, feed):
+        for scenario in BASICS:
+            right, wrong = ANSWERS[scenario.name]
+            assert scenario.checks
+            for kind, replies, checks in (("wrong", wrong, scenario.checks), ("right", right, ())):
+                model.script.extend(replies)
+                fault = await prepare(scenario, me, feed)
+                found[scenario.name, kind] = (await judge(scenario, me, fault)).missed
+                wanted[scenario.name, kind] = [check.wants for check in checks]
+                await me.says("/undo")
+                await me.says("/new")
+    assert found == wanted
 
 
 async def test_the_checks_on_every_answer_can_fail(unstarted):
