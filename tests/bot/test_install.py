@@ -62,9 +62,10 @@ def wheel(repository, tmp_path_factory):
 
 
 @pytest.fixture(params=["wheel", "git URL"])
-def installed(request, repository, wheel, tmp_path):
+def installed(request, repository, tmp_path):
     """The path of a `coach` that `uv tool install` made."""
-    source = wheel if request.param == "wheel" else f"git+{repository.as_uri()}"
+    is_wheel = request.param == "wheel"
+    source = request.getfixturevalue("wheel") if is_wheel else f"git+{repository.as_uri()}"
     options = ("--python", sys.executable, "--constraints", ROOT / "requirements.txt")
     places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     call("uv", "tool", "install", *options, source, cwd=tmp_path, **places)
@@ -94,7 +95,19 @@ class HookListener(Loopback):
 
 
 @pytest.mark.timeout(400)
-async def test_an_installed_coach_does_the_main_job(installed, unstarted, model, tmp_path):
+async def test_a_plain_install_is_small_does_the_main_job_and_says_how_to_add_an_extra(
+    installed, unstarted, model, tmp_path
+):
+    """One test, since each install has to compile every library that it loads."""
+    tool = tmp_path / "tools" / "cas-coach"
+    files = (path for path in tool.rglob("*") if "__pycache__" not in path.parts)
+    assert sum(path.lstat().st_size for path in files) <= 150_000_000
+
+    await check_the_main_job(installed, unstarted, model, tmp_path)
+    await asyncio.to_thread(check_adding_extras, installed, tool, tmp_path)
+
+
+async def check_the_main_job(installed, unstarted, model, tmp_path):
     outside = {"env": unstarted.environment(**NO_CHATS), "cwd": tmp_path}
 
     printed = await output_of(installed, "chat", typed="/add Buy stamps today\n/today\n", **outside)
@@ -118,14 +131,9 @@ async def test_an_installed_coach_does_the_main_job(installed, unstarted, model,
     assert descriptions == ["Buy stamps", "Call the dentist", "Water the plants"]
 
 
-@pytest.mark.timeout(400)
-def test_a_plain_install_is_small_and_names_the_command_that_adds_an_extra(installed, tmp_path):
-    tool = tmp_path / "tools" / "cas-coach"
-    files = (path for path in tool.rglob("*") if "__pycache__" not in path.parts)
-    assert sum(path.lstat().st_size for path in files) <= 150_000_000
-
+def check_adding_extras(installed, tool, tmp_path):
     def error_of(command, **variables):
-        env = os.environ | {"COACH_HOME": str(tmp_path / "home"), "PORT": "0"} | variables
+        env = os.environ | {"COACH_HOME": str(tmp_path / "other"), "PORT": "0"} | variables
         done = subprocess.run(
             [installed, command], env=env, capture_output=True, text=True, timeout=60, input=""
         )
