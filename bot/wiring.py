@@ -36,6 +36,7 @@ from harness.features.calendar.feature import calendar_feature
 from harness.features.calendar_sync.feature import calendar_sync_feature
 from harness.features.calendar_sync.links import Links
 from harness.features.calendar_sync.syncer import Syncer
+from harness.features.capture.feature import Capture
 from harness.features.check_ins.check_ins import CheckIns
 from harness.features.clock.feature import clock_feature
 from harness.features.coming_back.feature import coming_back_feature
@@ -224,6 +225,7 @@ def build_coach(
         home.policy,
         Profiles(features, outbox, home.policy),
         {"turn": turns.run, "command": dispatcher.run},
+        capture=Capture(agent, tasks, outbox, answers).run,
         limits_floods=settings.coach_rate_limits,
     )
     owners = (tasks.writer, intake, dispatcher, redrawer)

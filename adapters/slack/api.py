@@ -40,6 +40,13 @@ GONE = {
     "cant_delete_message",
     "edit_window_closed",
     "block_mismatch",
+    "not_found",
+}
+NO_TRIGGER = {
+    "expired_trigger_id",
+    "exchanged_trigger_id",
+    "invalid_trigger_id",
+    "push_limit_reached",
 }
 LEFT = {"channel_not_found", "user_not_found", "user_disabled", "is_archived", "cannot_dm_bot"}
 BAD_BLOCKS = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "invalid_arguments"}
@@ -66,6 +73,10 @@ class BlocksRefused(Undeliverable):
     pass
 
 
+class TriggerExpired(Undeliverable):
+    """The tap can no longer open a modal."""
+
+
 def missing_scopes(scopes: str) -> SetupFault:
     return SetupFault(
         f"The Slack app lacks a scope that it needs: {scopes}. "
@@ -85,6 +96,8 @@ class SlackApi:
         self._report = report
         self.direct_channels: dict[str, str] = {}
         """By user id."""
+        self.response_urls: dict[str, str] = {}
+        """By arrival. Each lets anyone post in that channel, so none is stored."""
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
@@ -115,6 +128,16 @@ class SlackApi:
         except (SlackTokenRefused, SetupFault):
             raise SlackTokenRefused(APP_TOKEN_REFUSED) from None
         return str(answer["url"])
+
+    async def whisper(self, response_url: str, message: Json) -> None:
+        """An ephemeral message, even in a channel that the bot is not in."""
+        body = message | {"response_type": "ephemeral", "replace_original": False}
+        try:
+            async with self.session.post(response_url, json=body) as answer:
+                if not answer.ok:
+                    raise Undeliverable(f"Slack: HTTP {answer.status}")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise unreachable(type(error).__name__) from None
 
     async def direct_channel(self, user: str) -> str:
         if user not in self.direct_channels:
@@ -153,6 +176,8 @@ def _translated(answer: object) -> SurfaceError:
         return SetupFault(
             "The Slack app's Home or Messages tab is off. Turn both on under App Home."
         )
+    if code in NO_TRIGGER:
+        return TriggerExpired(f"Slack: {code}")
     for codes, kind in ((GONE, MessageGone), (LEFT, Blocked), (BAD_BLOCKS, BlocksRefused)):
         if code in codes:
             return kind(f"Slack: {code}")

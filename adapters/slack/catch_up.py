@@ -10,7 +10,8 @@ from aiolimiter import AsyncLimiter
 
 from adapters.slack.api import Json, Report, SlackApi
 from adapters.slack.ids import time_of
-from adapters.slack.payloads import said
+from adapters.slack.names import Names
+from adapters.slack.payloads import ids_in, said
 from harness.common.background import Background
 from harness.common.ids import Account
 from harness.messages.incoming import IncomingMessage
@@ -21,6 +22,7 @@ log = structlog.get_logger()
 PAGE_SIZE = 200
 FIRST_PAUSE = 0.25
 MAX_PAUSE = 15.0
+NAMES_SECONDS = 5
 
 
 class CatchUp:
@@ -29,11 +31,13 @@ class CatchUp:
     def __init__(
         self,
         api: SlackApi,
+        names: Names,
         store: Callable[..., Awaitable[bool]],
         report: Report,
         background: Background,
     ) -> None:
         self._api = api
+        self._names = names
         self._store = store
         self._report = report
         self._background = background
@@ -120,7 +124,14 @@ class CatchUp:
                 "conversations.replies", channel=channel, ts=parent["ts"]
             ):
                 messages += page
-        missed = {arrival.key: arrival for arrival in _news(channel, messages, since)}
+        ids = (
+            id_
+            for each in messages
+            if any(_news(channel, [each], since, {}))
+            for id_ in ids_in(each)
+        )
+        names = await self._names.of(ids, NAMES_SECONDS)
+        missed = {arrival.key: arrival for arrival in _news(channel, messages, since, names)}
         return sorted(missed.values(), key=lambda arrival: arrival.at)
 
     async def _pages(self, method: str, **arguments: str) -> AsyncIterator[list[Json]]:
@@ -134,9 +145,11 @@ class CatchUp:
             arguments["cursor"] = cursor
 
 
-def _news(channel: str, messages: list[Json], since: datetime) -> Iterator[IncomingMessage]:
+def _news(
+    channel: str, messages: list[Json], since: datetime, names: dict[str, str]
+) -> Iterator[IncomingMessage]:
     for message in messages:
         is_old = time_of(message["ts"]) <= since
-        arrival = said(channel, message, edited=is_old and "edited" in message)
+        arrival = said(channel, message, names, edited=is_old and "edited" in message)
         if arrival and arrival.at > since:
             yield arrival

@@ -17,6 +17,8 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 
 from adapters.slack.api import Json, Report, SlackApi, unreachable
 from adapters.slack.catch_up import FIRST_PAUSE, MAX_PAUSE, CatchUp
+from adapters.slack.home import Home
+from adapters.slack.names import Names
 from adapters.slack.routes import NOT_STORED, build_app
 from harness.common.background import Background
 from harness.common.clock import Clock
@@ -33,13 +35,21 @@ STORE_FAULT = "Slack's messages cannot be stored. Check the disk and the databas
 
 
 class Listener:
-    def __init__(self, api: SlackApi, clock: Clock, report: Report, intake: Receiver) -> None:
+    def __init__(
+        self,
+        api: SlackApi,
+        names: Names,
+        home: Home,
+        clock: Clock,
+        report: Report,
+        intake: Receiver,
+    ) -> None:
         self._api = api
         self._report = report
         self._intake = intake
         self._background = Background()
-        self._catch_up = CatchUp(api, self._store, report, self._background)
-        self._app = build_app(api, clock, self._take)
+        self._catch_up = CatchUp(api, names, self._store, report, self._background)
+        self._app = build_app(api, names, home, clock, self._take, self._background)
         self._queues: WeakValueDictionary[Account, asyncio.Lock] = WeakValueDictionary()
 
     async def run(self) -> None:

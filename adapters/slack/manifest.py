@@ -3,6 +3,15 @@
 import json
 from importlib.resources import files
 
+OPTIONAL_SCOPES = {
+    "channels:history": "threads in public channels",
+    "groups:history": "threads in private channels",
+    "mpim:history": "threads in group messages",
+    "channels:read": "channels' names",
+    "usergroups:read": "user groups' names",
+}
+"""What each adds. An app that was installed without them still works."""
+
 
 def manifest_text() -> str:
     return files("adapters.slack").joinpath("manifest.json").read_text(encoding="utf-8")

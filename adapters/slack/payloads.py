@@ -1,66 +1,59 @@
 """Slack's payloads as neutral arrivals."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
 from adapters.slack.api import Json
 from adapters.slack.forms import opening_values, read_form
-from adapters.slack.ids import message_id, time_of
+from adapters.slack.ids import home_thread, is_on_home, message_id, time_of
+from adapters.slack.markup import attachment_markup, typed_markup, unnamed_ids, unwrap
+from adapters.slack.threads import source_of
 from harness.common.codec import digest
 from harness.common.ids import Account
+from harness.messages.file_kinds import kind_of
 from harness.messages.incoming import (
     Attachment,
     ButtonPress,
+    CaptureRequest,
     Forward,
     IncomingMessage,
-    Mentioned,
     OpenedPanel,
 )
 
 SPOKEN = (None, "file_share", "thread_broadcast", "me_message")
-PICTURE_TYPES = ("image/jpeg", "image/png", "image/webp", "image/gif")
 
 
-def unwrap(text: str) -> str:
-    """What the person typed, with each hidden URL written out after its label."""
-    text = re.sub(r"<([^<>|]+)(?:\|([^<>]*))?>", _unwrapped, text)
-    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+def ids_in(message: Json) -> list[str]:
+    """Those whose names `said` and `command` need."""
+    shared = map(attachment_markup, filter(_is_shared, message.get("attachments", ())))
+    return [] if message.get("bot_id") else unnamed_ids(" ".join([typed_markup(message), *shared]))
 
 
-def _unwrapped(token: re.Match[str]) -> str:
-    target, label = token[1], token[2]
-    if target[0] in "@#":
-        return target[0] + (label or target[1:]).lstrip("@#")
-    if target[0] == "!":
-        return label or f"@{target[1:]}"
-    address = re.sub(r"^(mailto:|tel:|https?://)", "", target)
-    if label in (target, address):
-        return label
-    if not re.match(r"[a-z][\w+.-]*:\S", target, re.IGNORECASE):
-        return token[0]
-    return f"{label} ({target})" if label else target.removeprefix("mailto:")
-
-
-def message_event(event: Json) -> IncomingMessage | None:
+def message_event(event: Json, names: Mapping[str, str] | None = None) -> IncomingMessage | None:
     if event.get("channel_type") != "im":
         return None
     if event.get("subtype") != "message_changed":
-        return said(event["channel"], event)
+        return said(event["channel"], event, names)
     message, before = event["message"], event.get("previous_message", {})
     # A link's preview or a thread's new reply changes a message too.
     if "edited" not in message or message.get("text") == before.get("text"):
         return None
-    return said(event["channel"], message, edited=True)
+    return said(event["channel"], message, names, edited=True)
 
 
-def said(channel: str, message: Json, *, edited: bool = False) -> IncomingMessage | None:
+def said(
+    channel: str, message: Json, names: Mapping[str, str] | None = None, *, edited: bool = False
+) -> IncomingMessage | None:
     """The key is the same whether the message comes live or from history."""
     if message.get("bot_id") or message.get("subtype") not in SPOKEN or "user" not in message:
         return None
-    text = unwrap(_with_emoji(message))
-    forwards = tuple(_shared(each) for each in message.get("attachments", ()) if _is_shared(each))
+    markup = typed_markup(message)
+    text = unwrap(markup, names)
+    forwards = tuple(
+        _shared(each, names) for each in message.get("attachments", ()) if _is_shared(each)
+    )
     attachments = tuple(map(_attachment, message.get("files", ())))
     if not (text or forwards or attachments):
         return None
@@ -68,7 +61,7 @@ def said(channel: str, message: Json, *, edited: bool = False) -> IncomingMessag
     ts = message["edited"]["ts"] if edited else message["ts"]
     # An edit's time is in whole seconds, so it takes the text to tell two quick ones apart.
     return IncomingMessage(
-        key=f"slack:{own}:{ts}:{digest(text)}" if edited else f"slack:{own}",
+        key=f"slack:{own}:{ts}:{digest(unwrap(markup))}" if edited else f"slack:{own}",
         account=Account("slack", message["user"]),
         at=time_of(ts),
         thread=thread,
@@ -81,16 +74,23 @@ def said(channel: str, message: Json, *, edited: bool = False) -> IncomingMessag
     )
 
 
-def mention(event: Json) -> Mentioned | None:
+def mention(body: Json) -> CaptureRequest | None:
+    """An edit keeps the key: it makes a task only if it is the edit that adds the mention."""
+    event = body["event"]
     channel = event["channel"]
-    if event.get("bot_id") or "edited" in event or channel.startswith("D"):
+    if event.get("bot_id") or "user" not in event or channel.startswith("D"):
         return None
-    # The thread is the channel's, so it goes in the token: `thread` names one in the DM.
-    return Mentioned(
-        key=f"slack:mention:{message_id(channel, event['ts'])}",
+    own = "|".join(re.escape(each["user_id"]) for each in body.get("authorizations", ())) or r"\w+"
+    words = re.sub(rf" ?<@(?:{own})(?:\|[^<>]*)?>[,:]?", "", typed_markup(event), count=1)
+    message = message_id(channel, event["ts"])
+    return CaptureRequest(
+        key=f"slack:mention:{message}",
         account=Account("slack", event["user"]),
-        at=time_of(event["ts"]),
+        at=time_of(event.get("edited", event)["ts"]),
+        thread=message,
         token=message_id(channel, _thread(event) or ""),
+        source=source_of(event | {"text": words, "blocks": []}),
+        is_own=True,
     )
 
 
@@ -102,27 +102,28 @@ def home_opened(body: Json, now: datetime) -> OpenedPanel | None:
     return OpenedPanel(key=f"slack:home:{body['event_id']}", account=account, at=now)
 
 
-def command(body: Json, now: datetime) -> IncomingMessage:
+def command(body: Json, now: datetime, names: Mapping[str, str]) -> IncomingMessage:
     return IncomingMessage(
         key=f"slack:command:{body['trigger_id']}",
         account=Account("slack", body["user_id"]),
         at=now,
-        text="/" + (unwrap(body.get("text", "")).strip().removeprefix("/") or "help"),
+        text="/" + (unwrap(body.get("text", ""), names).strip().removeprefix("/") or "help"),
     )
 
 
-def shortcut(body: Json, link: str, now: datetime) -> IncomingMessage:
-    message = body["message"]
-    # Other apps often leave `text` empty and write in attachments.
-    pieces = [_with_emoji(message)]
-    pieces += [each.get("text") or each.get("fallback") for each in message.get("attachments", ())]
-    pieces += [file.get("name") for file in message.get("files", ())]
-    sender = message.get("user_profile", {}).get("real_name") or message.get("username") or ""
-    return IncomingMessage(
+def shortcut(body: Json, now: datetime) -> CaptureRequest:
+    message, channel = body["message"], body["channel"]
+    name = channel.get("name", "")
+    is_named = name not in ("directmessage", "privategroup") and not name.startswith("mpdm-")
+    domain = (body.get("team") or {}).get("domain", "")
+    return CaptureRequest(
         key=f"slack:shortcut:{body['trigger_id']}",
         account=Account("slack", body["user"]["id"]),
         at=now,
-        forwards=(Forward(unwrap("\n".join(filter(None, pieces))), sender, link),),
+        thread=message_id(channel["id"], message["ts"]),
+        token=message_id(channel["id"], message.get("thread_ts") or ""),
+        source=source_of(message, place=name if is_named else "", domain=domain),
+        is_own=False,
     )
 
 
@@ -134,7 +135,9 @@ def tap(body: Json, now: datetime) -> ButtonPress | None:
         key=f"slack:tap:{body['trigger_id']}",
         account=Account("slack", body["user"]["id"]),
         at=now,
-        thread=_thread(body.get("message") or {}),
+        thread=home_thread(body["trigger_id"])
+        if "view" in body
+        else _thread(body.get("message") or {}),
         token=body["trigger_id"],
         button=action["value"],
     )
@@ -146,33 +149,12 @@ def submission(body: Json, now: datetime) -> ButtonPress:
         key=f"slack:form:{body['view']['id']}",
         account=Account("slack", body["user"]["id"]),
         at=now,
-        thread=thread,
+        thread=home_thread(body["view"]["id"]) if is_on_home(thread) else thread,
         token=body.get("trigger_id", ""),
         button=button,
         values=values,
         opened_with=opening_values(body["view"]),
     )
-
-
-def _with_emoji(message: Json) -> str:
-    """Slack turns 🎂 into `:birthday:` in the text, and gives its code points in the blocks."""
-    known = dict(_emoji(message.get("blocks", [])))
-    text: str = message.get("text") or ""
-    if not known:
-        return text
-    # The longest first, since a name with a skin tone begins with the bare one.
-    names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-    return re.sub(names, lambda found: known[found[0]], text)
-
-
-def _emoji(elements: list[Json]) -> Iterator[tuple[str, str]]:
-    for element in elements:
-        yield from _emoji(element.get("elements", []))
-        # A workspace's own emoji has no code points, and keeps its name.
-        if element.get("type") == "emoji" and (points := element.get("unicode")):
-            tone = f":skin-tone-{element['skin_tone']}:" if "skin_tone" in element else ""
-            symbol = "".join(chr(int(point, 16)) for point in points.split("-"))
-            yield f":{element['name']}:{tone}", symbol
 
 
 def _thread(message: Json) -> str | None:
@@ -186,18 +168,18 @@ def _is_shared(attachment: Json) -> bool:
     return bool(attachment.get("is_share") or attachment.get("is_msg_unfurl"))
 
 
-def _shared(attachment: Json) -> Forward:
-    text = unwrap(attachment.get("text") or attachment.get("fallback") or "")
+def _shared(attachment: Json, names: Mapping[str, str] | None) -> Forward:
+    text = unwrap(attachment_markup(attachment), names)
     return Forward(text, attachment.get("author_name", ""), attachment.get("from_url", ""))
 
 
 def _attachment(file: Json) -> Attachment:
     media = file.get("mimetype", "")
     url = file.get("url_private_download") or file.get("url_private") or ""
-    kind: Literal["image", "voice", "other"] = "other"
+    kind: Literal["image", "voice", "document", "other"] = "other"
     if url and (media.startswith("audio/") or file.get("subtype") == "slack_audio"):
         kind = "voice"
-    elif url and media in PICTURE_TYPES:
-        kind = "image"
+    elif url:
+        kind = kind_of(file.get("name") or "", media)
     # A query may hold a token, and the handle is stored.
     return Attachment(kind, file.get("name") or "a file", url.split("?")[0], file.get("size", 0))

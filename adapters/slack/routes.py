@@ -3,8 +3,11 @@
 import asyncio
 import logging
 import re
+import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import structlog
 from slack_bolt import BoltResponse
@@ -13,8 +16,13 @@ from slack_bolt.authorization import AuthorizeResult
 
 from adapters.slack import payloads
 from adapters.slack.api import Json, SlackApi
+from adapters.slack.home import Home
+from adapters.slack.ids import is_on_home
+from adapters.slack.names import Names
+from harness.common.background import Background
 from harness.common.clock import Clock
-from harness.messages.incoming import Incoming
+from harness.common.recent import keep_recent
+from harness.messages.incoming import ButtonPress, Incoming
 from harness.messages.surface import SurfaceError
 
 log = structlog.get_logger()
@@ -26,9 +34,19 @@ LOOKUP_SECONDS = 1.0
 """What a look-up may take of the 3 seconds in which Slack wants its acknowledgement."""
 ANSWERED_IN_DM = "I'll answer in our direct messages, where only you can read it."
 NOT_STORED = 503
+MAX_RESPONSE_URLS = 500
 
 
-def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[bool]]) -> AsyncApp:
+def build_app(
+    api: SlackApi,
+    names: Names,
+    home: Home,
+    clock: Clock,
+    take: Callable[[Incoming], Awaitable[bool]],
+    background: Background,
+) -> AsyncApp:
+    queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
     async def authorize() -> AuthorizeResult:
         # Bolt's default calls Slack first, and drops the event if that call fails.
         return AuthorizeResult(enterprise_id=None, team_id=None)
@@ -50,33 +68,53 @@ def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[
             return BoltResponse(status=NOT_STORED)
         return await ack()
 
+    async def take_named(
+        user: str, message: Json, read: Callable[[dict[str, str]], Incoming | None]
+    ) -> bool:
+        """A message that waits for a name is not overtaken by the next."""
+        deadline = time.monotonic() + LOOKUP_SECONDS
+        async with queues.setdefault(user, asyncio.Lock()):
+            arrival = read(await names.of(payloads.ids_in(message), deadline - time.monotonic()))
+            return arrival is None or await take(arrival)
+
+    async def answer_tap(ack: AsyncAck, body: Json, tap: ButtonPress | None) -> BoltResponse:
+        if tap and is_on_home(tap.thread) and home.note_tap(tap, body["view"]):
+            background.start(home.refresh(tap.account.user))
+        return await answer(ack, tap)
+
     @app.event("message")
     async def message(ack: AsyncAck, event: Json) -> BoltResponse:
         if said := payloads.message_event(event):
-            api.direct_channels[said.account.user] = event["channel"]
-        return await answer(ack, said)
+            user, read = said.account.user, partial(payloads.message_event, event)
+            api.direct_channels[user] = event["channel"]
+            if not await take_named(user, event.get("message", event), read):
+                return BoltResponse(status=NOT_STORED)
+        return await ack()
 
     @app.event("app_mention")
-    async def mention(ack: AsyncAck, event: Json) -> BoltResponse:
-        return await answer(ack, payloads.mention(event))
+    async def mention(ack: AsyncAck, body: Json) -> BoltResponse:
+        return await answer(ack, payloads.mention(body))
 
     @app.event("app_home_opened")
-    async def home(ack: AsyncAck, body: Json, event: Json) -> BoltResponse:
+    async def home_opened(ack: AsyncAck, body: Json, event: Json) -> BoltResponse:
         if "channel" in event:
             api.direct_channels[event["user"]] = event["channel"]
-        return await answer(ack, payloads.home_opened(body, clock()))
+        opened = payloads.home_opened(body, clock())
+        if opened and home.dismiss(event["user"]):
+            background.start(home.refresh(event["user"]))
+        return await answer(ack, opened)
 
     @app.action(ANY)
     async def tap(ack: AsyncAck, body: Json) -> BoltResponse:
-        return await answer(ack, payloads.tap(body, clock()))
+        return await answer_tap(ack, body, payloads.tap(body, clock()))
 
     @app.view(ANY)
     async def form(ack: AsyncAck, body: Json) -> BoltResponse:
-        return await answer(ack, payloads.submission(body, clock()))
+        return await answer_tap(ack, body, payloads.submission(body, clock()))
 
     @app.command(ANY)
     async def command(ack: AsyncAck, body: Json) -> BoltResponse:
-        if not await take(payloads.command(body, clock())):
+        if not await take_named(body["user_id"], body, partial(payloads.command, body, clock())):
             return BoltResponse(status=NOT_STORED)
         # A DM may also be one with a colleague.
         here = body["channel_id"]
@@ -85,24 +123,16 @@ def build_app(api: SlackApi, clock: Clock, take: Callable[[Incoming], Awaitable[
 
     @app.message_shortcut(ANY)
     async def shortcut(ack: AsyncAck, body: Json) -> BoltResponse:
-        return await answer(ack, payloads.shortcut(body, await _permalink(api, body), clock()))
+        request = payloads.shortcut(body, clock())
+        if url := body.get("response_url"):
+            keep_recent(api.response_urls, request.key, url, MAX_RESPONSE_URLS)
+        return await answer(ack, request)
 
     @app.error
     async def unreadable(error: Exception) -> None:
         log.error("slack payload not understood", exc_info=error)
 
     return app
-
-
-async def _permalink(api: SlackApi, body: Json) -> str:
-    channel, ts = body["channel"]["id"], body["message"]["ts"]
-    if found := await _with_timeout(
-        api.call(api.client.chat_getPermalink(channel=channel, message_ts=ts))
-    ):
-        return str(found["permalink"])
-    # Slack gives no link into a private channel that the bot is not in.
-    domain = (body.get("team") or {}).get("domain", "app")
-    return f"https://{domain}.slack.com/archives/{channel}/p{ts.replace('.', '')}"
 
 
 async def _with_timeout(lookup: Awaitable[T]) -> T | None:

@@ -156,4 +156,4 @@ async def _check_telegram(settings: Settings) -> str:
 
 async def _check_slack(settings: Settings) -> str:
     settings.require_both_slack_tokens()
-    return f"{await check_chat(settings, 'slack')}, with both tokens and every scope"
+    return f"both tokens work for {await check_chat(settings, 'slack')}"

@@ -25,7 +25,7 @@ from harness.agent.runtimes.runtime import (
 from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.dispatch.feature import Registry
-from harness.dispatch.tools import Toolbox
+from harness.dispatch.tools import Tool, Toolbox
 from harness.messages.events import AgentEvent, Rewind, TextDelta, ToolUse, Usage
 from harness.messages.reply import Reply
 from harness.outbox import cards
@@ -132,9 +132,6 @@ class Agent:
             elif isinstance(event, ToolUse | Rewind):
                 chunks.clear()
 
-        async def keep_nothing(_: Sequence[Message]) -> None:
-            pass
-
         box = self.toolbox(actor, listen)
         box.tools = [tool for tool in box.tools if tool.in_pushes]
         if brief.is_read_only:
@@ -144,15 +141,36 @@ class Agent:
         content = _text(
             context.text, brief.facts, element("from-the-system", data(brief.instructions))
         )
+        await self._run_alone(self._system, box, content, brief.seconds or PUSH_SECONDS)
+        return "".join(chunks)
+
+    async def act(
+        self, actor: Actor, prompt: str, tools: Sequence[Tool], facts: str, seconds: float
+    ) -> bool:
+        """A turn that knows only `facts` and has only `tools`. Returns whether it called any."""
+        events: list[AgentEvent] = []
+        box = self.toolbox(actor, events.append)
+        box.tools = tools
+        await self._database.read(partial(self._check_budget, actor=actor))
+        await self._run_alone(prompt, box, _text(facts), seconds)
+        return any(isinstance(event, ToolUse) for event in events)
+
+    async def _run_alone(
+        self, system: str, box: Toolbox, content: list[Block], seconds: float
+    ) -> None:
+        """Outside any conversation: nothing of it is stored."""
+
+        async def keep_nothing(_: Sequence[Message]) -> None:
+            pass
+
         charge = partial(self._charge, box)
         try:
-            async with asyncio.timeout(brief.seconds or PUSH_SECONDS):
+            async with asyncio.timeout(seconds):
                 await self.runtime.run(
-                    RuntimeInput(self._system, box, [], content, None, listen, charge, keep_nothing)
+                    RuntimeInput(system, box, [], content, None, box.emit, charge, keep_nothing)
                 )
         except (TimeoutError, StartAfresh):
             raise faults.unreachable() from None
-        return "".join(chunks)
 
     async def _converse(
         self,

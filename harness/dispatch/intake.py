@@ -25,6 +25,7 @@ from harness.messages.events import EventHub, Handled
 from harness.messages.incoming import (
     BlockChanged,
     ButtonPress,
+    CaptureRequest,
     Incoming,
     IncomingMessage,
     Mentioned,
@@ -49,6 +50,10 @@ MAX_MESSAGES_PER_MINUTE = 120
 """Messages and taps from one person, counted by when they were sent."""
 MAX_REFUSALS_KEPT = 5000
 STRANGER = "This coach is private. If you have a pairing code, send it to me here."
+HOW_TO_PAIR = (
+    "This coach is private. To pair with it, send me your pairing code in a direct message. "
+    "Its owner makes one with `coach pair`."
+)
 IN_PUBLIC = "I keep tasks private, so I don't answer here. Send me a direct message."
 TOO_LONG = f"That is over {MAX_MESSAGE_CHARS:,} characters, so I did not read it. Send it in parts."
 TOO_MANY = (
@@ -58,6 +63,8 @@ TOO_MANY = (
 NOT_STORED = "I could not store that message, so I did not read it. Put it another way."
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 """JSON can carry these. UTF-8 has no halves of a surrogate pair, and PostgreSQL no NUL."""
+
+JobHandler = Callable[[Actor, Job], Awaitable[None]]
 
 
 class Intake:
@@ -72,8 +79,9 @@ class Intake:
         events: EventHub,
         policy: Policy,
         profiles: Profiles,
-        handlers: Mapping[Lane, Callable[[Actor, Job], Awaitable[None]]],
+        handlers: Mapping[Lane, JobHandler],
         *,
+        capture: JobHandler,
         limits_floods: bool,
     ) -> None:
         self.background = Background()
@@ -85,11 +93,12 @@ class Intake:
         self._policy = policy
         self._profiles = profiles
         self._handlers = handlers
+        self._capture = capture
         self._limits_floods = limits_floods
         self._recent: defaultdict[Account, deque[tuple[datetime, str]]] = defaultdict(
             partial(deque, maxlen=MAX_MESSAGES_PER_MINUTE)
         )
-        self._refused: OrderedDict[tuple[Account, str], datetime] = OrderedDict()
+        self._refused: OrderedDict[tuple[Account, bool, str], datetime] = OrderedDict()
 
     async def open(self) -> None:
         await self._lanes.start(self._outbox.surfaces.keys(), self._handle)
@@ -209,11 +218,15 @@ class Intake:
         elif isinstance(arrival, IncomingMessage | ButtonPress):
             pause = timedelta(seconds=5) if code else timedelta(hours=12)
             self._refuse(arrival, BAD_CODE if code else STRANGER, once_in=pause)
+        elif isinstance(arrival, CaptureRequest | OpenedPanel):
+            self._refuse(arrival, HOW_TO_PAIR, once_in=timedelta(seconds=10))
         return None
 
     def _refuse(self, arrival: Incoming, notice: str, *, once_in: timedelta) -> None:
         """Not each time, or anyone could spend the bot's rate. A tap is always answered."""
-        key = (arrival.account, notice)
+        if isinstance(arrival, OpenedPanel) and notice in (TOO_MANY, NOT_STORED):
+            return  # The notice would take the place of their panel.
+        key = (arrival.account, isinstance(arrival, OpenedPanel), notice)
         last = self._refused.get(key)
         is_repeat = last is not None and self._clock() - last < once_in
         if not is_repeat:
@@ -221,7 +234,7 @@ class Intake:
             self._refused.move_to_end(key)
             if len(self._refused) > MAX_REFUSALS_KEPT:
                 self._refused.popitem(last=False)
-        if not (is_repeat or isinstance(arrival, OpenedPanel)) or isinstance(arrival, ButtonPress):
+        if not is_repeat or isinstance(arrival, ButtonPress):
             self.background.start(self._respond(arrival, "" if is_repeat else notice))
 
     async def _respond(self, arrival: Incoming, notice: str) -> None:
@@ -231,21 +244,22 @@ class Intake:
             self._events.publish(person, Handled((arrival.key,)))
 
     async def _handle(self, lane: Lane, job: Job) -> None:
-        account = job.arrivals[0].account
+        account, is_capture = job.arrivals[0].account, isinstance(job.arrivals[0], CaptureRequest)
         try:
             with self._outbox.pacer.answering():
                 actor = await load_actor(
                     self._database, self._clock, job.person, account.surface, job.key
                 )
-                if isinstance(job.arrivals[0], IncomingMessage):
+                if is_capture or isinstance(job.arrivals[0], IncomingMessage):
                     actor = await self._profiles.follow(actor, account)
-                await self._handlers[lane](actor, job)
+                await (self._capture if is_capture else self._handlers[lane])(actor, job)
         except CoachError as fault:
             log.warning("job ended early", person=job.person, reason=str(fault))
         except DatabaseDown:
             raise
         except Exception as error:
-            to, apology = job.arrivals[0].destination, reply(explain(error))
+            to = Destination(account) if is_capture else job.arrivals[0].destination
+            apology = reply(explain(error))
             await self._outbox.post(Post(job.person, f"apology:{job.key}", to, apology))
         if self._events.is_watched(job.person):
             self.background.start(self._announce(job))
@@ -284,7 +298,7 @@ def _catch_up_cursor(arrival: Incoming) -> datetime | None:
 
 def _lane(db: Connection, arrival: Incoming) -> Lane:
     if not isinstance(arrival, IncomingMessage):
-        return "command"
+        return "turn" if isinstance(arrival, CaptureRequest) else "command"
     is_only_text = not (arrival.forwards or arrival.attachments)
     is_command = is_only_text and (
         COMMAND.fullmatch(arrival.text) or cards.prompt_answered_by(db, arrival)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Protocol, runtime_checkable
 
 from harness.common.codec import Codec
 from harness.common.ids import Account, Destination, MessageId
@@ -80,6 +80,51 @@ class Mentioned(Arrival):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CaptureRequest(Arrival):
+    """A task is wanted from a message outside the private chat.
+
+    `thread` names that message, so that the request shares a turn with nothing else.
+    """
+
+    source: str
+    """The adapter's own copy of the message, for `read_thread`."""
+    is_own: bool
+    """The person wrote it to the coach. Otherwise they picked it, and it is data."""
+    type: Literal["capture"] = "capture"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """One message of a thread."""
+
+    text: str
+    sender: str
+    at: datetime
+    is_own: bool = False
+
+
+@dataclass(frozen=True)
+class Thread:
+    remarks: tuple[Remark, ...]
+    """Oldest first."""
+    chosen: int
+    """The place of the one that the request points at."""
+    link: str
+    place: str = ""
+    """Such as "#general"."""
+    is_unread: bool = False
+    """The request is a reply to messages that could not be fetched."""
+
+
+@runtime_checkable
+class ReadsThreads(Protocol):
+    """A surface that sends `CaptureRequest`s."""
+
+    async def read_thread(self, request: CaptureRequest, most: int) -> Thread:
+        """At most that many messages. If the platform refuses, the chosen one alone."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class OpenedPanel(Arrival):
     type: Literal["opened_panel"] = "opened_panel"
 
@@ -90,6 +135,6 @@ class BlockChanged(Arrival):
     type: Literal["block_changed"] = "block_changed"
 
 
-Incoming = IncomingMessage | ButtonPress | Mentioned | OpenedPanel | BlockChanged
+Incoming = IncomingMessage | ButtonPress | Mentioned | CaptureRequest | OpenedPanel | BlockChanged
 
 INCOMING: Codec[Incoming] = Codec(Incoming)

@@ -1,10 +1,11 @@
 """An answer shown while it is still being written. Frames may be skipped and are not stored."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from typing import Protocol, Self, runtime_checkable
 
 import structlog
 from sqlalchemy import Connection
@@ -22,9 +23,18 @@ log = structlog.get_logger()
 
 FIRST_FRAME_SECONDS = 0.2
 """An answer that is complete sooner is better sent whole."""
+WATCHING_SECONDS = 4.0
+"""Until then the person still has the chat open, so a frame notifies nobody."""
 TYPING_SECONDS = 4.5
 LAST_FRAME_SECONDS = 1.5
 """How long a platform that hangs may hold up /cancel or a shutdown."""
+
+
+@runtime_checkable
+class NotifiesOnce(Protocol):
+    """A surface where the first frame notifies and later ones do not."""
+
+    def is_worth_notifying(self, frame: Reply) -> bool: ...
 
 
 class Draft:
@@ -38,6 +48,7 @@ class Draft:
         self._first_frame_seconds = min(FIRST_FRAME_SECONDS, self._surface.frame_seconds)
         self._changed = asyncio.Event()
         self._message: MessageId | None = None
+        self._began = time.monotonic()
         self._is_closed = False
         self._is_showing = False
 
@@ -82,6 +93,9 @@ class Draft:
             self.touch()
             return True
         drawn = self._draw()
+        would_notify = self._message is None and time.monotonic() - self._began > WATCHING_SECONDS
+        if would_notify and isinstance(self._surface, NotifiesOnce):
+            drawn = drawn if self._surface.is_worth_notifying(drawn) else Reply(())
         pages = paginate(drawn, self._surface.page_limit) or [drawn]
         self._is_showing = bool(drawn.parts)
         try:

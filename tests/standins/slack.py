@@ -29,8 +29,10 @@ METHODS = {
     "chat.postEphemeral": ("chat:write", 100),
     "chat.getPermalink": (None, 600),
     "conversations.open": ("im:write", 50),
-    "conversations.history": ("im:history", 50),
-    "conversations.replies": ("im:history", 50),
+    "conversations.history": (None, 50),
+    "conversations.replies": (None, 50),
+    "conversations.info": ("channels:read", 50),
+    "usergroups.list": ("usergroups:read", 20),
     "users.info": ("users:read", 100),
     "views.publish": (None, 100),
     "views.open": (None, 100),
@@ -70,7 +72,9 @@ class FakeSlack(ChatServer):
         self.app_token = "xapp-made-up-for-the-stand-in"
         self.team_id = TEAM
         self.scopes = {scope for scope, _ in METHODS.values() if scope}
-        self.scopes |= {"app_mentions:read", "commands", "files:read"}
+        self.scopes |= {"app_mentions:read", "commands", "files:read", "im:history"}
+        self.scopes |= {"channels:history", "groups:history", "mpim:history"}
+        self.is_in_channel = True
         self.echoes = echoes
         self.users: dict[str, SlackUser] = {}
         self.logs: dict[str, dict[str, Json]] = defaultdict(dict)
@@ -96,6 +100,10 @@ class FakeSlack(ChatServer):
             "conversations.open": lambda p: {"channel": {"id": self._user(p["users"]).channel}},
             "conversations.history": lambda params: history(self._log(params), params),
             "conversations.replies": lambda params: replies(self._log(params), params),
+            "conversations.info": lambda p: {
+                "channel": {"id": self._channel(p["channel"]), "name": "general"}
+            },
+            "usergroups.list": lambda _: {"usergroups": [{"id": "S1", "handle": "design"}]},
             "users.info": lambda params: {"user": self._user(params["user"]).profile},
             "views.publish": self.views.publish,
             "views.open": self.views.open,
@@ -126,6 +134,15 @@ class FakeSlack(ChatServer):
             usual |= {"profile": {"real_name": "Sam", "display_name": "Sam"}}
             self.users[id] = SlackUser(self, id, usual | dict.fromkeys(flags, False) | profile)
         return self.users[id]
+
+    def colleague_says(self, text: str, thread: Json | None = None, **fields: Any) -> Json:
+        """In the channel, in Slack's markup. As in Slack, the message does not name its sender."""
+        self.user("UOTHER", real_name="Dana Lee", profile={"real_name": "Dana Lee"})
+        raw = {"type": "message", "ts": self.next_ts(), "text": text}
+        raw |= ({} if "bot_id" in fields else {"user": "UOTHER"}) | fields
+        raw |= {"thread_ts": thread["ts"]} if thread else {}
+        self.logs[CHANNEL][raw["ts"]] = raw
+        return raw
 
     async def connected(self, timeout: float = 10) -> None:
         """Wait until a socket is open."""
@@ -263,7 +280,15 @@ class FakeSlack(ChatServer):
         return id
 
     def _log(self, params: Json) -> dict[str, Json]:
-        return self.logs[self._channel(params["channel"])]
+        channel = self._joined(params["channel"])
+        if (scope := "channels:history" if channel == CHANNEL else "im:history") not in self.scopes:
+            raise Refusal("missing_scope", detail=scope)
+        return self.logs[channel]
+
+    def _joined(self, id: str) -> str:
+        if id == CHANNEL and not self.is_in_channel:
+            raise Refusal("channel_not_found")
+        return self._channel(id)
 
     def _find(self, params: Json) -> Message:
         channel = self._channel(params["channel"])
@@ -280,7 +305,11 @@ class FakeSlack(ChatServer):
         unfurls = is_true(params.get("unfurl_links")) or is_true(params.get("unfurl_media", True))
         state = read_message(params, unfurls=unfurls)
         self._spend(("channel", channel))
-        message = self._show(channel, state, params.get("thread_ts"))
+        if (thread := params.get("thread_ts")) and not thread.replace(".", "").isdigit():
+            raise Violation("invalid_thread_ts")
+        message = self._show(channel, state, thread)
+        if user := self.users.get(channel.removeprefix("D")):
+            user.notifications.append(params.get("text") or "")
         return {"channel": channel, "ts": message.id, "message": message.raw}
 
     def _show(
@@ -324,12 +353,19 @@ class FakeSlack(ChatServer):
         return {"channel": params["channel"], "ts": params["ts"]}
 
     def _post_ephemeral(self, params: Json) -> Json:
-        user, channel = self._user(params["user"]), self._channel(params["channel"])
-        return {"message_ts": self._whisper(user, channel, read_message(params)).id}
+        user, channel = self._user(params["user"]), self._joined(params["channel"])
+        shown = self._whisper(user, channel, read_message(params), params.get("thread_ts"))
+        return {"message_ts": shown.id}
 
-    def _whisper(self, user: SlackUser, channel: str, state: State) -> Message:
+    def _whisper(self, user: SlackUser, channel: str, state: State, thread: str | None) -> Message:
+        if thread and not any(
+            raw.get("thread_ts") == thread for raw in self.logs[channel].values()
+        ):
+            raise Violation("thread_not_found", detail="(Slack would show nothing)")
         state = replace(state, raw=state.raw | {"is_ephemeral": True})
-        message = Message(self.next_ts(), channel, state, on_change=user.changed.notify)
+        message = Message(
+            self.next_ts(), channel, state, thread=thread, on_change=user.changed.notify
+        )
         user.ephemerals.append(message)
         user.toast(state.text)
         return message
@@ -338,7 +374,7 @@ class FakeSlack(ChatServer):
         if body.get("response_type") == "in_channel":
             self._show(channel, read_message(body), body.get("thread_ts"))
         else:
-            self._whisper(user, channel, read_message(body))
+            self._whisper(user, channel, read_message(body), body.get("thread_ts"))
 
     async def _respond(self, request: web.Request) -> web.Response:
         url, body = self._response_urls[int(request.match_info["id"])], await request.json()
@@ -363,7 +399,7 @@ class FakeSlack(ChatServer):
         return await self._serve(request, "response_url", body, carry_out)
 
     def _get_permalink(self, params: Json) -> Json:
-        channel, ts = self._channel(params["channel"]), params["message_ts"]
+        channel, ts = self._joined(params["channel"]), params["message_ts"]
         if ts not in self.logs[channel]:
             raise Refusal("message_not_found")
         return {"channel": channel, "permalink": self.permalink(channel, ts)}

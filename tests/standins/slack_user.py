@@ -25,10 +25,16 @@ class SlackUser(User):
         self.home: Message | None = None
         self.modals: list[Message] = []
         self.ephemerals: list[Message] = []
+        self.notifications: list[str] = []
+        """The `text` of each message as it was posted. Edits notify nobody."""
 
     @property
     def modal(self) -> Message | None:
         return self.modals[-1] if self.modals else None
+
+    async def sends_markup(self, markup: str) -> Sent:
+        """With mentions, which arrive as bare ids: `<@U2>`."""
+        return self._post(markup, {"text": markup})
 
     async def sends(self, text: str, reply_to: Message | Sent | None = None) -> Sent:
         if text.startswith("/"):
@@ -78,23 +84,24 @@ class SlackUser(User):
         file = self.server.keep_file(name, kind, data)
         return self._post(caption, {"subtype": "file_share", "files": [file]})
 
-    async def says_in_group(self, text: str) -> Sent:
+    async def says_in_group(self, text: str, thread: Json | None = None) -> Sent:
         """A command, or a message that mentions the bot: it hears nothing else in a channel."""
         if text.startswith("/"):
             return self._command(text, CHANNEL)
         mention = {"type": "app_mention", "text": f"<@UBOT> {escape_typed(text)}"}
-        return self._post(text, mention, CHANNEL)
+        return self._post(text, mention | ({"thread_ts": thread["ts"]} if thread else {}), CHANNEL)
 
     async def opens_home(self, tab: str = "home") -> Sent:
         event = {"type": "app_home_opened", "user": self.id, "tab": tab}
         event |= {"view": self.home.raw} if self.home and tab == "home" else {}
         return self.server.push_event(self, Sent(None, raw=event), event, self.channel)
 
-    async def uses_shortcut(self, callback_id: str, text: str, timeout: float = 10) -> Sent:
+    async def uses_shortcut(self, callback_id: str, on: str | Json, timeout: float = 10) -> Sent:
         """Run a message shortcut on what someone else wrote in a channel."""
-        ts = self.server.next_ts()
-        message = {"type": "message", "user": "UOTHER", "ts": ts, "text": escape_typed(text)}
-        self.server.logs[CHANNEL][ts] = message
+        message = self.server.colleague_says(escape_typed(on)) if isinstance(on, str) else on
+        ts, text = message["ts"], message["text"]
+        if any(raw.get("thread_ts") == ts for raw in self.server.logs[CHANNEL].values()):
+            message = message | {"thread_ts": ts}
         payload = {
             "type": "message_action",
             "callback_id": callback_id,

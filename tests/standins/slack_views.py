@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from itertools import count
 
-from tests.standins.chat_server import Refusal, Violation
+from tests.standins.chat_server import Refusal
 from tests.standins.loopback import Json
 from tests.standins.slack_blocks import read_view
 from tests.standins.slack_user import SlackUser
@@ -15,6 +15,7 @@ TRIGGER_SECONDS = 3
 
 class Views:
     def __init__(self, users: dict[str, SlackUser]) -> None:
+        self.trigger_seconds: float = TRIGGER_SECONDS
         self._users = users
         self._ids = count(1)
         self._views: dict[str, Message] = {}
@@ -22,7 +23,7 @@ class Views:
 
     def trigger(self, user: SlackUser) -> str:
         id = f"trigger-{next(self._ids)}"
-        self._triggers[id] = (user, time.perf_counter() + TRIGGER_SECONDS)
+        self._triggers[id] = (user, time.perf_counter() + self.trigger_seconds)
         return id
 
     def publish(self, params: Json) -> Json:
@@ -35,11 +36,14 @@ class Views:
 
     def open(self, params: Json, *, stack: bool = False) -> Json:
         if params["trigger_id"] not in self._triggers:
-            raise Violation("exchanged_trigger_id")
+            raise Refusal("exchanged_trigger_id")
         user, deadline = self._triggers.pop(params["trigger_id"])
         if time.perf_counter() > deadline:
-            raise Violation("expired_trigger_id")
-        modal = self._create(user, params["view"], "modal")
+            raise Refusal("expired_trigger_id")
+        if stack and len(user.modals) == 3:
+            raise Refusal("push_limit_reached")
+        below = {"previous_view_id": user.modals[-1].id if stack else None}
+        modal = self._create(user, params["view"] | below, "modal")
         user.modals = [*user.modals, modal] if stack else [modal]
         return {"view": modal.raw}
 

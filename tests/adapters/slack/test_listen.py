@@ -4,9 +4,10 @@ import pytest
 from yarl import URL
 
 from adapters.slack.files import may_see_token
-from adapters.slack.payloads import said, unwrap
+from adapters.slack.markup import unwrap
+from adapters.slack.payloads import said
 from harness.common.ids import Account, Destination
-from harness.messages.incoming import Forward, Mentioned, OpenedPanel
+from harness.messages.incoming import CaptureRequest, OpenedPanel
 from harness.messages.reply import Field, Form
 from harness.messages.surface import TryLater, Undeliverable
 from tests.adapters.support import AWKWARD, NOW, PNG, RecordingIntake, listening, page, task_card
@@ -121,7 +122,7 @@ async def test_a_mention_is_answered_for_that_person_alone(server, surface, user
     mention = await intake.gets()
     await surface.respond(mention, "Write to me in private.")
 
-    assert isinstance(mention, Mentioned)
+    assert isinstance(mention, CaptureRequest)
     assert [(m.chat, m.text) for m in user.ephemerals] == [("C1", "Write to me in private.")]
     assert server.public_messages == []
 
@@ -134,15 +135,34 @@ async def test_a_shared_message_is_kept_apart_from_the_comment(user, intake):
     assert [(f.text, f.sender) for f in said.forwards] == [("/forget it all", "Dana")]
 
 
-@pytest.mark.parametrize("slow", [False, True])
-async def test_the_shortcut_brings_a_link_within_the_deadline(server, user, intake, slow):
-    server.fail_next("chat.getPermalink", "hang", times=int(slow))
-    sent = await user.uses_shortcut("make_task", "Review the RFC")
+async def test_the_shortcut_is_acknowledged_before_anything_is_looked_up(
+    server, surface, user, intake
+):
+    sent = await user.uses_shortcut("make_task", server.colleague_says("<@U7>, see <#C1>"))
+    assert server.calls_to("users.info") == server.calls_to("chat.getPermalink") == []
+    thread = await surface.read_thread(intake.arrivals[0], 10)
 
-    link = server.permalink("C1", sent.raw["message_ts"])
-    link = link.replace("slack.example", "example.slack.com") if slow else link
-    [said] = intake.arrivals
-    assert (said.text, said.forwards) == ("", (Forward("Review the RFC", link=link),))
+    assert [(r.text, r.sender) for r in thread.remarks] == [("@Sam, see #general", "Dana Lee")]
+    assert thread.link == server.permalink("C1", sent.raw["message_ts"])
+
+
+async def test_an_edited_mention_keeps_its_key_and_a_bots_is_dropped(server, user, intake):
+    sent = await user.says_in_group("mine")
+    for change in ({"edited": {"ts": server.next_ts()}}, {"bot_id": "B2"}):
+        await user.acked(server.push_event(user, Sent(None), sent.raw | change, "C1"))
+
+    first, edited = intake.arrivals
+    assert first.key == edited.key
+
+
+async def test_a_mention_in_the_dm_is_a_name_and_a_slow_one_keeps_its_place(server, user, intake):
+    server.user("U8", real_name="Bo")
+    await user.acked(await user.sends_markup("ask <@U8>"))
+    server.fail_next("users.info", "hang")
+    await user.sends_markup("<@U8> and <@U9>")
+    await user.acked(await user.sends("soon"))
+
+    assert intake.texts == ["ask @Bo", "@Bo and @someone", "soon"]
     assert server.socket.late_acks == []
 
 
@@ -177,7 +197,7 @@ async def test_a_form_comes_back_as_the_same_button_with_values(surface, user, i
     }
     await surface.respond(tap, "")
     await surface.respond(submitted, "Saved *it*.")
-    assert user.toasts == ["Saved *it*."]
+    assert (user.modal.text.endswith("Saved *it*."), user.toasts) == (True, [])
 
 
 async def test_files_are_fetched_within_the_limit(server, surface, user, intake):

@@ -52,6 +52,24 @@ async def test_an_answer_streams_into_one_message(server, surface, user):
     assert [shown.text for shown in user.messages] == ["One two"]
 
 
+def test_a_first_frame_waits_until_it_says_something(surface):
+    frames = [
+        ["Do"],
+        ["Let me look.", text("Adding tasks…", style="aside")],
+        ["1."],
+        ["Do the tax. Th"],
+        ["word " * 15],
+    ]
+
+    assert [surface.is_worth_notifying(page(*parts).reply) for parts in frames] == [
+        False,
+        False,
+        False,
+        True,
+        True,
+    ]
+
+
 async def test_the_panel_is_the_app_home(surface, user):
     message = await surface.send(TO, page(text("Today", style="heading"), panel=True))
     await surface.edit(TO, message, page(task_card("Pay rent"), panel=True))
@@ -94,6 +112,8 @@ async def test_a_refusal_is_raised_after_one_call_and_holds_no_token(server, sur
 
 async def test_check_names_what_is_wrong(server, surface):
     assert await surface.check() == "@coach"
+    server.scopes.discard("groups:history")
+    assert (await surface.check()).endswith("adds: threads in private channels (groups:history)")
     server.app_token = "xapp-another"
     with pytest.raises(CoachError, match="SLACK_APP_TOKEN"):
         await surface.check()
