@@ -112,7 +112,9 @@ async def test_the_dashboard_adds_edits_retypes_and_deletes(user):
     assert "Preference: Stand-up at 9:15" in board
     await fills_in(user, "Edit", board, "Stand-up at 9:30")
     assert "Preference: Stand-up at 9:30" in board
-    await user.presses("Pattern", on=await user.presses("Type", on=board))
+    if (types := await user.presses("Type", on=board)) is None:
+        types = user.modal  # A tap on Slack's Home tab is answered there.
+    await user.presses("Pattern", on=types)
     assert "Pattern: Stand-up at 9:30" in board
     await user.presses("Delete", on=board)
     assert "Nothing yet" in board and "Stand-up" not in board
