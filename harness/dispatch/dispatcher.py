@@ -179,7 +179,8 @@ class Dispatcher:
         # A toast holds little, and a submitted form has nothing left to show one on.
         is_message = bool(notice) and (is_late or len(notice) > 180 or tap.values is not None)
         if is_message:
-            await self._outbox.post(Post(card.person, f"notice:{tap.key}", card.to, reply(notice)))
+            post = Post(card.person, f"notice:{tap.key}", tap.destination, reply(notice))
+            await self._outbox.post(post)
         if not is_late:
             self.background.start(respond(request.surface, tap, "" if is_message else notice))
         return wrote

@@ -37,7 +37,9 @@ def with_more(whole: Reply) -> Reply:
         return whole
     if not whole.more:
         return _showing(whole, places.keys() - hidden, MORE.button("More…", "1"))
-    pages = _pages(hidden, whole.max_buttons)
+    # A preview keeps its Confirm beside the buttons that change it.
+    rows = {row for row, _ in hidden if not _is_of_list(whole.parts[row])}
+    pages = _pages([p for p in places if p in hidden or p[0] in rows], whole.max_buttons)
     at = min(whole.more, len(pages))
     onwards = [MORE.button("More…", str(at + 1))] if at < len(pages) else []
     return _showing(whole, pages[at - 1], MORE.button("‹ Back", str(at - 1)), *onwards)

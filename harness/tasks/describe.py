@@ -59,7 +59,10 @@ def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
     if (due := task.due) and task.is_open:
         is_near = abs((day_of(due, now) - now.date()).days) <= 1
         at = f" {due.astimezone(now.tzinfo):%H:%M}" if isinstance(due, datetime) else ""
-        day = relative(day_of(due, now), now) + at if is_near else full_date(due, now)
+        day = full_date(due, now)
+        if is_near:
+            # Only their dates tell a series' tasks apart.
+            day = relative(day_of(due, now), now) + (f", {day}" if task.parent else at)
         details.append(f"{'was due' if task.is_overdue(now) else 'due'} {day}")
     wait = task.when("wait")
     if task.is_open and (who := one_line(task.waiting_for, 40)):
@@ -116,7 +119,8 @@ def describe_fields(verb: str, before: Task | None, after: Task, now: datetime) 
     if (end := after.moment("end")) and _is_dated_by_hand(before, after, end):
         facts.append(f"done on {full_date(day_of(end, now), now)}")
     old_notes = before.notes if before else []
-    facts += [f"with the note “{one_line(n, 80)}”" for n in after.notes if n not in old_notes]
+    if notes := [note for note in after.notes if note not in old_notes]:
+        facts.append(f"with the note “{one_line(notes[0], 80)}”{and_more(len(notes), 1)}")
     facts += ["a note removed" for note in old_notes if note not in after.notes]
     joint = ": " if verb.startswith("Change") else ", "
     return f"{verb} {quoted(after)}" + (joint + ", ".join(facts) if facts else "")

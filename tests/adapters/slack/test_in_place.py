@@ -20,6 +20,15 @@ async def test_a_tap_on_the_home_tab_is_answered_there(world):
     assert (me.modals, "Pay the rent" in details) == ([details], True)
     me.modals.clear()
 
+    await me.presses("Add", me.home)
+    await me.after(me.submits_modal({"description": "Call Bo", "due": "blurgh"}))
+    assert "blurgh" in me.modal
+    me.modals.clear()
+    await me.presses("Add", me.home)
+    await me.after(me.submits_modal({"description": "Call Bo", "tags": "a:b"}))
+    assert "You entered: Call Bo" in me.modal
+    me.modals.clear()
+
     slack.views.trigger_seconds = 0
     await me.presses("Add", me.home)
     assert me.home.text.startswith("I was too slow") and "Pay the rent" in me.home
