@@ -37,7 +37,7 @@ class Tour:
         await self._types("/settings", "Time zone")
         await self._types("/set lead 45m", "45 min")
         await self._types("/undo", "Und")
-        await self._types("/usage", "tokens")
+        await self._types("/usage", "Today: $")
         await self._types("/link", "other chat account")
         await self._types("/web", "signs you in")
         await self._types("/cancel", "not working")
@@ -56,9 +56,9 @@ class Tour:
         await self._taps("details", "Move", details, "Pick a date")
         await self._taps("details", "Back", details, "Edit")
         await self._taps("details", "Move", details, "Pick a date")
-        await self._taps("details", "Next week", details, "→")
+        await self._taps("details", "Next week", details, "Moved")
         await self._fills("details", "Edit", details, f"{word} again", "again")
-        await self._types("/done {} again", "Done:", word)
+        await self._types("/done {} again", "Finished", word)
 
     async def _plan(self) -> None:
         plan = await self._types("/today", "Plan for")
@@ -69,7 +69,7 @@ class Tour:
 
     async def _review(self) -> None:
         week = await self._types("/review", "Your week")
-        triage = await self._taps("review", "Go through", week, "to go")
+        triage = await self._taps("review", "Triage", week, "to go")
         await self._taps("review", "Keep", triage, _differs_from(triage))
 
     async def _panel(self, word: str) -> None:
@@ -95,7 +95,7 @@ class Tour:
         await self._fills("memory", "Edit", listed, f"I love {word}", "I love")
         question = await self._taps("memory", "Type", listed, "Which type")
         await self._taps("memory", "Vision", question, "vision")
-        await self._taps("memory", "Delete", listed, lambda state: "Delete" not in state.labels)
+        await self._taps("memory", "Delete", listed, lambda state: not _offers(state, "Delete"))
         question = await self._types("/forget", "Confirm")
         await self._taps("/forget", "Confirm", question, "Erased")
 
@@ -118,7 +118,7 @@ class Tour:
     async def _tries(self, place: str, label: str, on: Message) -> None:
         """Takes the change back, so that rounds do not use a short list up."""
         differs = _differs_from(on)
-        await self._taps(place, label, on, lambda s: differs(s) and "↩ Undo" in s.labels)
+        await self._taps(place, label, on, lambda s: differs(s) and _offers(s, "Undo"))
         undo = self.user.taps("Undo", on=on, wait=False)
         await self._step(f"{place}: Undo of {label}", undo, _differs_from(on), on)
 
@@ -150,3 +150,7 @@ class Tour:
 def _differs_from(message: Message) -> Callable[[State], bool]:
     was = message.text
     return lambda state: state.message is message and state.text != was
+
+
+def _offers(state: State, label: str) -> bool:
+    return any(label in each for each in state.labels)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-from benchmarks.faults.stage import DONE, PLAN, WAIT, Stage
+from benchmarks.faults.stage import ADDED, DONE, PLAN, WAIT, Stage
 from harness.features.reminders import reminders
 from harness.features.reminders.tables import reminders as reminder_rows
 from tests.standins import Message, ModelRequest, Sent, User, eventually
@@ -116,13 +116,18 @@ class Turn(Job):
         return super().is_copy(message) or message.text.endswith("tasks…")
 
     def is_answered(self) -> bool:
-        lines = (f"Added: after{self.name}", "Note: looked at", f"Done: {self.name}", "you now.")
+        lines = (
+            f"Added “after{self.name}”",
+            "note “looked at",
+            f"Finished “{self.name}”",
+            "you now.",
+        )
         return any(all(m.text.count(line) == 1 for line in lines) for m in self.news())
 
 
 class DoneCommand(Job):
     async def begin(self) -> None:
-        self.answer, self.expected = f"Done: {self.name}", {self.name: ("completed", 2)}
+        self.answer, self.expected = f"Finished “{self.name}”", {self.name: ("completed", 2)}
         self.sent = await self.user.sends(f"/done {self.name}")
 
 
@@ -131,23 +136,23 @@ class AddCommand(Job):
         self.name = self.stage.name()
 
     async def begin(self) -> None:
-        self.answer, self.expected = f"Added: {self.name}", {self.name: ("pending", 1)}
+        self.answer, self.expected = f"{ADDED} {self.name}", {self.name: ("pending", 1)}
         self.sent = await self.user.sends(f"/add {self.name}")
 
 
 class DoneTap(Job):
-    label, status, receipt = DONE, "completed", "Done"
+    label, status, receipt = DONE, "completed", "Finished it."
 
     async def begin(self) -> None:
         self.expected = {self.name: (self.status, 2)}
         self.sent = await self.user.taps(self.label, on=self.cards[0], wait=False)
 
     def is_answered(self) -> bool:
-        return f"{self.receipt}: {self.name}" in self.cards[0]
+        return self.receipt in self.cards[0]
 
 
 class UndoTap(DoneTap):
-    label, status, receipt = "Undo", "deleted", "Deleted"
+    label, status, receipt = "Undo", "deleted", "Deleted it."
 
 
 class ReminderPush(Job):
@@ -176,7 +181,7 @@ class LaterTap(Job):
         self.sent = await self.user.taps("In an hour", on=self.ring, wait=False)
 
     def is_answered(self) -> bool:
-        return "Reminder:" in self.ring and "In an hour" not in self.ring.labels
+        return "Reminder set:" in self.ring and "In an hour" not in self.ring.labels
 
     async def wrong_writes(self) -> list[str]:
         named = reminder_rows.select().where(reminder_rows.c.text == self.name)

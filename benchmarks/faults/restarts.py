@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from benchmarks.faults.stage import PLAN, SEND, WAIT, Stage
+from benchmarks.faults.stage import ADDED, PLAN, SEND, WAIT, Stage
 from tests.standins import eventually
 from tests.standins.model_replies import call
 
@@ -118,11 +118,11 @@ async def sigterm_in_turn(stage: Stage) -> str:
     stage.telegram.clear_failures()
     await stage.start()
     for user in stage.pair:
-        await stage.sees(user, "Added: handed over")
+        await stage.sees(user, "Added “handed over”")
         await stage.join()
         assert len(stage.holding(user, "All done.")) == 1, user.transcript()
         assert stage.writes(user, "handed over") == 1, "The write was repeated."
-    await stage.sees(stage.pair[0], "This month")
+    await stage.sees(stage.pair[0], "Today: $")
     return f"ended in {seconds:.1f} s; the next start finished both turns, with one write each"
 
 
@@ -139,7 +139,7 @@ async def sigterm_in_write(stage: Stage) -> str:
         hook.unlink()
         held.unlink()
     await stage.start()
-    await stage.sees(user, "Added: slowly")
+    await stage.sees(user, f"{ADDED} slowly")
     assert await stage.statuses(user, "slowly") == ["pending"] and stage.writes(user, "slowly") == 1
     return f"ended in {seconds:.1f} s; the write landed once, and the next start reported it"
 

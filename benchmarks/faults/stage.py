@@ -31,6 +31,8 @@ WAIT = 60
 PLATFORMS = ("telegram", "slack")
 SEND = {"telegram": "sendMessage", "slack": "chat.postMessage"}
 DONE = "✓ Done"
+ADDED = "Added ⚪"
+"""Leads the name in the answer to `/add`, while the task is open."""
 PLAN = "Plan for"
 LEDGER_HOOK = """\
 while IFS= read -r line; do task=$line; done
@@ -124,7 +126,7 @@ class Stage(Rig):
         """A new task's name and card."""
         name = self.name()
         await user.sends(f"/add {name}")
-        return name, await self.sees(user, f"Added: {name}")
+        return name, await self.sees(user, f"{ADDED} {name}")
 
     async def goes_on(self, user: User) -> None:
         """A command and a button work for them."""

@@ -4,7 +4,7 @@ from adapters.slack.render import PAGE_LIMIT, blocks_of, plain_blocks_of, summar
 from harness.messages.markdown import parse_markdown
 from harness.messages.pages import Page, paginate
 from harness.messages.reply import reply
-from harness.messages.rows import rows_of
+from harness.messages.rows import plain_text, rows_of
 from tests.adapters.support import CARD, few_examples, replies, task_card, task_texts
 from tests.standins.slack_blocks import read_message, read_view
 
@@ -25,7 +25,9 @@ def test_every_page_is_within_the_limits_and_whole(whole):
         for state in (styled, seen(part, plain_blocks_of), read_view(home, "home")):
             ids = {button.raw["action_id"] for button in state.buttons}
             assert len(ids) == len(list(part.buttons()))
-        assert all(row.text.strip() in styled for row in rows_of(part))
+        rows = rows_of(part)
+        needed = [row for row in rows if not row.optional] if plain_text(part).strip() else rows
+        assert all(row.text.strip() in styled for row in needed)
 
 
 def test_task_texts_are_shown_exactly_and_notify_nobody():

@@ -63,9 +63,10 @@ def test_tasks_named_in_the_text_are_named_on_their_buttons_only():
     assert seen(shown).text == "Two things."
     assert lines(shown) == [
         ["Done · Pay the March rent"],
-        ["Start", "Details"],
-        ["Done · Call the vet"],
-        ["Start", "Details"],
+        ["Start · Pay the March rent"],
+        ["Details · Pay the March rent"],
+        ["Done · Call the vet", "Start · Call the vet"],
+        ["Details · Call the vet"],
     ]
 
 

@@ -38,7 +38,12 @@ async def test_alone_it_answers_each_piped_line_and_exits(unstarted):
     async with chat(unstarted) as process:
         printed, complaints = await process.communicate(typed)
     assert (process.returncode, complaints) == (0, b"")
-    for expected in ("Added: Call [bold]Sam", "[8] Edit", "Done: Ring Sam", "ANTHROPIC_API_KEY"):
+    for expected in (
+        "Added “Call [bold]Sam”",
+        "[8] Edit",
+        "Finished “Ring Sam”",
+        "ANTHROPIC_API_KEY",
+    ):
         assert printed.decode().count(expected) == 1
     assert b"\x1b" not in printed
     assert not (unstarted.home / "terminal.token").exists()
@@ -54,7 +59,7 @@ async def test_it_gives_way_to_a_server_and_takes_over_when_that_stops(unstarted
         await answers("/add Call Sam", "Undo")
         world = await unstarted.start()
         assert (world.home / "terminal.token").stat().st_mode & 0o777 == 0o600
-        await answers("1", "Done: Call Sam")
+        await answers("1", "Finished “Call Sam”")
         model.will_say("From the server.")
         await answers("hello", "From the server.")
         await world.stop()

@@ -39,7 +39,7 @@ async def test_a_task_that_the_model_finishes_leaves_the_sidecar_until_undone(wo
     await answer.get_by_text("Thinking").click()
     await expect(answer.get_by_text("They made the call.")).to_be_visible()
     await answer.get_by_text("Set task status").click()
-    await expect(answer.locator(".result")).to_contain_text("Done: Call Sam")
+    await expect(answer.locator(".result")).to_contain_text("Finished “Call Sam”.")
     usage = await answer.locator(".usage").inner_text()
     assert "tokens in" in usage
 
@@ -57,7 +57,7 @@ async def test_a_task_ticked_by_keyboard_is_in_the_models_next_diff(world, page,
     await expect(button(page, "Stop: Call Sam")).to_be_focused()
     await button(page, "Done: Call Sam").press("Enter")
     await expect(listed(page)).to_have_count(2)
-    await expect(page.locator(".receipt").last).to_have_text("Done: Call SamUndo")
+    await expect(page.locator(".receipt").last).to_have_text("Finished “Call Sam”.Undo")
 
     await says(page, "what now?")
     context = model.requests[-1].last_user_text

@@ -24,7 +24,7 @@ async def test_an_answer_has_chips_and_buttons_for_real_tasks(user, model):
 
     answer = await user.says("what should I do today?")
 
-    assert "Start with ⚪ Finish the Q3 doc H, then rest." in answer.text
+    assert "Start with ⚪ Finish the Q3 doc, then rest." in answer.text
     assert [any(w in label for label in answer.labels) for w in ("Done", "Start", "Details")] == [
         True
     ] * 3
@@ -134,7 +134,7 @@ async def test_an_edit_is_a_correction_and_an_empty_edit_is_nothing(user, model)
 
     correction = "<correction><was>call the bank at 3</was><now>call the bank at 5</now>"
     assert correction in model.requests[2].last_user_text
-    assert "15:00 → Tue 2 Mar 17:00" in answer.text
+    assert "to Tue 2 Mar 17:00 (was Tue 2 Mar 15:00)" in answer.text
     assert await user.pending() == ["Call the bank"]
     assert await user.after(user.edits(sent, "call the bank at 5")) is None
     assert len(model.requests) == 4
@@ -370,4 +370,4 @@ async def test_advice_that_arrives_as_thinking_before_a_call_is_not_lost(me, mod
 
     answer = await me.says("mark the invoice done. What next?")
 
-    assert "chase the payment on Friday" in answer and "Done: Send the invoice" in answer
+    assert "chase the payment on Friday" in answer and "Finished “Send the invoice”." in answer

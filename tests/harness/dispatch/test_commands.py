@@ -4,10 +4,10 @@ async def test_commands_are_read_as_people_type_them(me, model):
     expected = {
         "/Tasks.": "Late",
         "/coach tasks": "Late",
-        "/add: Milk": "Added: Milk",
+        "/add: Milk": "Added ⚪ Milk",
         "/tasks Overdue": "Late",
         "/remind cancel gym": "1 reminder",
-        "/remind cancel the gym at 5pm": "Reminder: cancel the gym",
+        "/remind cancel the gym at 5pm": "Reminder set: “cancel the gym”",
         "/memory add\nLikes tea": "Remembered: Likes tea",
         "/memory list": "Likes tea",
         "/forget tea": "erased nothing",

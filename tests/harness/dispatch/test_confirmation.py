@@ -44,7 +44,7 @@ async def test_a_delete_waits_for_the_tap_and_the_tap_works_once(user, model):
     assert await user.pending() == ["Old idea"]
 
     await user.presses("Confirm", on=preview)
-    assert "Deleted: Old idea" in preview
+    assert "Deleted “Old idea”." in preview
     await user.presses("Undo", on=preview)
     await user.presses("Confirm", on=as_sent)
     assert await user.pending() == ["Old idea"]
@@ -93,7 +93,7 @@ async def test_cancel_speaks_only_of_what_was_held(desk):
     finished, kept = await desk.has("Finished", "Kept")
     preview = await desk.asks(status("done", finished), status("delete", kept))
     await desk.presses("Cancel", on=preview)
-    assert "Done: Finished" in preview and "Cancelled: 1 change not made" in preview
+    assert "Finished “Finished”." in preview and "Cancelled: 1 change not made" in preview
     assert "nothing" not in preview and await desk.pending() == ["Kept"]
 
 
@@ -224,7 +224,7 @@ async def test_a_confirmation_cut_short_by_a_crash_is_finished(desk, monkeypatch
 
     assert (await tap()).notes == ()
     entries = [(entry.state, entry.summary) for entry in await desk.journal("tap")]
-    assert entries == [("done", "Deleted: A"), ("done", "Deleted: B")]
+    assert entries == [("done", "Deleted “A”."), ("done", "Deleted “B”.")]
 
 
 @pytest.mark.parametrize("point", ["_carry_out", "_conclude"])
@@ -246,7 +246,7 @@ async def test_a_turn_run_again_after_a_crash_repeats_no_write(desk, monkeypatch
 
     assert log.read_text().split() == ["command:import", "command:import", "command:start"]
     summaries = [entry.summary for entry in await desk.journal("turn")]
-    assert summaries == ["Added: New", "Changed: Old · Note: A note", "Started: Old"]
+    assert summaries == ["Added “New”.", "Changed “Old”: with the note “A note”.", "Started “Old”."]
     await desk.undo("turn")
     assert (await desk.records())[uuid] == before[uuid]
     assert await desk.pending() == ["Old"]

@@ -25,7 +25,7 @@ async def test_a_change_with_no_hook_or_during_downtime_is_found_within_a_minute
     await user.shell(uuid, "modify", "Send the invoice", "priority:H", hooks=False)
     await world.restart()
     await world.tick()
-    assert "Send the invoice H" in listed
+    assert "Send the invoice · high priority" in listed
 
     await user.shell(uuid, "start", hooks=False)
     await world.passes(seconds=59)

@@ -31,7 +31,7 @@ async def test_details_show_the_whole_task(user):
 
     details = await user.presses("Details", on=await user.says("/tasks"))
 
-    for fact in ("Project: home", "Tags: +money", "Due: Fri 5 Mar", "ask for <the> code"):
+    for fact in ("due Fri 5 Mar · home", "Tags: +money", "ask for <the> code"):
         assert fact in details.text
 
 
@@ -55,6 +55,8 @@ async def test_stale_taps_after_a_restart_change_nothing_and_say_so(user, world)
     rent, gym = await user.has({"description": "Pay rent", "priority": "H"}, "Gym")
     card = await user.says("/tasks")
     last_week = card.state
+    await user.opens_more(card)
+    behind_more = card.state
     await user.says("/set morning off")
     await user.shell(gym, "delete", hooks=False)
     await world.restart()
@@ -66,8 +68,8 @@ async def test_stale_taps_after_a_restart_change_nothing_and_say_so(user, world)
     await user.sees_toast("is already done")
     if user.platform == "telegram":
         world.telegram_server.fail_next("answerCallbackQuery", "query is too old")
-        await user.taps("Start", on=last_week, index=0, wait=False)
-    await user.presses("Start", on=last_week, index=1)
+        await user.taps("Start", on=behind_more, index=0, wait=False)
+    await user.presses("Start", on=behind_more, index=1)
     await user.sees_toast("was deleted")
 
     assert (await user.task(rent))["end"] == ended and "start" not in await user.task(rent)
@@ -95,7 +97,7 @@ async def test_a_tap_is_in_the_models_next_context(me, model):
 
     context = model.requests[1].last_user_text
     assert f'<task uuid="{uuid[:8]}"><status>completed</status></task>' in context
-    assert "Done: Pay rent" in context
+    assert "Finished “Pay rent”." in context
 
 
 async def test_done_by_words_never_guesses(me):
@@ -108,7 +110,7 @@ async def test_done_by_words_never_guesses(me):
     assert "No open task" in (await me.says("/done zebra")).text
     assert len(await me.pending()) == 4
 
-    assert "Done: Call the dentist" in (await me.says("/done DENTIST")).text
+    assert "Finished “Call the dentist”." in (await me.says("/done DENTIST")).text
     await me.presses("Done", on=choices)
     assert len(await me.pending()) == 2
 

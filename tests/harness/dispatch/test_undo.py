@@ -5,7 +5,7 @@ async def test_undo_by_command_says_what_went_and_retires_the_first_receipt(user
     first = await user.says("/add One\nTwo")
     assert "Undone: adding 2 tasks." in await user.says("/undo")
     assert "↩ Undo" not in first.labels
-    assert any("Added: One" in struck for struck in first.struck)
+    assert any("Added “One”." in struck for struck in first.struck)
 
 
 async def test_undo_with_a_name_does_not_take_back_something_else(me):

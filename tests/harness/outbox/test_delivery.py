@@ -74,7 +74,7 @@ async def test_a_turn_cut_off_after_a_write_is_finished_without_repeating_it(use
     await world.restart()
 
     (answer,) = user.chat[1:]
-    assert "It is on your list." in answer.text and "Added: Buy milk" in answer.text
+    assert "It is on your list." in answer.text and "Added “Buy milk”." in answer.text
     assert await user.pending() == ["Buy milk"]
     assert model.requests[2].body["messages"] == model.requests[1].body["messages"]
 

@@ -9,7 +9,7 @@ async def test_add_reads_fields_and_echoes_the_full_date(user):
     (task,) = await user.tasks()
     assert (task["description"], task["due"]) == ("Call Sam", stamp("2027-03-03T15:00"))
     assert (task["project"], task["tags"], task["priority"]) == ("work", ["phone"], "H")
-    assert "Due: Wed 3 Mar" in receipt
+    assert "due Wed 3 Mar" in receipt
     assert "15:00" in receipt
 
 
@@ -44,7 +44,7 @@ async def test_a_whole_day_is_overdue_only_once_it_has_ended(desk):
     await desk.says(f"/set timezone {zone}")
     draft = {"description": "Send it", "due": "2027-03-05"}
     receipt = await desk.asks(("add_tasks", {"tasks": [draft]}))
-    assert "Due: Fri 5 Mar" in receipt
+    assert "due Fri 5 Mar" in receipt
     assert "00:00" not in receipt
     for day, hour, overdue in ((4, 23, []), (5, 0, []), (5, 23, []), (6, 0, ["Send it"])):
         desk.world.now = datetime(2027, 3, day, hour, 1, tzinfo=zone)

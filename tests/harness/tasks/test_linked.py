@@ -60,7 +60,7 @@ async def test_their_context_aliases_and_defaults_do_not_get_in_the_way(desk):
     assert [task.description for task in ranked] == ["PeriodicJob", "Urgent"]
     assert ranked[0].urgency > 50
 
-    assert "Added: Buy milk · " in await desk.says("/add Buy milk")
+    assert "Added ⚪ Buy milk, points 1, in inbox." in await desk.says("/add Buy milk")
     (milk,) = await desk.service.find(await desk.actor(), "milk")
     assert (milk.description, milk.project, milk.tags) == ("Buy milk", "inbox", [])
     cleared = await desk.update(milk.uuid, project="", udas={"points": None})
@@ -125,7 +125,7 @@ async def test_timewarrior_tracks_a_start_and_stops_on_its_undo(desk, monkeypatc
     def is_tracking():
         return subprocess.check_output(["timew", "get", "dom.active"]).strip() == b"1"
 
-    assert (await desk.press(uuid, "start")).summary == "Started: Bake 🎂"
+    assert (await desk.press(uuid, "start")).summary == "Started “Bake 🎂”."
     assert is_tracking()
     # Timewarrior cannot end an interval in the second that it began.
     subprocess.run(["timew", "modify", "start", "@1", "2020-01-01T00:00"], capture_output=True)

@@ -27,7 +27,7 @@ async def test_what_their_hook_refuses_is_shown_as_failed_beside_what_worked(des
     answer = await desk.asks(("set_task_status", {"uuids": uuids, "action": "done"}))
     assert "Failed: “Pay rent” was not changed" in answer
     assert "No rent today" in answer
-    assert "Done: Buy milk" in answer
+    assert "Finished “Buy milk”." in answer
     assert model.requests[-1].tool_results[0].is_error
     assert await desk.pending() == ["Pay rent"]
 
@@ -35,7 +35,7 @@ async def test_what_their_hook_refuses_is_shown_as_failed_beside_what_worked(des
 async def test_a_write_that_stood_is_reported_although_their_exit_hook_failed(desk):
     uuid = await desk.has("Pay rent")
     await desk.hook("on-exit.broken", "if read -r _; then echo Oops; exit 1; fi")
-    assert (await desk.press(uuid, "done")).summary == "Done: Pay rent"
+    assert (await desk.press(uuid, "done")).summary == "Finished “Pay rent”."
     await desk.undo()
     assert await desk.pending() == ["Pay rent"]
 
@@ -44,7 +44,9 @@ async def test_the_receipt_arrives_even_if_the_turn_then_dies(desk, model):
     uuid = await desk.has("Pay rent", due="2027-03-05")
     model.will_call("update_tasks", changes=[{"uuid": uuid[:8], "due": "2027-03-08"}])
     model.will_fail(400)
-    assert "Due: Fri 5 Mar → Mon 8 Mar" in await desk.says("move rent to Monday")
+    assert "Moved “Pay rent” to Mon 8 Mar (was Fri 5 Mar)." in await desk.says(
+        "move rent to Monday"
+    )
 
 
 async def test_one_bad_field_refuses_the_whole_call(desk):
@@ -80,7 +82,7 @@ async def test_the_undo_button_takes_back_a_whole_turn_once(user, model):
 
     await user.presses("Undo", on=receipt)
     assert await user.pending() == ["Pay rent"]
-    assert "Added: Call the dentist" in "".join(receipt.struck)
+    assert "Added “Call the dentist”." in "".join(receipt.struck)
     await user.shell(uuid, "done")
     await user.presses("Undo", on=as_sent)
     assert await user.pending() == []
@@ -90,8 +92,8 @@ async def test_slash_undo_walks_back_and_leaves_the_shells_work_alone(desk):
     for command in ("/add Milk", "/done milk"):
         await desk.says(command)
     await desk.shell("add", "From the shell")
-    assert "Reopened: Milk" in await desk.says("/undo")
-    assert "Deleted: Milk" in await desk.says("/undo")
+    assert "Reopened “Milk”." in await desk.says("/undo")
+    assert "Deleted “Milk”." in await desk.says("/undo")
     assert "nothing to undo" in await desk.says("/undo")
     assert await desk.pending() == ["From the shell"]
 

@@ -72,7 +72,7 @@ async def test_one_is_skipped_or_moved_alone_and_undo_takes_each_back(desk):
     details = await desk.presses("Details", on=await desk.says("/tasks"))
     await desk.presses("Skip this one", on=details)
     assert await dues(desk) == ["2027-03-12"]
-    assert "Skipped: Bins" in desk.transcript()
+    assert "Skipped it. The next is due Fri 12 Mar." in details
     await desk.says("/undo")
     assert await dues(desk) == ["2027-03-05"]
     await desk.update(first, due="2027-03-06")
@@ -265,14 +265,14 @@ async def test_a_change_to_a_series_reads_as_one_and_so_does_its_undo(desk):
     change = {"uuid": uuid, "series": True}
     later = change | {"due": "2027-03-05T19:00", "description": "Bins out"}
     receipt = await desk.asks(("update_tasks", {"changes": [later]}))
-    assert "Series changed: Bins out · Repeats: every Fri at 19:00" in receipt
+    assert "Changed the series “Bins out”: repeats every Fri at 19:00" in receipt
     undone = await desk.says("/undo")
-    assert "Series changed: Bins · Repeats: every Fri at 18:00" in undone
+    assert "Changed the series “Bins”: repeats every Fri at 18:00" in undone
     assert await dues(desk) == ["2027-03-05 18:00"]
-    assert "ended" not in desk.transcript() and "adding" not in undone, undone
+    assert "ended" not in desk.transcript().lower() and "adding" not in undone, undone
     receipt = await desk.asks(("update_tasks", {"changes": [change | {"project": "home"}]}))
-    assert receipt.text.count("Project: home") == 1
-    assert "Done: Bins · Next: Fri 12 Mar 18:00" in await desk.says("/done bins")
+    assert receipt.text.count("in home") == 1
+    assert "Finished “Bins”. The next is due Fri 12 Mar 18:00." in await desk.says("/done bins")
     (task,) = await shown(desk)
     skip = ("set_task_status", {"uuids": [task.uuid], "action": "delete"})
     assert "Skip this one: Bins" in await desk.asks(skip)

@@ -79,11 +79,11 @@ async def test_a_search_reads_priority_missing_fields_and_custom_fields(me):
 async def test_done_acts_alone_only_on_whole_words(me):
     await has_the_list(me)
     for typed in ("tax", "Sam", "the", "C", "travel", "today", "1042", "birth card"):
-        assert "Done:" not in (await me.says(f"/done {typed}")).text, typed
+        assert "Finished" not in (await me.says(f"/done {typed}")).text, typed
     assert "Book taxi" in await me.says("/done tax")
     for case in cases("done"):
         for title in case["right"]:
-            assert f"Done: {title}" in await me.says(f"/done {case['text']}")
+            assert f"Finished “{title}”" in await me.says(f"/done {case['text']}")
             assert title in await me.says("/tasks done")
             await me.says("/undo")
 

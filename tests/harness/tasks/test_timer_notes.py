@@ -9,7 +9,9 @@ async def test_a_receipt_names_written_notes_but_not_those_of_the_timer(desk):
     notes = [{"entry": "20270302T090000Z", "description": n} for n in ("Stopped task", "Half done")]
     before = tasks.wrap(record | {"start": "20270302T080000Z"})
     after = tasks.wrap(record | {"annotations": notes})
-    assert describe_change(before, after, actor.now) == "Stopped: Draft · Note: Half done"
+    assert (
+        describe_change(before, after, actor.now) == "Stopped “Draft”, with the note “Half done”."
+    )
 
 
 def test_the_timer_may_have_words_of_its_own_in_the_taskrc():
