@@ -41,15 +41,16 @@ async def test_the_plan_fits_the_time_that_every_feed_leaves(me, model, feeds):
     await sets(me, f"calendar {feeds}/work")
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert order(plan, *(day := ["09:00–13:00 Café offsite", "13:00–15:00", "15:00–16:00"])) == day
-    assert "3 h planned, 1 h free." in plan
+    assert "· 3 h planned, 1 h free\n" in plan
     assert 'minutes-left-outside-meetings="240"' in model.requests[0].text
     assert "09:00-13:00 Café offsite" in model.requests[0].text
 
     assert "1 feed → 2 feeds" in await me.says(f"/set calendar {feeds}/home")
     today = await me.says("/today")
-    assert "Overfull. You are 1 h short for what is due today." in today and "move" not in today
+    assert "· overfull\n" in today
+    assert "You are 1 h short for what is due today." in today and "move" not in today
     await sets(me, "calendar off")
-    assert "3 h planned, 5 h free." in await me.says("/today")
+    assert "· 3 h planned, 5 h free\n" in await me.says("/today")
 
 
 async def test_a_feed_that_is_down_is_admitted_and_its_address_is_never_shown(me, world, feeds):

@@ -6,7 +6,7 @@ from tests.harness.support import pushes_at, sets
 
 async def asks(me, model, at="2027-03-02T15:00", **more):
     model.will_call("set_reminder", at=at, text="how the draft is going", check_in=True, **more)
-    assert "Check-in: how the draft" in await me.says("check in later")
+    assert "Check-in set: “how the draft" in await me.says("check in later")
 
 
 async def test_a_check_in_knows_what_happened_in_its_scope_and_the_next_turn_knows_it(me, model):
@@ -21,7 +21,7 @@ async def test_a_check_in_knows_what_happened_in_its_scope_and_the_next_turn_kno
     (ring,) = await pushes_at(me, "2027-03-02T15:00")
     assert "Is the middle next?" in ring
     woken = model.requests[-1]
-    assert "Note: intro is written" in woken.text
+    assert "with the note “intro is written”" in woken.text
     assert "<minutes-worked-since>40<" in woken.text
     assert "doctor" not in woken.text
     assert "find_tasks" in woken.tool_names

@@ -20,7 +20,7 @@ async def test_a_timed_task_is_announced_ahead_and_once_more_when_overdue(user, 
     (soon,) = await pushes_at(user, "2027-03-02T14:30")
     (late,) = await pushes_at(user, "2027-03-02T15:00")
     assert "Send invoice" in soon and "Due soon" in soon and "Now overdue" in late
-    assert soon.labels == ["✓ Done", "▶ Start", "Snooze", "Move"] and not soon.silent
+    assert soon.labels == ["✓ Done", "Snooze", "▶ Start", "Move"] and not soon.silent
     await user.world.restart()
     assert await pushes_at(user, "2027-03-02T21:00") == []
     assert model.requests == []
@@ -39,7 +39,7 @@ async def test_each_kind_of_moment_is_told_once_and_never_at_midnight(me):
     for before, moment, words in [
         ("02T12:59", "02T13:00", "Still on it?"),
         ("02T15:59", "02T16:00", "Scheduled for now"),
-        ("03T00:00", "03T08:00", "Due today"),
+        ("03T00:00", "03T08:00", "Whole day · due today"),
         ("04T00:00", "04T08:00", "Back on your list: Ask for Kim"),
         ("05T09:59", "05T10:00", "Due soon"),
     ]:
@@ -95,7 +95,7 @@ async def test_a_snooze_brings_one_more_nudge_and_moves_nothing(me):
     dates = sorted(task["due"] for task in await me.tasks())
     await me.presses("Snooze", on=nudge)
     await me.presses("An hour", on=nudge)
-    assert "Snoozed until Tue 2 Mar 15:30" in nudge
+    assert "Snoozed it until Tue 2 Mar 15:30." in nudge
     assert await pushes_at(me, "2027-03-02T15:29") == []
     (again,) = await pushes_at(me, "2027-03-02T15:30")
     # The next instance is made once this one is past.

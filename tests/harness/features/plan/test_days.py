@@ -22,7 +22,8 @@ async def test_today_is_that_day_of_the_week_with_each_task_once(me):
     plan = await me.says("/today")
     for slot in await blocks_on(me):
         assert f"{slot.start:%H:%M}–{slot.end:%H:%M}" in plan
-    assert "10:00–12:00 · 2 h\n" in plan and "30 min, at a guess" in plan
+    assert "Slides · due today\n10:00–12:00\n" in plan
+    assert "2. ⚪ Tidy\n12:00–12:30\n" in plan and "Lengths: 2 at a guess." in plan
     assert "Routines: ⚪ Pills" in plan
     assert [plan.text.count(name) for name in ("Slides", "Gym", "Tidy", "Pills")] == [1] * 4
 
@@ -87,7 +88,7 @@ async def test_tomorrows_plan_keeps_its_blocks_and_frees_those_of_a_dropped_task
 
     await me.presses("Accept", on=plan)
     await me.presses("Drop", on=plan)
-    assert "Not tomorrow: Call Bo" in plan
+    assert "Took “Call Bo” off tomorrow's plan." in plan
     assert [slot.task.description for slot in await blocks_on(me, 1)] == ["Fix bike"]
     assert not any("had to move" in each for each in await pushes_at(me, WEDNESDAY))
 

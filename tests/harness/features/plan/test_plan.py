@@ -61,8 +61,9 @@ async def test_without_a_model_the_schedule_makes_the_plan(unstarted):
     )
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert order(plan, "Pay rent", "Blocked", "Hidden", "For later") == ["Pay rent", "Blocked"]
-    assert "09:00–09:30 · 30 min, at a guess · It holds up “Blocked”" in plan
-    assert "After the tasks that it waits for" in plan and "High priority" in plan
+    assert "09:00–09:30 · It holds up “Blocked”" in plan
+    assert "Lengths: 1, 2, 3, 4, 5 at a guess." in plan
+    assert "After what it waits for" in plan and "· high priority" in plan
 
 
 async def test_a_model_that_is_down_leaves_the_plan_to_code(me, model):
@@ -112,7 +113,7 @@ async def test_the_plan_goes_to_the_first_chat_unless_another_is_named(me, world
 async def test_the_plan_speaks_for_all_that_is_due_today(me):
     await me.has(*(f"Bill {n}" for n in range(23)), due="2027-03-03")
     (plan,) = await pushes_at(me, WEDNESDAY)
-    assert "and 3 more" in plan
+    assert plan.text.count("Bill ") == 15 and "and 8 more" in plan
 
 
 async def test_the_plan_speaks_for_what_it_leaves_for_later(me, model):
@@ -143,8 +144,8 @@ async def test_a_new_zone_brings_no_second_plan_and_keeps_the_dates(me):
     assert await pushes_at(me, "2027-03-03T14:30") == []
     assert await pushes_at(me, "2027-03-04T14:29") == []
     (plan,) = await pushes_at(me, "2027-03-04T14:30")
-    assert "Timed · due tomorrow, Fri 5 Mar 09:00" in plan
-    assert "Whole · due tomorrow, Fri 5 Mar\n" in plan
+    assert "Plan for Thu 4 Mar" in plan and "Timed · due tomorrow 09:00" in plan
+    assert "Whole · due tomorrow\n" in plan
 
 
 async def test_three_silent_weeks_cost_nothing_after_the_third_day(me, world, model):
@@ -222,6 +223,7 @@ async def test_an_overdue_backlog_does_not_crowd_out_what_is_coming(me):
 async def test_drop_on_yesterdays_plan_leaves_todays_alone(me):
     await me.has("Pay rent")
     yesterdays = await me.says("/today")
+    assert "Drop" in await me.opens_more(yesterdays)
     await me.world.passes(days=1)
     await me.presses("Drop", on=yesterdays)
     await me.sees_toast("another day")

@@ -2,7 +2,7 @@ from tests.harness.support import pushes_at, sets
 
 
 async def test_a_reminder_gives_its_time_rings_once_and_can_be_put_off(user, model):
-    assert "stretch · Tue 2 Mar 10:20" in await user.says("/remind in 20 min stretch")
+    assert "“stretch”, Tue 2 Mar 10:20" in await user.says("/remind in 20 min stretch")
     assert await pushes_at(user, "2027-03-02T10:19:59") == []
     await user.world.restart()
     (rung,) = await pushes_at(user, "2027-03-02T10:20")
@@ -60,7 +60,7 @@ async def test_a_time_without_an_offset_is_the_persons_own(me, model):
     await sets(me, "timezone Pacific/Auckland")
     assert "Wed 3 Mar 13:00" in await me.says("/remind 13:00 stretch")
     model.will_call("set_reminder", at="2027-03-03T13:00", text="drink")
-    assert "drink · Wed 3 Mar 13:00" in await me.says("and to drink")
+    assert "“drink”, Wed 3 Mar 13:00" in await me.says("and to drink")
     assert await pushes_at(me, "2027-03-03T00:59") == []
     assert len(await pushes_at(me, "2027-03-03T01:00")) == 2
 

@@ -110,7 +110,7 @@ async def test_a_time_alone_moves_the_next_ring_within_its_day(me, model):
     assert "“pills” from Fri 5 Mar 11:00" in me.chat[-1]
     await me.says("3pm", reply_to=me.chat[-1])
     listed = await me.says("/remind")
-    assert "pills · Fri 5 Mar 15:00" in listed and "next: Fri 12 Mar 11:00" in listed
+    assert "“pills”, Fri 5 Mar 15:00" in listed and "next: Fri 12 Mar 11:00" in listed
 
 
 async def test_a_later_ring_can_be_moved_and_stays_moved_after_travel(me, model):

@@ -70,13 +70,20 @@ def test_people_without_habits_are_hardly_ever_told_of_one():
     assert told <= 3
 
 
+async def review_of(me):
+    chart = await me.says("/review")
+    review = me.chat[-2] if chart.image else chart
+    assert "Finished:" in review
+    return review
+
+
 async def test_a_finding_ends_one_weeks_review_and_a_tap_remembers_it(me, world):
     await has_worked(me, *reviews(12))
     await me.says("/review")
-    review = await me.says("/review")
+    review = await review_of(me)
     assert "A pattern: Tasks in work.api take longer than estimated" in review
     await world.passes(days=7)
-    assert "A pattern" not in await me.says("/review")
+    assert "A pattern" not in await review_of(me)
 
     await me.presses("Remember this", on=review)
     memories = await me.says("/memory")
@@ -85,8 +92,8 @@ async def test_a_finding_ends_one_weeks_review_and_a_tap_remembers_it(me, world)
 
 async def test_what_is_remembered_is_not_found_again(me):
     await has_worked(me, *reviews(12))
-    await me.presses("Remember this", on=await me.says("/review"))
-    assert "A pattern" not in await me.says("/review")
+    await me.presses("Remember this", on=await review_of(me))
+    assert "A pattern" not in await review_of(me)
 
 
 async def test_a_deadline_that_was_put_off_has_slipped_unless_that_was_undone(me, model):

@@ -53,7 +53,7 @@ async def test_friday_brings_the_weeks_figures_a_chart_and_the_models_comment(us
 
     await sets(user, "morning off")
     model.will_say("The book moved at last.")
-    chart, *_, review = await pushes_at(user, "2027-03-05T16:00")
+    *_, review, chart = await pushes_at(user, "2027-03-05T16:00")
     assert chart.image.startswith(b"\x89PNG")
     assert (
         "Plans kept: 1 of 4 tasks done on their day\n"
@@ -73,7 +73,7 @@ async def test_review_leads_to_triage_without_the_model(me, model):
     await me.has(*({"description": f"Late {n}", "due": f"2027-02-2{n}"} for n in range(5)))
     review = await me.says("/review")
     assert "Finished: nothing" in review
-    ends = await me.presses("Go through", on=review)
+    ends = await me.presses("Triage", on=review)
     assert "Triage: 5 to go" in ends and model.requests == []
 
 

@@ -21,7 +21,7 @@ async def test_finishing_names_what_it_unblocked_in_scope_and_no_nudge_repeats_i
     )
     await sets(me, "scope telegram project:work")
     answer = await me.says("/done draft")
-    assert "Unblocked: “Send it”" in answer
+    assert "That unblocks “Send it”." in answer
     assert "Holiday" not in answer
     assert "Print it" not in answer
     assert await told_of(me) == []

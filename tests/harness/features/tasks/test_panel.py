@@ -57,8 +57,11 @@ async def test_the_longest_titles_leave_the_panel_one_message(user, letter):
     await user.has(*(f"{n} {letter * 300}" for n in range(9)), **fields)
     panel = await panel_of(user)
     await user.presses("Start", on=panel)
-    assert panel.text.startswith("Your tasks") and "Memory" in panel.labels
+    assert panel.text.startswith("Your tasks") and "＋ Add a task" in panel.labels
     assert "Started" in panel
+    while "More…" in panel.labels:
+        await user.opens_more(panel)
+    assert "Memory" in panel.labels
 
 
 async def test_a_filter_button_opens_the_panel_on_that_filter(user, model):

@@ -12,15 +12,15 @@ async def test_a_task_handed_over_leaves_the_plan_and_comes_back_to_be_chased(me
     change = {"uuid": uuid, "waiting_for": "Jonas", "wait": "2027-03-04"}
     model.will_call("update_tasks", changes=[change])
     receipt = await me.says("Handed to Jonas; chase him on Thursday")
-    assert "Waiting for: Jonas" in receipt
-    assert "Chase: Thu 4 Mar" in receipt
+    assert "waiting for Jonas" in receipt
+    assert "chase Thu 4 Mar" in receipt
     assert (await me.task(uuid))["waitingsince"].startswith("20270302")
     assert "contract" not in await me.says("/today")
     await me.says("what is open?")
     assert "<waiting_for>Jonas<" in model.requests[-1].text
     assert any("Chase Jonas" in each for each in await pushes_at(me, "2027-03-04T08:00"))
     listed = await me.says("/waiting")
-    assert "Waiting for 2 days" in listed
+    assert "For 2 days now" in listed
     await me.presses("Chased", listed)
     assert "chase Tue 9 Mar" in listed
     await me.presses("Back with me", listed)
@@ -36,16 +36,19 @@ async def test_it_works_without_a_model_and_keeps_the_tag_that_the_list_uses(me)
     await me.shell(slides, "modify", "wait:someday", hooks=False)
     await me.says("/waiting Jonas contract thu")
     assert (await me.task(contract))["tags"] == ["delegated"]
-    assert "Added: refund" in await me.says("/waiting Acme Ltd: refund")
+    assert "Added “refund”" in await me.says("/waiting Acme Ltd: refund")
     await me.presses("This one", await me.says("/waiting May team sli"))
     assert (await me.task(slides))["waitingfor"] == "May"
     assert "waiting for May, chase Fri 5 Mar" in await me.says("/waiting may")
     listed = await me.says("/waiting")
-    assert all(each in listed for each in ("Acme Ltd", "Jonas", "No name given", "Get a quote"))
+    assert all(
+        each in listed for each in ("Acme Ltd", "Jonas", "Get a quote · waiting for someone")
+    )
     assert "Get a quote" not in await me.says("/today")
     await me.presses("Waiting for", await me.presses("Details", await me.says("/tasks board")))
-    assert "Waiting for: April Lee" in await me.says("April Lee fri", reply_to=me.chat[-1])
-    assert any("Chase Jonas" in each for each in await pushes_at(me, "2027-03-04T08:00"))
+    assert "waiting for April Lee" in await me.says("April Lee fri", reply_to=me.chat[-1])
+    pushes = await pushes_at(me, "2027-03-04T08:00")
+    assert any("chase Jonas\nTime to chase" in each for each in pushes)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,7 @@ def test_the_day_to_chase_is_three_working_days_on_but_before_the_due_date(due, 
 async def test_a_deadline_before_the_chase_is_in_the_receipt_and_is_nudged(me, due, chase, nudged):
     await sets(me, "morning off", "evening off")
     await me.has("Sign the contract", due=due)
-    assert "Still due" in await me.says(f"/waiting Jonas contract {chase}")
+    assert "It is still due" in await me.says(f"/waiting Jonas contract {chase}")
     (nudge,) = await pushes_at(me, nudged)
     assert "waiting for Jonas" in nudge and "Chased" in nudge.labels
 

@@ -145,7 +145,7 @@ async def test_a_block_is_pinned_in_words_with_no_model(me, model):
     await me.has("Write the RFC", "Review the RFC", estimate="PT2H")
     which = await me.says("/pin RFC on Thursday morning")
     await me.presses("Write the RFC", which)
-    assert "Pinned to Thu 4 Mar 09:00–11:00: Write the RFC" in which
+    assert "Pinned “Write the RFC” to Thu 4 Mar 09:00–11:00." in which
     assert "Fri 5 Mar 14:00–15:00" in await me.says("/pin review rfc fri 2-3pm")
     assert "Unpinned" in await me.says("/pin review rfc off")
     assert not model.requests
@@ -185,7 +185,7 @@ async def test_a_pin_that_its_blocker_leaves_no_room_for_is_refused(me):
     figures = await me.has("Figures", estimate="PT10H")
     await me.has({"description": "Slides", "estimate": "PT1H", "depends": [figures]})
     assert "cannot be finished by" in await me.says("/pin slides tomorrow 9am")
-    assert "Pinned to Thu 4 Mar 09:00" in await me.says("/pin slides thursday 9am")
+    assert "Pinned “Slides” to Thu 4 Mar 09:00" in await me.says("/pin slides thursday 9am")
     assert await pushes_at(me, "2027-03-02T10:01") == []
 
 
@@ -246,4 +246,5 @@ async def test_the_ways_out_name_the_first_day_with_room_whatever_the_pace(me):
     await sets(me, "pace 1h")
     await me.has(REPORT, {"description": "Audit", "estimate": "PT12H", "due": "2027-03-03"})
     (warning,) = await warnings_at(me, "2027-03-02T10:00")
-    assert {"Move to Thu 4 Mar", "Move “Report” to Thu 4 Mar"} <= set(warning.labels)
+    assert "Move to Thu 4 Mar" in warning.labels
+    assert "Move “Report” to Thu 4 Mar" in await me.opens_more(warning)

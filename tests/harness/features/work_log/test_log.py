@@ -177,7 +177,7 @@ async def test_a_timer_left_on_is_asked_about_once_in_the_morning(desk):
     (question,) = questions(desk)
     assert await logged(desk) == []
     await desk.presses("Until end of my day", question)
-    assert "Logged: Report · 1 h 30 min" in question
+    assert "Logged 1 h 30 min on “Report”" in question
     assert await logged(desk) == [("03-02", "Report", 90)]
     assert "start" not in await desk.task(uuid)
     await desk.says("/undo")
@@ -207,14 +207,14 @@ async def test_a_timer_stopped_after_the_night_waits_for_the_pause_and_takes_a_r
 async def test_log_asks_about_a_misspelt_title_but_not_about_an_unlike_one(desk):
     await desk.has("Write the RFC", "Sort out the keys with Priya")
     assert "Write the RFC" in (await desk.says("/log 20m RCF")).labels
-    assert "Logged: swim · 45 min" in await desk.says("/log 45m swim sunday")
+    assert "Logged 45 min on “swim”" in await desk.says("/log 45m swim sunday")
     assert "How long, and on what?" in await desk.says("/log 9-11 RFC")
 
 
 async def test_a_task_is_finished_on_the_day_that_is_told(desk):
     draft = {"description": "Run 5k", "done_at": "2027-03-01"}
     answer = await desk.asks(("add_tasks", {"tasks": [draft]}))
-    assert "Added: Run 5k · Finished: Mon 1 Mar" in answer
+    assert "Added “Run 5k”, done on Mon 1 Mar." in answer
     (run,) = await desk.tasks()
     assert (run["status"], run["end"]) == ("completed", stamp("03-01T12:00"))
     await desk.presses("Undo", answer)
@@ -222,7 +222,7 @@ async def test_a_task_is_finished_on_the_day_that_is_told(desk):
 
     uuid = await desk.has("Report")
     outcome = await desk.update(uuid, done_at="2027-02-28T23:30")
-    assert outcome.summary == "Done: Report · Finished: Sun 28 Feb"
+    assert outcome.summary == "Finished “Report”, done on Sun 28 Feb."
     await desk.undo()
     early = {"changes": [{"uuid": uuid, "done_at": "2027-03-03"}]}
     assert "has not come yet" in await desk.asks(("update_tasks", early))
@@ -235,7 +235,7 @@ async def test_time_told_to_the_model_is_logged_on_its_day_exported_and_undone(d
         ("log_work", {"minutes": 120, "uuid": uuid[:8], "day": "2027-03-01"}),
         ("log_work", {"minutes": 30, "description": "Run"}),
     )
-    assert "Logged: RFC · 2 h · Mon 1 Mar" in answer
+    assert "Logged 2 h on “RFC” for Mon 1 Mar." in answer
     assert await logged(desk) == [("03-01", "RFC", 120), ("03-02", "Run", 30)]
     features, actor = desk.world.app.coach.features, await desk.actor(within="work")
     exported = await read(desk, lambda db, _: features.exported(db, actor))
