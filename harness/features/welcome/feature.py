@@ -154,11 +154,7 @@ class Welcome:
 async def _ask(request: Request, step: Step, card: CardId) -> Result:
     typed, answer = TYPED[step], TYPE(step, card)
     form = Form(typed.title, (Field("text", typed.title, hint=typed.hint, required=True),))
-    asked = await ask(request, answer, form, f"Reply to this with {typed.what}. {typed.hint}")
-    # In a chat, any message can be replied to. Elsewhere only a new question takes the next line.
-    if asked is None or not request.surface.platform.is_chat:
-        return asked
-    return CardEdit(lambda shown: replace(_with_step([steps.prompt(step)], shown), on_reply=answer))
+    return await ask(request, answer, form, f"Reply to this with {typed.what}. {typed.hint}")
 
 
 def _is_new_chat(actor: Actor) -> bool:

@@ -121,10 +121,6 @@ def ready(open_tasks: int) -> Text:
     return _question("You are set up.", f"Your list has {count(open_tasks, 'open task')}.", plan)
 
 
-def prompt(step: Step) -> Text:
-    return _question(f"Reply to this with {TYPED[step].what}.", TYPED[step].hint, skip(step))
-
-
 def skip(step: Step) -> Button:
     return GO.button("Skip", after(step))
 

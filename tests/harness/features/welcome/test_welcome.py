@@ -29,16 +29,16 @@ async def test_without_a_profile_or_forms_it_takes_taps_and_replies(unstarted):
     await me.presses("London", first)
     assert (await me.person()).preferences.zone == "America/New_York"
 
-    await me.presses("Other hours", card)
-    assert me.chat == [card]
-    assert "a start and an end" in await me.says("early", reply_to=card)
-    asked = await me.says("7:30-15:30", reply_to=card)
+    prompt = await me.presses("Other hours", card)
+    assert me.reply_box is prompt
+    assert "a start and an end" in await me.after(me.types("early"))
+    asked = await me.says("7:30-15:30", reply_to=prompt)
     assert "→ 07:30-15:30" in asked and card.labels == []
     await me.presses("Add a calendar", asked)
-    assert "isn't a calendar link" in await me.says("mine", reply_to=asked)
+    assert "isn't a calendar link" in await me.after(me.types("mine"))
     await me.presses("Skip", asked)
     await me.presses("Add a task", asked)
-    plan = await me.says("Call Sam today 3pm", reply_to=asked)
+    plan = await me.after(me.types("Call Sam today 3pm"))
     assert "Call Sam" in plan and "Skip" not in asked.labels and await me.pending() == ["Call Sam"]
 
 
