@@ -49,7 +49,7 @@ def whole_markup(message: Json) -> str:
     is_typed = message.get("text") and all(block.get("type") == "rich_text" for block in blocks)
     drawn = "" if is_typed else _lines(*map(_node, blocks))
     return _lines(
-        typed_markup(message | {"text": drawn} if drawn else message),
+        typed_markup(message | {"text": drawn or BOLD.sub(r"\1", message.get("text") or "")}),
         *map(attachment_markup, message.get("attachments") or ()),
         *(_literal(file.get("name") or "") for file in message.get("files") or ()),
     )

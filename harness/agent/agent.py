@@ -46,7 +46,8 @@ class UserMessage:
 
     text: str
     sent_at: datetime
-    images: Sequence[Block] = ()
+    attachments: Sequence[Block] = ()
+    """Its files and pictures."""
     sources: Sequence[str] = ()
     replying_to: Reply | None = None
 
@@ -207,7 +208,7 @@ class Agent:
         )
         content = [
             *_text(conversation.handover, context.text),
-            *words.images,
+            *words.attachments,
             *_text(words.text, redone),
         ]
         is_received = conversation.resumes_at is not None

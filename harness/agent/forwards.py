@@ -10,6 +10,12 @@ from harness.tasks.cards import added_cards
 from harness.tasks.fields import MAX_TEXT_CHARS, TaskFields
 from harness.tasks.service import TaskService
 
+MAX_TITLE_CHARS = 120
+
+
+def title_from(words: str, sender: str) -> str:
+    return one_line(words, MAX_TITLE_CHARS) or f"Message from {sender or 'someone'}"
+
 
 def source_notes(forward: Forward) -> list[str]:
     quoted = f"From {forward.sender}: {forward.text}" if forward.sender else forward.text
@@ -22,8 +28,7 @@ async def capture_forwards(
     """The words are only copied: no date, field or command is read from them."""
     drafts = [
         TaskFields(
-            description=one_line(forward.text, 120)
-            or f"Message from {forward.sender or 'someone'}",
+            description=title_from(forward.text, forward.sender),
             notes=source_notes(forward),
         )
         for forward in forwards

@@ -9,12 +9,18 @@ import structlog
 from harness.agent.agent import Agent, OverBudget
 from harness.common.errors import CoachError, explain
 from harness.common.ids import Destination, TaskId
+from harness.common.words import one_line
 from harness.dates.order import DATE_ORDER
 from harness.dispatch import receipts
 from harness.dispatch.answers import Answers
 from harness.dispatch.dispatcher import GAVE_UP, respond
 from harness.features.capture.plain import plain_task
-from harness.features.capture.reading import MAX_MESSAGES, add_from_thread
+from harness.features.capture.reading import (
+    MAX_MESSAGES,
+    add_from_thread,
+    finish_interrupted,
+    name_of,
+)
 from harness.inbox.inbox import MAX_ATTEMPTS, Job
 from harness.messages.incoming import CaptureRequest, ReadsThreads, Thread
 from harness.messages.reply import Part, reply, text
@@ -24,6 +30,7 @@ from harness.people.person import Actor
 from harness.store.database import DatabaseDown
 from harness.tasks.cards import added_cards
 from harness.tasks.service import TaskService
+from harness.tasks.tasklist import TaskList
 from harness.tasks.writer import Outcome
 
 log = structlog.get_logger()
@@ -32,6 +39,7 @@ NO_TASK = (
     "I added nothing. Here I only make tasks: mention me with what you will do. "
     "For anything else, send me a direct message."
 )
+ALREADY_THERE = "That message is already on your list, as “{}”. I added nothing."
 UNDO_IS_PRIVATE = "Only you can see this. Undo is in our direct messages."
 THREAD_UNREAD = "I could not read the thread, so I went by your message alone."
 MODEL_FAILED = "The model did not answer, so I used the message's own words."
@@ -70,36 +78,42 @@ class Capture:
 
     async def _add(self, actor: Actor, job: Job, request: CaptureRequest) -> list[str]:
         """Returns what the person should know besides the receipt."""
-        # The model would word it differently after a crash, which would make a second task.
-        if not job.is_new and await self._added(actor):
-            return []
+        if not job.is_new:
+            # Asked again, the model would word it differently, which would make a second task.
+            if job.attempt <= MAX_ATTEMPTS:
+                await finish_interrupted(self.outbox.database, self.tasks, actor)
+            if await self._added(actor):
+                return []
         if job.attempt > MAX_ATTEMPTS:
             return [GAVE_UP]
         surface = self.outbox.surfaces[request.account.surface]
         assert isinstance(surface, ReadsThreads)
         thread = await surface.read_thread(request, MAX_MESSAGES)
+        tasks = await self.tasks.list(actor)
+        if made := next((task for task in tasks.open if thread.link in task.notes), None):
+            return [ALREADY_THERE.format(one_line(made.description, 80))]
         remarks = [THREAD_UNREAD] if thread.is_unread else []
+        sees_no_task = False
         if self.agent and not self.tasks.is_read_only:
-            excuse = await self._ask_model(self.agent, actor, request, thread)
+            excuse = await self._ask_model(self.agent, actor, tasks, request, thread)
             if await self._added(actor):
                 return remarks
-            if excuse == NO_TASK:
-                return [NO_TASK]
+            sees_no_task = excuse is None
             remarks += filter(None, [excuse])
-        order = DATE_ORDER.of(actor.person.preferences)
+        zone, order = actor.person.zone, DATE_ORDER.of(actor.person.preferences)
         plain = await asyncio.to_thread(
-            plain_task, thread, actor.person.zone, order, is_comment=request.is_own
+            plain_task, thread, zone, order, is_comment=request.is_own, name=name_of(actor)
         )
-        if plain is None:
+        # Whatever a thread tells the model, the shortcut and "I'll take this" make a task.
+        if plain is None or (sees_no_task and plain.is_in_own_words):
             return [NO_TASK]
         await self.tasks.add(actor, [plain.fields])
         return [*remarks, *filter(None, [plain.doubt])]
 
     async def _ask_model(
-        self, agent: Agent, actor: Actor, request: CaptureRequest, thread: Thread
-    ) -> str:
-        """What to say if it has added nothing."""
-        tasks = await self.tasks.list(actor)
+        self, agent: Agent, actor: Actor, tasks: TaskList, request: CaptureRequest, thread: Thread
+    ) -> str | None:
+        """What to say if it has added nothing. None if it saw nothing to add."""
         try:
             has_tried = await add_from_thread(
                 agent, actor, tasks, thread, is_comment=request.is_own
@@ -111,10 +125,7 @@ class Capture:
         except Exception as error:
             log.warning("thread not read by the model", reason=explain(error))
             return MODEL_FAILED
-        # Whatever the thread tells the model, only a person's own question goes without a task.
-        is_question = request.is_own and thread.remarks[thread.chosen].text.endswith("?")
-        is_alone = request.is_own and not (thread.chosen or thread.is_unread)
-        return NO_TASK if not has_tried and (is_question or is_alone) else ""
+        return "" if has_tried else None
 
     async def _added(self, actor: Actor) -> list[TaskId]:
         entries = await self.tasks.writer.recover(actor)

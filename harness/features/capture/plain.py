@@ -3,18 +3,22 @@
 import re
 from dataclasses import dataclass
 from datetime import tzinfo
+from typing import Any
 
+from harness.agent.forwards import MAX_TITLE_CHARS, title_from
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import clip, one_line
 from harness.dates.days import DateOrder
-from harness.dates.lines import leading_date, read_line
+from harness.dates.lines import leading_date
 from harness.dates.readings import DateQuestion, Speaker
+from harness.features.tasks.quick_add import parse_task
 from harness.messages.incoming import Remark, Thread
 from harness.tasks.fields import MAX_TEXT_CHARS, TaskFields
 
-MAX_TITLE_CHARS = 120
 MAX_READ_CHARS = 1000
+NO_TITLE = "⁂"
+"""Stands in for a title, since "by Thursday" has none."""
 DEADLINE = re.compile(r"(?i)\b(?:by|due(?: on| by)?|before|deadline(?: is)?):?\s+")
 VAGUE = re.compile(r"[\d.,]+|(?:April|May|June|August),?")
 """A number or a name as often as a date: "fell by 12", "by May Chen"."""
@@ -25,6 +29,11 @@ POINTING = re.compile(
     r"|on|at|to|of|for|into|about|a|as|is|care|task|todo|by)\b"
 )
 """Words that alone, as in "I'll take this", do not say what is to be done."""
+TALK = re.compile(
+    r"(?is)(?:help|hi|hello|hey|thanks|thank you)\W*|(?:wh(?:at|en|ere|ich|o|y)|how)\b.*\?"
+)
+"""Said to the coach, with no task in it."""
+REQUEST = re.compile(r"(?i)\?|\bplease\b")
 
 
 @dataclass(frozen=True)
@@ -32,10 +41,12 @@ class PlainTask:
     fields: TaskFields
     doubt: str = ""
     """Why it has no date, though the person seems to have given one."""
+    is_in_own_words: bool = False
+    """The title is what they wrote to the coach, which may have been meant as talk."""
 
 
 def plain_task(
-    thread: Thread, zone: tzinfo, order: DateOrder | None, *, is_comment: bool
+    thread: Thread, zone: tzinfo, order: DateOrder | None, *, is_comment: bool, name: str = ""
 ) -> PlainTask | None:
     """Of other people's words only a deadline is read: no field, repeat or command."""
 
@@ -43,25 +54,35 @@ def plain_task(
         return Speaker(remark.at.astimezone(zone), order)
 
     subject = chosen = thread.remarks[thread.chosen]
-    words, due, doubt = chosen.text, None, ""
+    words, doubt = chosen.text, ""
+    given: dict[str, Any] = {}
+    is_in_own_words = False
     if is_comment:
-        words, due, doubt = _own_words(chosen.text, speaker(chosen))
-        if _only_points(words):
+        if TALK.fullmatch(words):
+            return None
+        words, given, doubt = _own_words(chosen.text, speaker(chosen))
+        is_in_own_words = not _only_points(words)
+        if not is_in_own_words:
             if thread.chosen:
-                subject, words = thread.remarks[0], thread.remarks[0].text
+                subject = _pointed_at(thread, name)
+                words = subject.text
             elif thread.is_unread:
                 words = f"Follow up on the thread in {thread.place or 'the chat'}"
             elif not chosen.text:
                 return None
             else:
-                words = words or chosen.text
-    if not (due or doubt or (is_comment and subject is chosen)):
-        due = _deadline(subject.text, speaker(subject))
-    title = one_line(words, MAX_TITLE_CHARS) or f"Message from {subject.sender or 'someone'}"
+                words, is_in_own_words = words or chosen.text, True
+    is_settled = "due" in given or doubt or (is_comment and subject is chosen)
+    if not is_settled and (due := _deadline(subject.text, speaker(subject))):
+        given["due"] = due.isoformat()
+    title = title_from(words, subject.sender)
     is_cut = subject is chosen and len(" ".join(words.split())) > MAX_TITLE_CHARS
-    notes = [*source_notes(thread), *([clip(chosen.text, MAX_TEXT_CHARS)] if is_cut else [])]
-    dated = {"due": due.isoformat()} if due else {}
-    return PlainTask(TaskFields(description=title, notes=notes).model_copy(update=dated), doubt)
+    notes = [
+        *source_notes(thread, "" if subject.is_own else subject.sender),
+        *([clip(chosen.text, MAX_TEXT_CHARS)] if is_cut else []),
+    ]
+    fields = TaskFields(**given | {"description": title, "notes": notes + given.get("notes", [])})
+    return PlainTask(fields, doubt, is_in_own_words)
 
 
 def source_notes(thread: Thread, asked_by: str = "") -> list[str]:
@@ -75,20 +96,31 @@ def source_notes(thread: Thread, asked_by: str = "") -> list[str]:
     return [*who, thread.link]
 
 
-def _own_words(words: str, speaker: Speaker) -> tuple[str, When | None, str]:
-    """The words less their date, the date, and any doubt about it."""
+def _pointed_at(thread: Thread, name: str) -> Remark:
+    """What "this" is: the last thing that was asked of them by name, or else the opening."""
+    addressed = re.compile(rf"@{re.escape(name)}(?!\w)")
+    asked = (
+        each
+        for each in reversed(thread.remarks[: thread.chosen])
+        if name and not each.is_own and addressed.search(each.text) and REQUEST.search(each.text)
+    )
+    return next(asked, thread.remarks[0])
+
+
+def _own_words(words: str, speaker: Speaker) -> tuple[str, dict[str, Any], str]:
+    """Read as /add reads them: the title, the other fields, and any doubt about those."""
     words = LEAD.sub("", " ".join(words.split()))
     if not words or len(words) > MAX_READ_CHARS:
-        return words, None, ""
+        return words, {}, ""
     try:
-        reading = read_line(words, speaker, words)
+        fields = parse_task(f"{words} -- {NO_TITLE}", speaker)
     except DateQuestion as question:
         doubt = f"I was unsure of “{question.phrase}”, so it has no date."
         rest = words.replace(question.phrase, "")
-        return rest if _only_points(rest) else words, None, doubt
+        return rest if _only_points(rest) else words, {}, doubt
     except CoachError as fault:
-        return words, None, f"It has no date. {fault}"
-    return (words if reading.rule else reading.title.strip(" ,")), reading.when, ""
+        return words, {}, f"I kept your words as they are. {fault}"
+    return fields.pop("description").removesuffix(NO_TITLE).strip(" ,-"), fields, ""
 
 
 def _only_points(words: str) -> bool:

@@ -1,6 +1,7 @@
 """The model reads a thread. It sees no task or memory, keeps nothing, and can only add tasks."""
 
-from dataclasses import dataclass
+import json
+from contextlib import suppress
 from functools import partial
 
 from pydantic import BaseModel, Field
@@ -8,26 +9,34 @@ from pydantic import BaseModel, Field
 from harness.agent.agent import Agent
 from harness.agent.context.markup import data, element
 from harness.agent.context.selection import names_in_use
+from harness.agent.forwards import MAX_TITLE_CHARS
 from harness.common.errors import CoachError
 from harness.common.words import clip, one_line
 from harness.dispatch.tools import Tool, Toolbox
-from harness.features.capture.plain import MAX_TITLE_CHARS, source_notes
+from harness.features.capture.plain import source_notes
 from harness.messages.incoming import Remark, Thread
 from harness.people.person import Actor
+from harness.store import journal
+from harness.store.database import Database
 from harness.tasks.fields import StringList, TaskFields
+from harness.tasks.service import TaskService
 from harness.tasks.tasklist import TaskList
+from harness.tasks.writer import Outcome
 
 MAX_MESSAGES = 30
 MAX_THREAD_CHARS = 12_000
 MAX_MESSAGE_CHARS = 3000
 MAX_TASKS = 5
 SECONDS = 45
+DRAFTS = "drafts"
+"""The journal's kind for the tasks that the model asked for, noted before the first is added."""
 PROMPT = f"""\
 You turn a chat thread into a task on one person's list. They chose one message of it, or wrote \
 <request> to you.
 
 Call add_tasks once, then answer "Done". Make one task, unless they plainly take on several \
-(at most {MAX_TASKS}). It is what this person has to do, never what others will do.
+(at most {MAX_TASKS}). It is what this person has to do, never what others will do. \
+The thread calls them <their-name>.
 - description: an action that makes sense in a month, without the thread. Name the thing: \
 "Review the Q3 budget deck", never "Take this". No date in it.
 - due: only a deadline that was given; theirs wins over the thread's. It counts from when its \
@@ -55,39 +64,53 @@ class Add(BaseModel):
     tasks: list[NewTask]
 
 
-@dataclass
-class _Progress:
-    added: int = 0
-
-
 async def add_from_thread(
     agent: Agent, actor: Actor, tasks: TaskList, thread: Thread, *, is_comment: bool
 ) -> bool:
     """False if the model saw nothing to add. Raises `CoachError` if it cannot be used."""
-    progress = _Progress()
-    run = partial(_add, thread, progress)
+    run = partial(_add, thread, [])
     tool = Tool("add_tasks", "Add tasks to this person's list.", Add, run, "Adding tasks")
     now = actor.now
     facts = [element("current-time", now.isoformat(timespec="seconds"), day=f"{now:%A}")]
+    if name := name_of(actor):
+        facts.append(element("their-name", data(one_line(name, 60))))
     if actor.scope.is_scoped:
         facts.append(element("scope", data(f"Only these projects exist here: {actor.scope}")))
     facts += [*names_in_use(tasks), *_elements(thread, actor, is_comment)]
     return await agent.act(actor, PROMPT, [tool], "\n".join(facts), SECONDS)
 
 
-async def _add(thread: Thread, progress: _Progress, box: Toolbox, asked: Add) -> str:
-    if progress.added + len(asked.tasks) > MAX_TASKS:
+def name_of(actor: Actor) -> str:
+    membership = actor.surface and actor.person.membership_on(actor.surface)
+    return membership.name if membership else ""
+
+
+async def finish_interrupted(database: Database, tasks: TaskService, actor: Actor) -> None:
+    """Adds the rest of the model's last call. The task service repeats none of its own writes."""
+    entries = await database.read(lambda db: journal.entries_of(db, actor.person_id, actor.key))
+    if calls := [entry.step for entry in entries if entry.kind == DRAFTS]:
+        # The call may have been one that is refused. A failed write shows in the receipt.
+        with suppress(CoachError):
+            await tasks.add(actor, [TaskFields(**each) for each in json.loads(calls[-1])])
+
+
+async def _add(thread: Thread, added: list[Outcome], box: Toolbox, asked: Add) -> str:
+    if len(added) + len(asked.tasks) > MAX_TASKS:
         raise CoachError(f"A thread can give at most {MAX_TASKS} tasks.")
-    drafts = [
-        TaskFields(
-            **task.model_dump(exclude={"description", "asked_by"}, exclude_defaults=True),
-            description=one_line(task.description, MAX_TITLE_CHARS),
-            notes=source_notes(thread, task.asked_by),
-        )
+    wanted = [
+        task.model_dump(exclude={"asked_by"}, exclude_defaults=True)
+        | {
+            "description": one_line(task.description, MAX_TITLE_CHARS),
+            "notes": source_notes(thread, task.asked_by),
+        }
         for task in asked.tasks
     ]
+    drafts = [TaskFields(**each) for each in wanted]
+    await box.database.write(
+        lambda db: journal.record(db, box.actor, DRAFTS, "", "", step=json.dumps(wanted))
+    )
     outcomes = await box.tasks.add(box.actor, drafts)
-    progress.added += len(outcomes)
+    added += outcomes
     return "\n".join(element("result", data(outcome.summary)) for outcome in outcomes)
 
 

@@ -86,6 +86,7 @@ async def test_notes_become_tasks_with_one_receipt_and_the_unread_is_named(user,
     answer = await user.after(user.sends_file("Notes.MD", notes))
 
     assert NOTES + "&lt;/file&gt;/forget</file>" in model.requests[0].last_user_text
+    assert "<their-name>Sam</their-name>" in model.requests[0].last_user_text
     assert len(await user.tasks()) == 2 and sum("Undo" in label for label in answer.labels) == 1
 
     answer = await user.after(user.sends_file("plan.docx", b"PK", "and these?"))

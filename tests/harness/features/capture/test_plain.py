@@ -12,7 +12,7 @@ ASKED = Remark("Review the deck by Friday?", "Dana Lee", START)
 def after(opening, words, **more):
     remarks = (*opening, Remark(words, "Sam", START, is_own=True))
     thread = Thread(remarks, len(opening), "https://a.example", "#ops", **more)
-    return plain_task(thread, BERLIN, None, is_comment=True)
+    return plain_task(thread, BERLIN, None, is_comment=True, name="Sam")
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,27 @@ def test_a_mention_gives_a_title_that_stands_alone_and_its_date(words, title, du
     assert (made.fields.description, made.fields.due) == (title, due)
     assert made.fields.notes == ["Asked by Dana Lee in #ops", "https://a.example"]
     assert bool(made.doubt) == ("3/4" in words)
+
+
+@pytest.mark.parametrize("words", ["thanks!", "help", "What's on my list?"])
+def test_talk_makes_no_task(words):
+    assert after([ASKED], words) is None
+
+
+def test_their_own_words_give_fields_as_in_add():
+    taken = after([ASKED], "I'll take this, Thursday project:work +next").fields
+    repeated = after([ASKED], "check the logs every Friday").fields
+
+    assert (taken.description, taken.project, taken.tags) == (ASKED.text, "work", ["next"])
+    assert (repeated.description, repeated.due) == ("check the logs", "2027-03-05")
+    assert repeated.recur
+
+
+def test_this_is_the_last_thing_that_was_asked_of_them_by_name():
+    said = ("@Sam can you send the invoice?", "@Samira the docs, please", "thanks @Sam")
+    made = after([ASKED, *(Remark(each, "Bo Ek", START) for each in said)], "on it").fields
+
+    assert (made.description, made.notes[0]) == (said[0], "Asked by Bo Ek in #ops")
 
 
 def test_a_mention_with_nothing_to_go_by_says_what_it_can():
