@@ -23,7 +23,7 @@ class Tour:
         """`word` is in no task or memory yet."""
         await self._commands()
         await self._lists(word)
-        await self._plan()
+        await self._plan(word)
         await self._review()
         await self._panel(word)
         await self._reminders(word)
@@ -60,7 +60,9 @@ class Tour:
         await self._fills("details", "Edit", details, f"{word} again", "again")
         await self._types("/done {} again", "Finished", word)
 
-    async def _plan(self) -> None:
+    async def _plan(self, word: str) -> None:
+        # With nothing due, a plan may have no task to tap.
+        await self._types("/add {} due:today", "Added", word)
         plan = await self._types("/today", "Plan for")
         for label in ("Swap", "Drop", "Done"):
             await self._tries("plan", label, plan)

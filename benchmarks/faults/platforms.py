@@ -40,7 +40,7 @@ async def rate_limited(stage: Stage, platform: str) -> str:
     refused, accepted = server.calls_to(SEND[platform])[-2:]
     waited = accepted.at - refused.at
     assert waited >= PAUSE, f"It tried again after {waited:.2f} s."
-    assert len(stage.holding(user, "This month")) == 1 and not await stage.health()
+    assert len(stage.holding(user, "Today: $")) == 1 and not await stage.health()
     return f"asked to wait {PAUSE} s, it waited {waited:.1f} s and sent once"
 
 
@@ -52,7 +52,7 @@ async def server_errors(stage: Stage, platform: str) -> str:
     await user.sends("/usage")
     await _only_it_is_down(stage, platform, "cannot be reached")
     await _recovers(stage, platform, server.clear_failures)
-    assert len(stage.holding(user, "This month")) == 1, user.transcript()
+    assert len(stage.holding(user, "Today: $")) == 1, user.transcript()
     return "/healthz named it; the held answers came once each"
 
 
