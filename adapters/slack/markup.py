@@ -99,7 +99,8 @@ def _node(node: Json) -> str:
         return _lines(*(" | ".join(map(_node, filter(None, row))) for row in node["rows"]))
     own = (node.get(name) for name in ("title", "text", "body", "description"))
     inner = [*own, *node.get("fields", ()), *node.get("elements", ())]
-    pieces = [_node(each) for each in inner if isinstance(each, dict)]
+    # A picture among a block's words is an icon.
+    pieces = [_node(e) for e in inner if isinstance(e, dict) and e.get("type") != "image"]
     is_one_line = kind in ("rich_text_section", "rich_text_quote", "rich_text_preformatted")
     words = "".join(pieces) if is_one_line else _lines(*pieces)
     return words or _literal(node.get("fallback") or node.get("alt_text") or "")

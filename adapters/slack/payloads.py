@@ -75,7 +75,7 @@ def said(
 
 
 def mention(body: Json) -> CaptureRequest | None:
-    """An edit keeps the key: it makes a task only if it is the edit that adds the mention."""
+    """An edit is a request of its own, since it may be what adds the mention or mends the words."""
     event = body["event"]
     channel = event["channel"]
     if event.get("bot_id") or "user" not in event or channel.startswith("D"):
@@ -83,8 +83,9 @@ def mention(body: Json) -> CaptureRequest | None:
     own = "|".join(re.escape(each["user_id"]) for each in body.get("authorizations", ())) or r"\w+"
     words = re.sub(rf" ?<@(?:{own})(?:\|[^<>]*)?>[,:]?", "", typed_markup(event), count=1)
     message = message_id(channel, event["ts"])
+    version = f":{event['edited']['ts']}" if "edited" in event else ""
     return CaptureRequest(
-        key=f"slack:mention:{message}",
+        key=f"slack:mention:{message}{version}",
         account=Account("slack", event["user"]),
         at=time_of(event.get("edited", event)["ts"]),
         thread=message,

@@ -62,7 +62,9 @@ def _decode(data: bytes) -> str:
             f"It is over {MAX_TEXT_BYTES // 10**6} MB of text.",
             remedy="Send the part that matters.",
         )
-    if (decoded := from_bytes(data, cp_isolation=_ENCODINGS).best()) is None:
+    decoded = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # Nearly any bytes decode as something, but no text holds a NUL.
+    if decoded is None or "\0" in str(decoded).rstrip("\0"):
         raise CoachError("I can't read it as text.", remedy="Save it as UTF-8.")
     return str(decoded)
 

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import urlsplit
 
 import structlog
 
@@ -30,6 +31,7 @@ from harness.people.person import Actor
 from harness.store.database import DatabaseDown
 from harness.tasks.cards import added_cards
 from harness.tasks.service import TaskService
+from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 from harness.tasks.writer import Outcome
 
@@ -39,7 +41,9 @@ NO_TASK = (
     "I added nothing. Here I only make tasks: mention me with what you will do. "
     "For anything else, send me a direct message."
 )
-ALREADY_THERE = "That message is already on your list, as “{}”. I added nothing."
+ALREADY_THERE = (
+    "That message is already on your list, as “{}”. To change the task, send me a direct message."
+)
 UNDO_IS_PRIVATE = "Only you can see this. Undo is in our direct messages."
 THREAD_UNREAD = "I could not read the thread, so I went by your message alone."
 MODEL_FAILED = "The model did not answer, so I used the message's own words."
@@ -55,9 +59,9 @@ class Capture:
     answers: Answers
 
     async def run(self, actor: Actor, job: Job) -> None:
-        """The job's requests all point at one message."""
+        """The job's requests all point at one message. The last has its newest words."""
         job.can_restart = job.can_cancel = job.keeps_words = False
-        request = job.arrivals[0]
+        request = job.arrivals[-1]
         assert isinstance(request, CaptureRequest)
         try:
             remarks = await self._add(actor, job, request)
@@ -90,7 +94,7 @@ class Capture:
         assert isinstance(surface, ReadsThreads)
         thread = await surface.read_thread(request, MAX_MESSAGES)
         tasks = await self.tasks.list(actor)
-        if made := next((task for task in tasks.open if thread.link in task.notes), None):
+        if made := _made_from(thread.link, tasks):
             return [ALREADY_THERE.format(one_line(made.description, 80))]
         remarks = [THREAD_UNREAD] if thread.is_unread else []
         sees_no_task = False
@@ -139,3 +143,14 @@ class Capture:
             return []
         outcomes = [Outcome(uuid, "", tasks.tasks.get(uuid)) for uuid in added]
         return added_cards(outcomes, tasks, actor.now)
+
+
+def _made_from(link: str, tasks: TaskList) -> Task | None:
+    """By the path alone: a message's link gains a query once it has replies."""
+    path = urlsplit(link).path
+    found = (
+        task
+        for task in tasks.open
+        if any(note.partition("?")[0].endswith(path) for note in task.notes)
+    )
+    return next(found, None) if path else None

@@ -146,13 +146,13 @@ async def test_the_shortcut_is_acknowledged_before_anything_is_looked_up(
     assert thread.link == server.permalink("C1", sent.raw["message_ts"])
 
 
-async def test_an_edited_mention_keeps_its_key_and_a_bots_is_dropped(server, user, intake):
+async def test_an_edited_mention_is_a_new_request_and_a_bots_is_dropped(server, user, intake):
     sent = await user.says_in_group("mine")
     for change in ({"edited": {"ts": server.next_ts()}}, {"bot_id": "B2"}):
         await user.acked(server.push_event(user, Sent(None), sent.raw | change, "C1"))
 
     first, edited = intake.arrivals
-    assert first.key == edited.key
+    assert first.key != edited.key and first.thread == edited.thread
 
 
 async def test_a_mention_in_the_dm_is_a_name_and_a_slow_one_keeps_its_place(server, user, intake):

@@ -57,10 +57,11 @@ async def test_a_log_loses_its_colour_codes():
         ("a.txt", b" \r\n", "empty"),
         ("a.txt", b"x" * 2_000_001, "over 2 MB"),
         ("a.txt", "Позвонить Ивану и отправить отчёт".encode("cp1251"), "UTF-8"),
+        ("a.txt", b"PK\3\4\x14\0\6\0\x08\0" + bytes(200), "as text"),
         ("a.pdf", pdf("Secret")[:200], "damaged"),
         ("a.pdf", pdf("Secret", password="x"), "encrypted"),
     ],
-    ids=["empty", "large", "encoding", "damaged", "encrypted"],
+    ids=["empty", "large", "encoding", "binary", "damaged", "encrypted"],
 )
 async def test_a_file_that_cannot_be_read_gets_its_reason(name, data, reason):
     with pytest.raises(CoachError, match=reason):

@@ -6,6 +6,7 @@ from harness.store.tables import inbox
 from harness.tasks.writer import Writer
 from tests.standins import eventually
 from tests.standins.model_replies import call
+from tests.standins.users import Sent
 
 DECK = {"description": "Review the Q3 deck", "due": "2027-03-04", "asked_by": "Dana"}
 
@@ -77,7 +78,10 @@ async def test_the_message_serves_when_the_model_or_the_thread_is_out_of_reach(u
 
     slack.is_in_channel = False
     section = {"type": "section", "text": {"type": "mrkdwn", "text": "*Disk full*, <@UOTHER>"}}
-    alert = slack.colleague_says("", bot_id="B2", bot_profile={"name": "Alerts"}, blocks=[section])
+    icon = {"type": "context", "elements": [{"type": "image", "alt_text": "logo"}]}
+    alert = slack.colleague_says(
+        "", bot_id="B2", bot_profile={"name": "Alerts"}, blocks=[section, icon]
+    )
     await me.after(me.uses_shortcut("make_task", alert))
 
     tasks = {task["description"]: task for task in await me.tasks()}
@@ -148,6 +152,22 @@ async def test_talk_and_a_second_shortcut_add_nothing_but_a_thread_cannot_veto_a
 
     assert "already on your list" in me.ephemerals[-1]
     assert (await me.pending(), len(model.requests)) == (["Renew the certificate"], 2)
+
+
+async def test_an_edited_mention_is_answered_and_makes_no_second_task(unstarted):
+    world = await unstarted.start(anthropic_api_key=None)
+    me, slack = await world.slack.arrives(), world.slack_server
+    sent = await me.says_in_group("help")
+    await me.acked(sent)
+
+    async def edits(words):
+        edited = {"text": f"<@UBOT> {words}", "edited": {"user": "U7", "ts": slack.next_ts()}}
+        return slack.push_event(me.user, Sent(sent.id, words), sent.raw | edited, "C1")
+
+    await me.after(edits("book the room"))
+    await me.after(edits("book the big room"))
+
+    assert await me.pending() == ["book the room"] and "already on your list" in me.ephemerals[-1]
 
 
 async def test_strangers_and_read_only_lists_get_a_reason_and_nothing_else(unstarted, model):
