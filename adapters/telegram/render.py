@@ -40,7 +40,7 @@ class Body:
     entities: tuple[MessageEntity, ...] = ()
 
 
-def body_of(page: Page, *, hold_links: bool = False) -> Body:
+def body_of(page: Page) -> Body:
     rows = [row for row in rows_of(page.reply) if not INVISIBLE.fullmatch(row.text)]
     rows = _without_bad_links([row for row in rows if not row.optional] or rows)
     text, offset = "", 0
@@ -49,7 +49,7 @@ def body_of(page: Page, *, hold_links: bool = False) -> Body:
         gap = _gap(before, row)
         text += gap
         start = offset = offset + len(gap)
-        for span in map(_without_links, row.spans) if hold_links else row.spans:
+        for span in row.spans:
             length = utf16_length(span.text)
             for kind in _styles(span) if row.style != "code" else ():
                 url = span.url if kind == "text_link" else None
@@ -103,15 +103,6 @@ def _styles(span: Span) -> list[str]:
         "strikethrough": span.strike,
     }
     return [kind for kind, is_set in styles.items() if is_set]
-
-
-def _without_links(span: Span) -> Span:
-    """A draft cannot turn previews off, and Telegram takes even a bare domain for a link."""
-
-    def held(word: re.Match[str]) -> str:
-        return "…" if re.search(r"://|\w\.[^\W\d]{2}|\d\.\d+\.\d+\.\d", word[0]) else word[0]
-
-    return replace(span, text=re.sub(r"\S+", held, span.text), url=None)
 
 
 def keyboard_of(page: Page) -> InlineKeyboardMarkup | None:
