@@ -65,7 +65,7 @@ class Answer:
     def frame(self, box: Toolbox) -> Reply:
         """From the tasks at hand, without buttons: those come with the finished answer."""
         so_far = tags.without_unfinished(self.committed + "".join(self.latest))
-        parts = tags.draw_text(so_far, partial(_named, box.met), box.met, box.actor.now)[0]
+        parts = tags.draw_text(so_far, partial(_named, box.met), box.met, box.actor.now, "…")[0]
         doing = (tool.doing for tool in box.tools if tool.name == self.tool)
         return Reply((*parts, *(text(f"{words}…", style="aside") for words in doing)))
 

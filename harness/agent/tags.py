@@ -59,7 +59,11 @@ def without_unfinished(text: str) -> str:
 
 
 def draw_text(
-    text: str, find: Callable[[str], Task | None], tasks: TaskList, now: datetime
+    text: str,
+    find: Callable[[str], Task | None],
+    tasks: TaskList,
+    now: datetime,
+    unknown: str = UNKNOWN,
 ) -> tuple[list[Text], list[Part]]:
     """The text with its chips, and the buttons that go under it."""
     inserts: list[Task | str] = []
@@ -76,7 +80,7 @@ def draw_text(
             task = find((_attribute(token, "uuid") if kind else token["bare"]).lower())
             if task is None and len(token["bare"] or "") == 8:
                 return token[0]
-            inserts.append(task or _TOKEN.sub("", unescape(label)).strip() or UNKNOWN)
+            inserts.append(task or _TOKEN.sub("", unescape(label)).strip() or unknown)
         else:
             return ""
         # One backtick of a pair belongs to code around the tag, not to the tag.

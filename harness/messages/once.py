@@ -1,7 +1,7 @@
 """A Reply arranged for a phone, so that it names each task once."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from harness.common.words import quoted_title
@@ -19,12 +19,14 @@ from harness.messages.reply import (
 )
 from harness.messages.rows import mark_of, subject_of
 
+MANY = 3
 _LIST_ITEM = re.compile(r"(?:^|\n) *(\d+)\. [^\n]*$")
 
 
 def named_once(whole: Reply) -> Reply:
     """A tap's receipt goes under its task and says "it". A new task's card joins its receipt."""
     cards = _numbered(whole)
+    whole, cards = _numbered_in_prose(whole, cards)
     receipts = _with_one_undo([part for part in whole.parts if isinstance(part, Receipt)])
     in_prose = {span.uuid for part in whole.parts for span in _chips(part)}
     under: dict[int, list[Part]] = {}
@@ -36,6 +38,9 @@ def named_once(whole: Reply) -> Reply:
             under.setdefault(at, []).append(_about_it(receipt, cards[at]))
         elif at is not None and (in_prose == subjects or (receipt.of_tap and len(cards) == 1)):
             rest.append(_about_it(receipt, cards[at]))
+        elif any(card.number and card.chip.uuid in subjects for card in cards.values()):
+            subject = "" if at is None else subject_of(cards[at])
+            rest.append(replace(_by_number(receipt, cards.values()), subject=subject))
         else:
             chips = (card.chip for card in cards.values() if card.named_above)
             live = {str(chip.uuid): chip for chip in chips if chip.uuid not in in_prose}
@@ -76,6 +81,44 @@ def _numbered(whole: Reply) -> dict[int, TaskCard]:
     if None in given or len(set(given)) < len(given):
         return cards
     return {at: replace(card, number=numbers[card.chip.uuid]) for at, card in cards.items()}
+
+
+def _numbered_in_prose(
+    whole: Reply, cards: dict[int, TaskCard]
+) -> tuple[Reply, dict[int, TaskCard]]:
+    """Names on the buttons of so many tasks would say everything again."""
+    in_prose = {chip.uuid for part in whole.parts for chip in _chips(part)}
+    is_bare = all(
+        c.named_above and not c.number and c.chip.uuid in in_prose for c in cards.values()
+    )
+    if len(cards) < MANY or not is_bare:
+        return whole, cards
+    cards = {at: replace(card, number=n) for n, (at, card) in enumerate(cards.items(), 1)}
+    marks = {card.chip.uuid: Span(f"({card.number}) ") for card in cards.values()}
+
+    def marked(span: Span | Chip) -> list[Span | Chip]:
+        mark = marks.pop(span.uuid, None) if isinstance(span, Chip) else None
+        return [mark, span] if mark else [span]
+
+    parts = (
+        replace(part, spans=tuple(each for span in part.spans for each in marked(span)))
+        if isinstance(part, Text)
+        else part
+        for part in whole.parts
+    )
+    return replace(whole, parts=tuple(parts)), cards
+
+
+def _by_number(receipt: Receipt, cards: Iterable[TaskCard]) -> Receipt:
+    numbered = {str(card.chip.uuid): card for card in cards if card.number}
+
+    def shortened(line: ReceiptLine) -> ReceiptLine:
+        if not (card := numbered.get(line.subject)):
+            return line
+        title = quoted_title(card.chip.title)
+        return replace(line, text=line.text.replace(title, f"task {card.number}", 1))
+
+    return replace(receipt, lines=tuple(map(shortened, receipt.lines)))
 
 
 def _with_one_undo(receipts: list[Receipt]) -> list[Receipt]:

@@ -153,7 +153,8 @@ def _short_names(subjects: list[str], reply: Reply) -> list[str]:
         if isinstance(part, TaskCard) and sum(subject_of(c) == subject for c in cards) > 1:
             return f"{one_line(subject, 14)}, {one_line(part.chip.detail, 22)}".rstrip(", ")
         short = one_line(subject, SUBJECT_CHARS)
-        if any(other != subject and one_line(other, SUBJECT_CHARS) == short for other in subjects):
+        others = {*subjects, *(chip.title for chip in reply.chips())} - {subject}
+        if any(one_line(other, SUBJECT_CHARS) == short for other in others):
             return one_line(subject, SUBJECT_CHARS // 3) + subject[-2 * SUBJECT_CHARS // 3 :]
         return short
 

@@ -29,6 +29,7 @@ LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "descr
 LABELS |= {RULE: LABELS["recur"], WHO: "Waiting for", SINCE: "Waiting since"}
 PHRASES = {"project": "in", "tags": "tagged"}
 """What leads a value in a sentence, where the field's label will not do."""
+PRIORITIES = {"H": "high", "M": "medium", "L": "low"}
 MAX_UNBLOCKED = 3
 NOT_IN_RECEIPTS = {
     *SERIES_FIELDS - {RULE},
@@ -59,10 +60,9 @@ def chip_of(task: Task, tasks: TaskList, now: datetime) -> Chip:
     if (due := task.due) and task.is_open:
         is_near = abs((day_of(due, now) - now.date()).days) <= 1
         at = f" {due.astimezone(now.tzinfo):%H:%M}" if isinstance(due, datetime) else ""
-        day = full_date(due, now)
-        if is_near:
-            # Only their dates tell a series' tasks apart.
-            day = relative(day_of(due, now), now) + (f", {day}" if task.parent else at)
+        # Only their dates tell a series' tasks apart.
+        is_named = is_near and not task.parent
+        day = relative(day_of(due, now), now) + at if is_named else full_date(due, now)
         details.append(f"{'was due' if task.is_overdue(now) else 'due'} {day}")
     wait = task.when("wait")
     if task.is_open and (who := one_line(task.waiting_for, 40)):
@@ -144,6 +144,10 @@ def _fact(name: str, before: Task | None, after: Task, now: datetime) -> str:
         return f"repeats {field_text(after, name, now)}"
     was = one_line(field_text(before, name, now), 60) if before else ""
     value = one_line(field_text(after, name, now), 60)
+    if name == "priority" and value in PRIORITIES:
+        return f"{PRIORITIES[value]} priority" + (
+            f" (was {PRIORITIES.get(was, was)})" if was else ""
+        )
     if name == "description":
         return f"renamed from “{was}”"
     is_chase = name == "wait" and (after.waiting_for or (before and before.waiting_for))

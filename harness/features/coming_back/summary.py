@@ -70,9 +70,10 @@ class Missed:
         now = self.now
         due = [t for t in self._present if t.due and day_of(t.due, now) == now.date()]
         since = full_date(day_of(self.since, now), now)
-        parts: list[Part] = [text(f"Welcome back. Since {since}:", style="heading")]
         passed = self.passed
-        parts += _line("Deadlines passed", [_named(task) for task in passed])
+        news = f"{count(len(passed), 'deadline')} passed" if passed else "No deadline passed"
+        parts: list[Part] = [text(f"Welcome back. {news} since {since}.", style="heading")]
+        parts += _line("Passed", [_named(task) for task in passed])
         for heading, changed in self.changed.items():
             parts += _line(heading, [_named(task) for task in changed if task not in passed])
         parts += _line("At risk", [self._shortfall(risk) for risk in self.risks])

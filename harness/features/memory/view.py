@@ -40,7 +40,9 @@ async def memory_list(
         to_list = Choices((page_button("‹ All memories", MEMORIES(where, str(page))),))
         return reply(rows[opened], to_list, view=ONE_MEMORY(where, str(page), opened))
 
-    heading = f"What I remember ({len(known)} of {MAX_MEMORIES})" if known else "What I remember"
+    heading = (
+        f"What I remember ({len(known)} of at most {MAX_MEMORIES})" if known else "What I remember"
+    )
     parts: list[Part] = [text(heading, style="heading")]
     is_short = sum(len(row.buttons) for row in rows.values()) <= MAX_ROW_BUTTONS
     for memory in pages[page]:

@@ -16,6 +16,8 @@ from harness.tasks.cards import ButtonSet, done_button, menu_button, start_or_st
 from harness.tasks.describe import quoted
 
 SNOOZE = ActionType[str, TaskId]("snooze")
+AT_ONCE = "at once"
+"""Snoozes for an hour, and opens the menu of other delays."""
 SNOOZE_MENU = ButtonSet(
     "snooze",
     lambda chip: (
@@ -27,7 +29,7 @@ NUDGE_BUTTONS = ButtonSet(
     "nudge",
     lambda chip: (
         done_button(chip),
-        menu_button("Snooze", chip, SNOOZE_MENU),
+        SNOOZE.button("Snooze", AT_ONCE, chip.uuid),
         *extra(start_or_stop_button(chip), menu_button("Move", chip, MOVE_MENU)),
     ),
     is_timely=True,
@@ -47,4 +49,4 @@ async def snooze(sides: Sides, request: Request, delay: str, uuid: TaskId) -> Re
     until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo), side)
     summary = f"Snoozed {quoted(task)} until {full_date(until, now)}."
     await request.write(lambda db, who: triggers.snooze(db, who, task.uuid, until, summary))
-    return CardEdit(partial(with_menu, uuid, ""))
+    return CardEdit(partial(with_menu, uuid, SNOOZE_MENU.name if delay == AT_ONCE else ""))

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import get_args
@@ -34,9 +34,10 @@ from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 REASONS = {
-    "overdue": "Now overdue",
-    "soon": "Due soon",
-    "today": "",  # The task's own line says so.
+    # The task's own line says these three.
+    "overdue": "",
+    "soon": "",
+    "today": "",
     "near": "Now due within a day",
     "urgent": "Now high priority",
     "unblocked": "No longer blocked",
@@ -46,7 +47,9 @@ REASONS = {
     "snoozed": "You snoozed this",
 }
 """A task with several triggers shows the one listed first here."""
-MAX_CARDS = 8
+SUMMED = {"overdue": "now overdue", "soon": "due soon", "today": "due today"}
+MAX_CARDS = 7
+"""So that each keeps its Done and Snooze."""
 TODAYS_PLAN = Action("plan")
 """Named by a string, since the plan feature imports this one."""
 BULK = 5
@@ -128,7 +131,9 @@ class Nudges:
         person, now = actor.person, actor.now
         order = list(REASONS)
         reasons: dict[TaskId, str] = {}
+        first_kinds: dict[TaskId, str] = {}
         for trigger in sorted(batch, key=lambda trigger: (order.index(trigger.kind), trigger.at)):
+            first_kinds.setdefault(trigger.task, trigger.kind)
             reasons.setdefault(trigger.task, _reason(trigger, tasks.tasks[trigger.task]))
         shown = [
             task_card(task, tasks, now, buttons, note=reasons[task.uuid])
@@ -159,7 +164,9 @@ class Nudges:
         if is_asked_for or has_room:
             # Silent and not held, since the task may be due before the meeting ends.
             silent = not is_asked_for and await sound.is_in_meeting(actor, self._calendars)
-            lead = [text(f"{len(shown)} tasks need a look", style="heading")] if shown[1:] else []
+            kinds = Counter(SUMMED.get(kind, "to look at") for kind in first_kinds.values())
+            summed = ", ".join(f"{number} {words}" for words, number in kinds.items())
+            lead = [text(f"Tasks: {summed}", style="heading")] if shown[1:] else []
             listed = reply(*lead, *_listed(shown, len(shown)))
             post = Post(person.id, key, destination, listed, "nudge", silent, tell_model=True)
         else:

@@ -47,8 +47,15 @@ class Planner:
     async def stored(self, actor: Actor, day: date) -> Plan | None:
         return await self._database.read(partial(plans.load, person=actor.person_id, day=day))
 
-    async def scheduled(self, actor: Actor, day: date, side: Side | None) -> ScheduledDay:
-        week, tasks = await self.weeks.of(actor), await self._reader.list(actor)
+    async def scheduled(
+        self, actor: Actor, day: date, side: Side | None, draft: Plan | None = None
+    ) -> ScheduledDay:
+        """With a draft, the times are those that it will have once a tap has fixed it."""
+        if draft and draft.fixed(side) != draft:
+            week = await self.weeks.supposing(actor, plans.wanted(draft.fixed(side), actor))
+        else:
+            week = await self.weeks.of(actor)
+        tasks = await self._reader.list(actor)
         if (found := week.day(day)) is None:
             raise CoachError(f"I plan from today to {full_date(week.days[-1].date, actor.now)}.")
         return ScheduledDay.of(actor, self.weeks.sides, side, tasks, week, found)
@@ -89,6 +96,7 @@ class Planner:
         if day >= actor.now.date():
             on = await self.scheduled(actor, day, side)
             plan = await self.current(on)
+            on = await self.scheduled(actor, day, side, plan)
             return draw_plan(plan, await self.planned(plan, on), on)
         if (past := await self.stored(actor, day)) is None:
             raise CoachError("That plan is no longer kept.", remedy="/today shows today's.")
@@ -195,9 +203,10 @@ class Planner:
 
     async def accept(self, actor: Actor, day: date, side: Side | None) -> None:
         """Keeps the blocks that the plan's tasks have on that day."""
-        plan, on = await self.stored(actor, day), await self.scheduled(actor, day, side)
+        plan = await self.stored(actor, day)
         if plan is None or plan.is_accepted_for(side):
             return
+        on = await self.scheduled(actor, day, side, plan)
         slots = [s for s in on.day.slots if s.task.uuid in plan.uuids and not s.is_pinned]
         uuids = {slot.task.uuid for slot in slots}
 
@@ -205,10 +214,9 @@ class Planner:
             return block.uuid in uuids and not block.is_pinned and _is_on(block, day, actor)
 
         def write(db: Connection) -> None:
-            plans.change(db, actor, plan, plan.accepted(side), "Plan accepted")
+            plans.change(db, actor, plan, plan.accepted(side), "Plan accepted.")
             if slots:
-                summary = f"Kept {count(len(slots), 'block')}"
-                keeping.change(db, actor, is_replaced, [slot.block for slot in slots], summary)
+                keeping.change(db, actor, is_replaced, [slot.block for slot in slots], "")
 
         await self._database.write(write)
 
@@ -228,4 +236,4 @@ def _release(db: Connection, actor: Actor, day: date, uuids: Collection[TaskId])
         return block.uuid in uuids and _is_on(block, day, actor)
 
     if number := sum(map(is_released, accepted.load(db, actor.person_id, actor.now))):
-        keeping.change(db, actor, is_released, (), f"Freed {count(number, 'block')}")
+        keeping.change(db, actor, is_released, (), f"Freed {count(number, 'block')}.")

@@ -15,7 +15,6 @@ from harness.features.tasks.views import LIST
 from harness.features.triage.view import TRIAGE
 from harness.features.week.model import MIN_PIECE
 from harness.features.week.words import (
-    BASIS,
     length_in_words,
     load_in_words,
     minutes_in_words,
@@ -46,11 +45,12 @@ from harness.tasks.tasklist import TaskList
 
 LARGE_BACKLOG = 5
 MAX_CARDS = 5
-"""Of open tasks, so that a plan fits a phone. The later ones move up as these are done."""
+"""Of open tasks, so that a plan fits a phone. A longer plan has one fewer, and a line for the rest."""
 MAX_BUTTONS = 12
 MAX_ALSO = 5
 MAX_DOUBTS = 3
 MAX_MEETINGS_IN_LINE = 4
+BRIEF_BASIS = {"learned": "learned length", "default": "guessed length"}
 EVENING = time(17)
 PLAN_VIEW = ActionType[*tuple[str, ...]]("plan")
 ACCEPT = ActionType[*tuple[str, ...]]("plan_accept")
@@ -86,14 +86,11 @@ def draw_plan(plan: Plan, planned: list[Task], on: ScheduledDay) -> Reply:
     is_empty = not (planned or on.appointments or any(also.values()))
 
     short = shortfall_in_words(on)
-    parts = _heading(plan, planned, on.actor, on.side, "overfull" if short else _load(to_do, on))
-    if short:
-        parts.append(text(short))
+    parts = _heading(plan, planned, on.actor, on.side, short or _load(to_do, on))
     if is_empty:
         parts.append(text(_why_empty(plan, on)))
     parts += _timeline(plan, planned, on)
     parts += _calendar_notes(on.day.agenda or Agenda(), on.actor)
-    parts += _lengths(planned, to_do, on)
     parts += _slipping(on)
     for heading, listed in also.items():
         if listed:
@@ -170,7 +167,8 @@ def time_in_words(task: Task, on: ScheduledDay, *, is_brief: bool = False) -> st
     share = f"{minutes_in_words(minutes)} of " if minutes < length.minutes else ""
     spans = ", ".join(span_in_words(slot.start, slot.end) for slot in slots)
     if is_brief and not length.correction:
-        return f"{spans} · {share}{minutes_in_words(length.minutes)}" if share else spans
+        whole = minutes_in_words(length.minutes) if share else ""
+        return " · ".join(filter(None, [spans, share + whole, BRIEF_BASIS.get(length.basis)]))
     return f"{spans} · {share}{length_in_words(length)}"
 
 
@@ -231,9 +229,9 @@ def _timeline(plan: Plan, planned: list[Task], on: ScheduledDay) -> Iterator[Par
             yield text(*pieces[1:])
 
     reasons = {item.uuid: item.reason for item in plan.items if _has_words(plan, on.actor)}
-    first_later = [task for task in planned if task.is_open][MAX_CARDS:][:1]
-    cut = planned.index(first_later[0]) if first_later else len(planned)
-    for number, task in enumerate(planned[:cut], 1):
+    numbers = {task.uuid: number for number, task in enumerate(planned, 1)}
+    later = _later(planned, on)
+    for task in (task for task in planned if task not in later):
         if slots := on.slots_of(task):
             yield from line_until(slots[0].start)
         notes = []
@@ -245,19 +243,26 @@ def _timeline(plan: Plan, planned: list[Task], on: ScheduledDay) -> Iterator[Par
             if (short := on.week.short.get(task.uuid)) and not on.is_due(task):
                 notes.append(f"{minutes_in_words(short)} short of its deadline")
         note = " · ".join(filter(None, notes))
-        yield task_card(task, on.tasks, now, PLAN_BUTTONS, number=number, note=note)
+        yield task_card(task, on.tasks, now, PLAN_BUTTONS, number=numbers[task.uuid], note=note)
     yield from line_until(None)
-    later = [
-        task_card(task, on.tasks, now, LATER_BUTTONS, number=number, named_above=True)
-        for number, task in enumerate(planned[cut:], cut + 1)
+    cards = [
+        task_card(task, on.tasks, now, LATER_BUTTONS, number=numbers[task.uuid], named_above=True)
+        for task in later
     ]
-    if later:
-        pieces: list[str | Chip] = []
-        for card, task in zip(later, planned[cut:], strict=True):
-            at = (f" at {slot.start:%H:%M}" for slot in on.slots_of(task)[:1])
-            pieces += [", ", f"{card.number}. ", card.chip, *at]
-        yield text("Later: ", *pieces[1:])
-        yield from later
+    if cards:
+        start = min((slot.start for task in later for slot in on.slots_of(task)), default=None)
+        pieces: list[str | Chip] = [p for c in cards for p in (", ", f"({c.number}) ", c.chip)]
+        yield text(f"Also, from {start:%H:%M}: " if start else "Also: ", *pieces[1:])
+        yield from cards
+
+
+def _later(planned: list[Task], on: ScheduledDay) -> list[Task]:
+    """Those that get no row until others are done. The first one and what is due always come first."""
+    to_do = [task for task in planned if task.is_open]
+    if len(to_do) <= MAX_CARDS:
+        return []
+    shown = sorted(to_do, key=lambda task: not (task is to_do[0] or on.is_due(task)))
+    return [task for task in to_do if task not in shown[: MAX_CARDS - 1]]
 
 
 def _name(task: Task, on: ScheduledDay) -> str | Chip:
@@ -266,15 +271,18 @@ def _name(task: Task, on: ScheduledDay) -> str | Chip:
     return replace(chip_of(task, on.tasks, on.now), detail="")
 
 
-def _reason(task: Task, written: str, on: ScheduledDay) -> str:
+def _reason(task: Task, written: str, numbers: Mapping[TaskId, int], on: ScheduledDay) -> str:
     """Only what the task's own line does not say."""
     tasks, now = on.tasks, on.now
     if task.uuid in tasks.blocked:
-        return "After what it waits for"
+        first = [str(numbers[uuid]) for uuid in task.depends if uuid in numbers]
+        return f"After {', '.join(first) or 'what it waits for'}"
     said = set(re.findall(r"\w+", row_of(task_card(task, tasks, now)).text.lower()))
     if set(re.findall(r"\w+", written.lower())) - said:
         return written
     if (work := tasks.ranking(now).holds_up.get(task.uuid)) and on.shows(work):
+        if work.uuid in numbers:
+            return f"Needed for {numbers[work.uuid]}"
         deadline = f", due {relative(day_of(work.due, now), now)}" if work.due else ""
         return f"It holds up “{title(work)}”{deadline}"
     return ""
@@ -314,17 +322,6 @@ def _load(to_do: list[Task], on: ScheduledDay) -> str:
     slots = tuple(slot for task in to_do for slot in on.slots_of(task))
     is_told = to_do and on.is_in_hours
     return load_in_words(replace(on.day, slots=slots, agenda=None)) if is_told else ""
-
-
-def _lengths(planned: list[Task], to_do: list[Task], on: ScheduledDay) -> Iterator[Part]:
-    """Says once which lengths are not the person's own."""
-    numbers: dict[str, list[str]] = {}
-    for number, task in enumerate(planned, 1):
-        length = on.week.lengths.get(task.uuid)
-        if length and task in to_do and on.slots_of(task) and not length.correction:
-            numbers.setdefault(BASIS[length.basis].lstrip(", "), []).append(str(number))
-    if said := [f"{', '.join(some)} {basis}" for basis, some in numbers.items() if basis]:
-        yield text(f"Lengths: {'; '.join(said)}.", style="aside")
 
 
 def _slipping(on: ScheduledDay) -> Iterator[Part]:

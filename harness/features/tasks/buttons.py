@@ -25,7 +25,7 @@ from harness.messages.incoming import IncomingMessage
 from harness.messages.navigation import with_menu
 from harness.messages.reply import ActionType, Field, Form, TaskCard, extra
 from harness.scheduler import times
-from harness.tasks.cards import ButtonSet, delete_button, menu_button
+from harness.tasks.cards import ButtonSet, delete_button, done_button, menu_button
 from harness.tasks.describe import title
 from harness.tasks.fields import StatusAction, TaskChange
 from harness.tasks.steps import NothingToDo, describe_closed
@@ -48,6 +48,7 @@ MOVE_MENU = ButtonSet(
 STUCK_BUTTONS = ButtonSet(
     "stuck",
     lambda chip: (
+        done_button(chip),
         BREAK_DOWN.button("Break it down", chip.uuid),
         *extra(menu_button("Schedule it", chip, MOVE_MENU), delete_button(chip)),
     ),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
+from math import ceil
 
 from harness.common.words import clip, count, full_date
 from harness.features.memory.buttons import OPEN_MEMORIES
@@ -60,7 +61,7 @@ MAX_PROJECTS = 6
 GROUPS = {
     Relevance.STARTED: "Active",
     Relevance.TODAY: "Today",
-    Relevance.JUST_OVERDUE: "Overdue",
+    Relevance.JUST_OVERDUE: "Just overdue",
     Relevance.SOON: "Next few days",
     Relevance.HIGH_PRIORITY: "High priority",
     Relevance.COMING_UP: "Upcoming",
@@ -78,10 +79,9 @@ async def task_list(reader: TaskReader, actor: Actor, wanted: str = "", at: str 
     if not found:
         return reply(f"No task matches {wanted}." if wanted else _why_empty(tasks))
     page, last = page_of(len(found), LIST_PAGE, at)
-    heading = text(_heading(count(len(found), "task"), wanted, page, last), style="heading")
+    heading = _heading(count(len(found), "task"), wanted)
     return reply(
-        heading,
-        *_grouped(found, page * LIST_PAGE, LIST_PAGE, tasks, now),
+        *_grouped(heading, found, page, LIST_PAGE, tasks, now),
         *_damage(tasks),
         *paging(page, last, partial(LIST, wanted)),
     )
@@ -99,9 +99,8 @@ async def panel(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0
     )
     size = min(PANEL_PAGE, PANEL_TITLES // max([1, *widths]))
     page, last = page_of(len(found), size, at)
-    heading = _heading("Your tasks", project or wanted, page, last)
-    parts: list[Part] = [text(heading, style="heading")]
-    parts += _grouped(found, page * size, size, tasks, now, always=True)
+    heading = _heading("Your tasks", project or wanted)
+    parts = list(_grouped(heading, found, page, size, tasks, now, always=True))
     if not found:
         parts.append(text("Nothing here." if wanted else _why_empty(tasks)))
     parts += [*_damage(tasks), *paging(page, last, partial(PANEL, wanted))]
@@ -139,8 +138,9 @@ async def details(reader: TaskReader, actor: Actor, uuid: str) -> Reply:
 
 
 def _grouped(
+    heading: str,
     found: list[Task],
-    first: int,
+    page: int,
     size: int,
     tasks: TaskList,
     now: datetime,
@@ -152,18 +152,22 @@ def _grouped(
     groups = [GROUPS[relevance.get(task.uuid)] for task in found]
     sizes, previous = Counter(groups), ""
     is_long = len(found) > size and len(sizes) > 1
-    if is_long and not first:
-        yield text(" · ".join(f"{n:,} {name.lower()}" for name, n in sizes.items()), style="aside")
+    counts = ", ".join(f"{n:,} {name.lower()}" for name, n in sizes.items())
+    first, pages = page * size, ceil(len(found) / size)
+    yield (
+        text(Span(heading, bold=True), f": {counts}") if is_long else text(heading, style="heading")
+    )
     for at, task in enumerate(found[first : first + size], first):
         if (always or is_long) and groups[at] != previous:
             previous = groups[at]
             yield text(Span(previous if is_long else f"{previous} · {sizes[previous]}", bold=True))
         yield task_card(task, tasks, now, number=at + 1)
+    if pages > 1:
+        yield text(f"Page {page + 1} of {pages}", style="aside")
 
 
-def _heading(title: str, wanted: str, page: int, last: int) -> str:
-    position = f"page {page + 1} of {last + 1}" if last else ""
-    return " · ".join(filter(None, [title, clip(wanted, 60), position]))
+def _heading(title: str, wanted: str) -> str:
+    return " · ".join(filter(None, [title, clip(wanted, 60)]))
 
 
 def _damage(tasks: TaskList) -> list[Part]:

@@ -52,6 +52,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
     week, now = weeks.seen_by(actor, whole), actor.now
     days = _days(week, ahead)
     heading = f"{full_date(days[0].date, now)} to {full_date(days[-1].date, now)}"
+    at_risk = f" · {count(len(week.short), 'deadline')} at risk" if week.short else ""
     loads = [
         piece
         for day in days
@@ -62,7 +63,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
             "".join(f" · {each.owed.name} at {each.start:%H:%M}" for each in day.held),
         )
     ]
-    parts: list[Part] = [text(heading, style="heading"), text(*loads[1:])]
+    parts: list[Part] = [text(heading + at_risk, style="heading"), text(*loads[1:])]
     parts += await asyncio.to_thread(lambda: list(_at_risk(whole, week, tasks)))
     if slow := beyond_pace(week):
         parts.append(

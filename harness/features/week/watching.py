@@ -10,7 +10,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from harness.common.ids import Destination, TaskId
-from harness.common.words import count, full_date
+from harness.common.words import full_date
 from harness.features.calendar.agenda import CALENDARS
 from harness.features.nudges import cap
 from harness.features.week import accepted
@@ -117,15 +117,18 @@ class Watch:
         def line(uuid: TaskId) -> str:
             was = full_date(from_minute(lost[uuid][0].start, now.tzinfo), now)
             to = full_date(new[uuid][0].start, now) if new[uuid] else "no room yet"
-            return f"\n{title(week.tasks[uuid])}: {was} → {to}"
+            return f"{title(week.tasks[uuid])}: {was} → {to}"
 
         for destination, uuids in told.items():
             if destination is None:
                 await self._weeks.database.write(partial(keep, uuids=uuids))
                 continue
             more = f"\n…and {len(uuids) - MAX_MOVES} more." if len(uuids) > MAX_MOVES else ""
-            heading = Span(f"I had to move {count(len(uuids), 'task')}", bold=True)
-            moves = reply(text(heading, *map(line, uuids[:MAX_MOVES]), more), SHOW_WEEK)
+            heading = Span(
+                f"I had to move {len(uuids)} tasks:\n" if uuids[1:] else "I had to move ", bold=True
+            )
+            lines = "\n".join(map(line, uuids[:MAX_MOVES]))
+            moves = reply(text(heading, lines, more), SHOW_WEEK)
             key = f"moved:{secrets.token_hex(8)}"
             post = Post(person.id, key, destination, moves, "push", silent=True, tell_model=True)
             await self._outbox.post(post, along_with=partial(keep, uuids=uuids))
@@ -158,12 +161,8 @@ class Watch:
     ) -> None:
         there = replace(actor, surface=destination.account.surface)
         week, tasks = self._weeks.seen_by(there, whole), await self._reader.list(there)
-        heading = (
-            "A deadline no longer fits"
-            if len(risks) == 1
-            else f"{len(risks)} deadlines no longer fit"
-        )
-        parts: list[Part] = [text(Span(heading, bold=True))]
+        heading = text(Span(f"{len(risks)} deadlines no longer fit", bold=True))
+        parts: list[Part] = [heading] if risks[1:] else []
         parts += (risk_line(risk, week, tasks) for risk in risks[:MAX_RISKS])
         key = f"{WARNED}{secrets.token_hex(8)}"
 

@@ -114,7 +114,7 @@ def _add(db: Connection, actor: Actor, task: Task, minutes: int, day: date) -> s
     that_day = work_log.stretches(db, person, midnight, times.at(day + times.DAY, time(), now))
     total = sum((each.length for each in that_day if each.task == task.uuid), length)
     summary = f"Logged {duration(length)} on {quoted(task)} for {full_date(day, now)}."
-    summary += f" · {duration(total)} on it that day" if total > length else ""
+    summary += f" That makes {duration(total)} on it that day." if total > length else ""
     seen = Sighting(task.uuid, task.project, start, length.total_seconds(), "told")
     record(db, actor, seen, summary, step)
     return summary

@@ -22,7 +22,7 @@ async def test_undo_after_a_snooze_ends_the_snooze_and_keeps_the_task(me):
     await me.presses("Tomorrow", on=nudge)
     assert "Snooze cancelled" in await me.says("/undo")
     assert await me.pending() == ["Call Sam"]
-    assert "Now overdue" in (await pushes_at(me, "2027-03-02T11:00"))[0]
+    assert "was due" in (await pushes_at(me, "2027-03-02T11:00"))[0]
 
 
 async def test_a_task_that_left_the_scope_does_not_block_older_undos(me, world):

@@ -55,27 +55,31 @@ async def test_the_lived_in_list_stays_calm_through_taps(user):
     await move_in(user)
     plan = await user.says("/today")
     assert re.match(r"Plan for Tue 2 Mar · .*planned", plan.text)
-    assert len(plan.labels) <= 12 and count("Done", plan) == 5
+    assert len(plan.labels) <= 12 and count("Done", plan) == 4
     assert count("Accept", plan) == count("Triage", plan) == count(MORE, plan) == 1
-    assert count("Swap", plan) == 0 and plan.text.count("like tasks") == 1
+    assert count("Swap", plan) == 0 and count("Start", plan) + count("Stop", plan) == 4
+
+    seen = plan.text
+    await user.presses("Accept", plan)
+    assert plan.text.startswith(seen)
 
     await user.presses("Done", plan, 1)
     assert plan.text.count("Send the signed contract to Mei") == 1 and "Finished it." in plan
-    assert len(plan.labels) <= 12 and count("Undo", plan) == 1 and count("Done", plan) == 5
+    assert len(plan.labels) <= 12 and count("Undo", plan) == 1 and count("Done", plan) == 4
     usual = plan.labels
     assert any("Swap" in label for label in await user.opens_more(plan))
     await user.presses("Back", plan)
     assert plan.labels == usual
 
     listed = await user.says("/tasks")
-    assert re.search(r"\d+ overdue · .* backlog", listed.text.partition("1. ")[0])
+    assert re.search(r"\d+ just overdue, .* backlog", listed.text.partition("1. ")[0])
     assert count("Done", listed) == 10 and len(listed.labels) <= 16
 
 
 async def test_an_added_task_is_named_once_and_stays_up_to_date(user):
     await user.arrives()
     added = await user.says("/add Review for Mei fri 3pm project:work pri:M")
-    assert added.text == "✓ Added ⚪ Review for Mei, due Fri 5 Mar 15:00, priority M, in work."
+    assert added.text == "✓ Added ⚪ Review for Mei, due Fri 5 Mar 15:00, medium priority, in work."
     assert len(added.labels) == 4
 
     await user.shell("1", "modify", "due:2027-03-09")
@@ -84,7 +88,7 @@ async def test_an_added_task_is_named_once_and_stays_up_to_date(user):
 
 async def test_buttons_away_from_their_task_name_it(user, model):
     await user.arrives()
-    first, second = await user.has("Call Sam", "Pay rent", priority="M")
+    first, second, third = await user.has("Call Sam", "Pay rent", "Tidy", priority="M")
     model.will_say(f'Either <task-ref uuid="{first}"/> or <task-ref uuid="{second}"/> will do.')
     answer = await user.says("what now?")
     assert answer.text == "Either ⚪ Call Sam or ⚪ Pay rent will do."
@@ -93,7 +97,13 @@ async def test_buttons_away_from_their_task_name_it(user, model):
     model.will_say(f'1. <task-ref uuid="{second}"/>\n2. <task-ref uuid="{first}"/>')
     ranked = await user.says("rank them")
     await user.presses("1. ✓ Done", ranked)
-    assert await user.pending() == ["Call Sam"]
+    assert await user.pending() == ["Call Sam", "Tidy"] and "Finished task 1." in ranked
+
+    model.will_say(
+        ", ".join(f'<task-ref uuid="{each}"/>' for each in (first, third, await user.has("Read")))
+    )
+    three = await user.says("and now?")
+    assert "(2) ⚪ Tidy" in three and three.labels[2] == "2. ✓ Done"
 
     model.will_call("add_tasks", tasks=[{"description": f"Step {n}"} for n in range(11)])
     model.will_say(f'Begin with <task-ref uuid="{first}"/>.')

@@ -35,7 +35,7 @@ async def test_what_a_clock_that_was_ahead_rang_early_comes_again_on_time(me, wo
     assert await texts_at(me, "2027-03-02T12:00") == ["⏰ taxi"]
     assert await texts_at(me, "2027-03-02T13:00") == ["⏰ pills"]
     (overdue,) = await pushes_at(me, "2027-03-02T14:00")
-    assert "Now overdue" in overdue
+    assert "was due" in overdue
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert "Plan for Wed 3 Mar" in plan
     assert await texts_at(me, "2027-03-03T13:00") == ["⏰ pills"]
@@ -71,7 +71,7 @@ async def test_a_pause_set_while_the_clock_was_ahead_does_not_last_for_years(me,
     await sets(me, "pause until 3pm")
     await world.reaches(START)
     (nudge,) = await pushes_at(me, "2027-03-02T15:30")
-    assert "Due soon" in nudge
+    assert "· due today" in nudge
 
 
 async def test_a_snooze_that_a_wrong_clock_ended_comes_again(me, world):

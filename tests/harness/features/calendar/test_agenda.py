@@ -47,7 +47,7 @@ async def test_the_plan_fits_the_time_that_every_feed_leaves(me, model, feeds):
 
     assert "1 feed → 2 feeds" in await me.says(f"/set calendar {feeds}/home")
     today = await me.says("/today")
-    assert "· overfull\n" in today
+    assert "short for what is due" in today.text.splitlines()[0]
     assert "You are 1 h short for what is due today." in today and "move" not in today
     await sets(me, "calendar off")
     assert "· 3 h planned, 5 h free\n" in await me.says("/today")

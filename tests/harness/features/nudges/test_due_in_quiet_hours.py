@@ -7,6 +7,6 @@ from tests.harness.support import pushes_at, sets
 async def test_a_task_due_in_quiet_hours_is_announced_before_they_begin(me, due):
     await sets(me, "quiet 22:00-07:00")
     await me.has("Send the form", due=due)
-    assert not any("Due soon" in push for push in await pushes_at(me, "2027-03-02T21:44"))
+    assert not any("Snooze" in push.labels for push in await pushes_at(me, "2027-03-02T21:44"))
     (nudge,) = await pushes_at(me, "2027-03-02T21:45")
-    assert "Due soon" in nudge and "Send the form" in nudge
+    assert "Snooze" in nudge.labels and "Send the form" in nudge

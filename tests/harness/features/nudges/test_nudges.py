@@ -19,7 +19,7 @@ async def test_a_timed_task_is_announced_ahead_and_once_more_when_overdue(user, 
     assert await pushes_at(user, "2027-03-02T14:29:59") == []
     (soon,) = await pushes_at(user, "2027-03-02T14:30")
     (late,) = await pushes_at(user, "2027-03-02T15:00")
-    assert "Send invoice" in soon and "Due soon" in soon and "Now overdue" in late
+    assert "Send invoice" in soon and "· due today" in soon and "was due" in late
     assert soon.labels == ["✓ Done", "Snooze", "▶ Start", "Move"] and not soon.silent
     await user.world.restart()
     assert await pushes_at(user, "2027-03-02T21:00") == []
@@ -41,7 +41,7 @@ async def test_each_kind_of_moment_is_told_once_and_never_at_midnight(me):
         ("02T15:59", "02T16:00", "Scheduled for now"),
         ("03T00:00", "03T08:00", "Whole day · due today"),
         ("04T00:00", "04T08:00", "Back on your list: Ask for Kim"),
-        ("05T09:59", "05T10:00", "Due soon"),
+        ("05T09:59", "05T10:00", "· due today 1"),
     ]:
         assert await pushes_at(me, f"2027-03-{before}") == []
         (nudge,) = (m for m in await pushes_at(me, f"2027-03-{moment}") if "The timer" not in m)
@@ -80,7 +80,7 @@ async def test_a_pause_holds_nudges_and_plans_until_its_day(me):
     await me.has("Backup", due="2027-03-03T12:00")
     for moment in ("03T08:00", "03T12:00", "05T00:00"):
         assert await pushes_at(me, f"2027-03-{moment}") == []
-    assert "Now overdue" in (await pushes_at(me, "2027-03-05T07:00"))[0]
+    assert "was due" in (await pushes_at(me, "2027-03-05T07:00"))[0]
     assert "Plan for Fri" in (await pushes_at(me, "2027-03-05T08:00"))[0]
 
 
@@ -202,7 +202,7 @@ async def test_a_day_of_downtime_ends_in_one_nudge_and_a_late_reminder(me, world
     await world.reaches("2027-03-03T08:00")
     await world.restart()
     nudge, reminder = sorted(await pushes_at(me, "2027-03-03T21:00"), key=lambda m: "⏰" in m)
-    assert nudge.text.count("Now overdue") == 4
+    assert nudge.text.count("was due") == 4
     assert "Late: this was for Wed 3 Mar 13:45" in reminder
 
 

@@ -23,7 +23,7 @@ async def test_today_is_that_day_of_the_week_with_each_task_once(me):
     for slot in await blocks_on(me):
         assert f"{slot.start:%H:%M}–{slot.end:%H:%M}" in plan
     assert "Slides · due today\n10:00–12:00\n" in plan
-    assert "2. ⚪ Tidy\n12:00–12:30\n" in plan and "Lengths: 2 at a guess." in plan
+    assert "2. ⚪ Tidy\n12:00–12:30 · guessed length\n" in plan
     assert "Routines: ⚪ Pills" in plan
     assert [plan.text.count(name) for name in ("Slides", "Gym", "Tidy", "Pills")] == [1] * 4
 

@@ -61,9 +61,8 @@ async def test_without_a_model_the_schedule_makes_the_plan(unstarted):
     )
     (plan,) = await pushes_at(me, WEDNESDAY)
     assert order(plan, "Pay rent", "Blocked", "Hidden", "For later") == ["Pay rent", "Blocked"]
-    assert "09:00–09:30 · It holds up “Blocked”" in plan
-    assert "Lengths: 1, 2, 3, 4, 5 at a guess." in plan
-    assert "After what it waits for" in plan and "· high priority" in plan
+    assert "09:00–09:30 · guessed length · Needed for " in plan
+    assert "· After 1" in plan and "· high priority" in plan
 
 
 async def test_a_model_that_is_down_leaves_the_plan_to_code(me, model):

@@ -24,7 +24,7 @@ async def test_the_panel_groups_tasks_and_follows_taps_the_shell_and_the_clock(u
     )
     panel = await panel_of(user)
     assert order(panel, *names, "Hidden") == names
-    groups = ["Active · 1", "Today · 1", "Overdue · 1", "High priority · 1", "Upcoming · 1"]
+    groups = ["Active · 1", "Today · 1", "Just overdue · 1", "High priority · 1", "Upcoming · 1"]
     assert order(panel, *groups) == groups
 
     await user.presses("Stop", on=panel)
@@ -42,7 +42,7 @@ async def test_the_panel_switches_by_project_and_pages(user):
     await user.has("Sand the table", project="workshop")
     panel = await panel_of(user)
     await user.presses("work", on=panel)
-    assert "work · page 1 of 2" in panel
+    assert "Your tasks · work" in panel and "Page 1 of 2" in panel
     await user.presses("Next", on=panel)
     assert panel.text.count("Job") == 1 and "Sand" not in panel
     await user.presses("Done", on=panel)

@@ -58,9 +58,7 @@ async def test_a_new_meeting_moves_only_the_block_under_it_and_says_so(me, feeds
 
     feeds.known["mine"] = feed("Vet", "0800", "0900")
     moved = [*await pushes_at(me, "2027-03-02T11:01"), *await pushes_at(me, "2027-03-02T11:02")]
-    assert [m.text for m in moved] == [
-        "I had to move 1 task\nSlides: Wed 3 Mar 09:00 → Wed 3 Mar 11:00"
-    ]
+    assert [m.text for m in moved] == ["I had to move Slides: Wed 3 Mar 09:00 → Wed 3 Mar 11:00"]
     assert moved[0].silent
     assert await pushes_at(me, "2027-03-02T13:00") == []
 
