@@ -139,7 +139,11 @@ class Dispatcher:
         if card is None or card.reply.on_reply is None:
             raise CoachError("That question is no longer open.")
         typed = replace(request, values={"text": message.text})
-        return await self._features.run_action(typed, card.reply.on_reply)
+        try:
+            return await self._features.run_action(typed, card.reply.on_reply)
+        except CoachError as refusal:
+            # The refusal takes the prompt's place, or their next try would go to the model.
+            return replace(reply(explain(refusal)), on_reply=card.reply.on_reply)
 
     async def _answer(
         self, request: Request, shown: Reply, *, tell_model: bool = False, is_secret: bool = False

@@ -6,7 +6,6 @@ from datetime import datetime
 
 from harness.common.words import and_more, clip, count, day_of, full_date
 from harness.dates.stored import end_of, start_of
-from harness.features.nudges.buttons import NUDGE_BUTTONS
 from harness.features.plan.view import PLAN_VIEW
 from harness.features.triage.backlog import backlog
 from harness.features.triage.groups import source_of
@@ -16,7 +15,7 @@ from harness.features.week.view import WEEK
 from harness.features.week.words import minutes_in_words
 from harness.messages.navigation import show_button
 from harness.messages.reply import Chip, Choices, Part, Reply, Span, reply, text
-from harness.tasks.cards import task_card
+from harness.tasks.cards import ANSWER_BUTTONS, task_card
 from harness.tasks.describe import chip_of, title
 from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
@@ -81,7 +80,7 @@ class Missed:
             "Due today", [chip_of(t, self.tasks, now) for t in due if not t.is_overdue(now)]
         )
         if first:
-            parts.append(task_card(first, self.tasks, now, NUDGE_BUTTONS, note="Start with this"))
+            parts.append(task_card(first, self.tasks, now, ANSWER_BUTTONS, note="Start with this"))
         buttons = [show_button("Today's plan", PLAN_VIEW(str(now.date()), *filter(None, [side])))]
         if self.risks:
             buttons.append(show_button("The week", WEEK("0")))

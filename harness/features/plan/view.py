@@ -45,7 +45,7 @@ from harness.tasks.tasklist import TaskList
 
 LARGE_BACKLOG = 5
 MAX_CARDS = 5
-"""Of open tasks, so that a plan fits a phone. A longer plan has one fewer, and a line for the rest."""
+"""Of open tasks, so that a plan fits a phone. A longer one has one fewer."""
 MAX_BUTTONS = 12
 MAX_ALSO = 5
 MAX_DOUBTS = 3
@@ -238,7 +238,7 @@ def _timeline(plan: Plan, planned: list[Task], on: ScheduledDay) -> Iterator[Par
         if _is_to_do(task, plan, on):
             notes = [
                 time_in_words(task, on, is_brief=True),
-                _reason(task, reasons.get(task.uuid, ""), on),
+                _reason(task, reasons.get(task.uuid, ""), numbers, on),
             ]
             if (short := on.week.short.get(task.uuid)) and not on.is_due(task):
                 notes.append(f"{minutes_in_words(short)} short of its deadline")
@@ -257,7 +257,7 @@ def _timeline(plan: Plan, planned: list[Task], on: ScheduledDay) -> Iterator[Par
 
 
 def _later(planned: list[Task], on: ScheduledDay) -> list[Task]:
-    """Those that get no row until others are done. The first one and what is due always come first."""
+    """Those that get no row until others are done. The first, and what is due, get theirs."""
     to_do = [task for task in planned if task.is_open]
     if len(to_do) <= MAX_CARDS:
         return []

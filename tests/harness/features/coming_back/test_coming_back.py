@@ -20,7 +20,7 @@ async def test_one_message_takes_the_place_of_the_plan_and_nudges_after_a_break(
     await sets(me, away)
     assert await pushes_at(me, "2027-03-08T07:00") == []
     (welcome,) = await pushes_at(me, "2027-03-08T08:00")
-    assert "Deadlines passed: Send the invoice" in welcome
+    assert "Passed: Send the invoice" in welcome
     assert "Back on your list: Chase Jonas" in welcome
     assert "At risk: Write the bid" in welcome
     assert "Start with this" in welcome and not welcome.silent and not model.requests

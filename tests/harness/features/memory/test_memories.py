@@ -62,7 +62,7 @@ async def test_what_a_person_types_is_kept_as_typed(me):
     assert "already remember" in await me.says("/memory add TEA  over coffee")
     listed = await me.says("/memory")
     assert all(f"Preference: {words}" in listed for words in typed)
-    assert "Profile: Stand-up at 9:15" in listed and "4 of 60" in listed
+    assert "Profile: Stand-up at 9:15" in listed and "4 of at most 60" in listed
 
 
 async def test_a_fact_that_changes_stays_one_memory(me, world, model):
@@ -76,7 +76,7 @@ async def test_a_fact_that_changes_stays_one_memory(me, world, model):
         answer, result = await model_saves(me, again)
         assert "nearly the same" in result and id_in(result) == id_in(saved)
         assert answer.labels == []
-    assert "1 of 60" in await me.says("/memory")
+    assert "1 of at most 60" in await me.says("/memory")
     await me.presses("Undo", on=receipt)
     assert "Works from home" in await me.says("/memory")
 
@@ -233,8 +233,8 @@ async def test_a_long_list_has_few_buttons_and_opens_one_memory_at_a_time(me):
     for number in range(12):
         await me.says(f"/memory add Fact {number}.")
     board = await me.says("/memory")
-    assert "12 of 60" in board and len(board.labels) <= 16
+    assert "12 of at most 60" in board and len(board.labels) <= 16
     await me.presses("More", on=board, index=1)
     assert "Fact 1." in board and "Fact 0." not in board
     await me.presses("Delete", on=board)
-    assert "11 of 60" in board and "Fact 0." in board and "Fact 1." not in board
+    assert "11 of at most 60" in board and "Fact 0." in board and "Fact 1." not in board

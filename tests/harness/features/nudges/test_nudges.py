@@ -72,7 +72,7 @@ async def test_the_digest_counts_every_task_that_it_has_no_room_for(me):
     await me.has("Later", scheduled="2027-03-02T12:00")
     (digest,) = await pushes_at(me, "2027-03-02T11:00")
     await pushes_at(me, "2027-03-02T12:00")
-    assert "and 3 more" in digest
+    assert "and 4 more" in digest
 
 
 async def test_a_pause_holds_nudges_and_plans_until_its_day(me):
@@ -118,7 +118,7 @@ async def test_an_instance_that_drifts_with_the_clocks_keeps_its_day(me, world):
     for moment in ("01T22:30", "01T23:00", "02T00:00", "02T08:29"):
         assert await pushes_at(me, f"2027-11-{moment}") == []
     (plan,) = await pushes_at(me, "2027-11-02T08:30")
-    assert "Bins · due today, Tue 2 Nov\n" in plan
+    assert "Bins · due Tue 2 Nov\n" in plan
 
 
 async def test_move_changes_the_due_date_and_ends_a_snooze(user):
@@ -128,7 +128,7 @@ async def test_move_changes_the_due_date_and_ends_a_snooze(user):
     for label in ("Snooze", "An hour", "Move", "Tomorrow"):
         await user.presses(label, on=nudge)
     assert (await user.task(uuid))["due"] == "20270303T140000Z"
-    assert "Due soon" not in nudge
+    assert "due tomorrow 15:00" in nudge
     assert await pushes_at(user, "2027-03-02T15:30") == []
     (again,) = await pushes_at(user, "2027-03-03T14:30")
 

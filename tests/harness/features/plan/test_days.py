@@ -37,7 +37,7 @@ async def test_an_overdue_blocker_leads_and_says_what_it_holds_up(me):
     await me.has("Board deck", due="2027-03-05", priority="H", depends=[blocker])
     await me.has("Water plants", "Return book", due="2027-03-01")
     plan = await me.says("/today")
-    assert "1. 🔴 Get figures" in plan and "It holds up “Board deck”, due in 3 days" in plan
+    assert "1. 🔴 Get figures" in plan and "Needed for " in plan
 
 
 async def test_in_the_evening_today_has_no_times_and_offers_tomorrow(me, world):

@@ -150,7 +150,7 @@ async def test_a_block_is_pinned_in_words_with_no_model(me, model):
 
 
 async def warnings_at(me, moment):
-    return [m for m in await pushes_at(me, moment) if "no longer fit" in m]
+    return [m for m in await pushes_at(me, moment) if "short for" in m]
 
 
 async def test_a_deadline_beyond_four_weeks_is_warned_of_too(me):

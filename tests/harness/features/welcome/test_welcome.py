@@ -32,7 +32,7 @@ async def test_without_a_profile_or_forms_it_takes_taps_and_replies(unstarted):
     prompt = await me.presses("Other hours", card)
     assert me.reply_box is prompt
     assert "a start and an end" in await me.after(me.types("early"))
-    asked = await me.says("7:30-15:30", reply_to=prompt)
+    asked = await me.after(me.types("7:30-15:30"))
     assert "→ 07:30-15:30" in asked and card.labels == []
     await me.presses("Add a calendar", asked)
     assert "isn't a calendar link" in await me.after(me.types("mine"))
