@@ -6,33 +6,20 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from adapters.web.views import CONTROLS
 from adapters.web.wire import Act
 from harness.common.errors import CoachError
 from harness.common.ids import Destination, PersonId
 from harness.messages.reply import Action, Button, Choices, reply
 from harness.outbox import cards
 from harness.outbox.cards import Post
-from harness.taskwarrior.records import UUID
-
-_TASK = UUID.pattern
-_MEMORY = r"[0-9a-f]{8}"
-ARGUMENTS = {
-    "status": ("done|start|stop|reopen", _TASK),
-    "add_task": (),
-    "edit_task": (_TASK,),
-    "add_memory": (),
-    "edit_memory": (_MEMORY,),
-    "share_memory": (_MEMORY, "yes|"),
-    "delete_memory": (_MEMORY,),
-}
-"""The actions that need no message, with a pattern for each argument."""
 
 
 def button_for(
     db: Connection, person: PersonId, key: str, to: Destination, act: Act, now: datetime
 ) -> str:
     """The id to press. The card shows nothing until the tap gives it a receipt."""
-    patterns = ARGUMENTS.get(act.action)
+    patterns = CONTROLS.get(act.action)
     is_known = patterns is not None and len(patterns) == len(act.args)
     if not (is_known and all(map(re.fullmatch, patterns or (), act.args))):
         raise CoachError("The page cannot do that.", remedy="Reload it.")

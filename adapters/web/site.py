@@ -11,8 +11,8 @@ from adapters.web.access import COOKIE, SIGN_IN_PATH, WRONG_ORIGIN, Access
 from adapters.web.backend import Backend
 from adapters.web.connection import SIGNED_OUT, Connection
 from adapters.web.pages import PERSON_SLOT, STATIC, Pages, content_policy, render_pages
-from adapters.web.readings import READINGS
 from adapters.web.surface import SocketSurface
+from adapters.web.views import READINGS
 from harness.common.codec import digest, to_json
 from harness.common.errors import CoachError, explain
 from harness.common.ids import SurfaceName
