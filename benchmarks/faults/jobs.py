@@ -86,7 +86,8 @@ class Job:
         panels = [pin for pin in getattr(self.user, "pins", ()) if self.cards and self.name in pin]
         listing = [pin for pin in panels if re.search(rf"\d\W+{self.name}", pin.text)]
         unmarked = [pin for pin in listing if self.name not in pin.struck]
-        return unmarked + [card for card in self.cards if self.name not in card.struck]
+        live = [c for c in self.cards if self.name not in "".join(c.struck) or DONE in c.labels]
+        return unmarked + live
 
     async def wrong_writes(self) -> list[str]:
         wrong = []
