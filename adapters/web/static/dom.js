@@ -17,16 +17,28 @@ export function el(name, properties = {}, ...children) {
   return node;
 }
 
-/** Replaces the children. Focus returns to the same `data-key`, or else to the same place. */
+const keyedIn = (node) => [...node.querySelectorAll("[data-key]")];
+const rowOf = (node) => node.closest("li, .item, [data-row]");
+const taskOf = (node) => (node.matches("[data-task]") ? node : rowOf(node)?.querySelector("[data-task]"));
+
+/**
+ * Replaces the children. Focus returns to the same `data-key`, or else stays with the same task.
+ * It never lands on another task's button, where a second Enter would change that task.
+ */
 export function refill(parent, ...children) {
-  const keyed = () => [...parent.querySelectorAll("[data-key]")];
   const focused = document.activeElement;
-  const place = keyed().indexOf(focused);
+  const place = keyedIn(parent).indexOf(focused);
+  if (place < 0) return parent.replaceChildren(...present(children));
+  const uuid = taskOf(focused)?.dataset.task;
+  const ofTask = () => keyedIn(parent).filter((node) => taskOf(node)?.dataset.task === uuid);
+  const placeInTask = ofTask().indexOf(focused);
   parent.replaceChildren(...present(children));
-  if (place < 0) return;
-  const now = keyed();
-  const same = now.find((node) => node.dataset.key === focused.dataset.key);
-  (same ?? now[place] ?? parent).focus({ preventScroll: true });
+  const [all, own] = [keyedIn(parent), ofTask()];
+  const same = [...own, ...all].find((node) => node.dataset.key === focused.dataset.key);
+  const neighbour = all[place] && taskOf(all[place]);
+  const next = same ?? own[placeInTask] ?? (uuid ? own[0] : null) ?? neighbour ?? parent;
+  if (next === parent && !parent.hasAttribute("tabindex")) parent.tabIndex = -1;
+  next.focus({ preventScroll: true });
 }
 
 /** Runs `work(values)` for a submitted form, never twice at once. */
@@ -46,3 +58,5 @@ export async function busyWith(node, work) {
     node.ariaBusy = null;
   }
 }
+
+export { rovingList } from "./roving.js";
