@@ -66,6 +66,7 @@ class App:
             coach.outbox,
             coach.tasks,
             coach.histories,
+            coach.weeks,
             coach.agent is not None,
         )
         self._site = Site(backend, local, self._access)

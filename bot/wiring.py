@@ -177,7 +177,7 @@ def build_coach(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
         work_log_feature(tasks, finished, past, outbox),
         plan_feature(features, planner, Morning(planner, outbox, writer)),
-        week_feature(weeks, tasks, outbox),
+        week_feature(weeks, tasks, outbox, events),
         calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),
         undo_feature(features, outbox),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from harness.common.clock import Clock
 from harness.dispatch.feature import Registry
 from harness.features.stats.history import Histories
+from harness.features.week.weeks import Weeks
 from harness.messages.events import EventHub
 from harness.outbox.outbox import Outbox
 from harness.store.database import Database
@@ -20,4 +21,5 @@ class Backend:
     outbox: Outbox
     tasks: TaskService
     histories: Histories
+    weeks: Weeks
     has_model: bool

@@ -3,18 +3,20 @@
 import { startChat } from "./chat.js";
 import { startForms } from "./dialogs.js";
 import { byId } from "./dom.js";
+import { showFigures, startFigures } from "./figures.js";
 import { showMemory, startMemory } from "./memory.js";
 import { coalesced, connect, on } from "./server.js";
 import { showSettings, startSettings } from "./settings.js";
 import { startSidecar } from "./sidecar.js";
 import { startToasts } from "./toasts.js";
-import { showWeek } from "./week.js";
+import { forgetWeek, showWeek, startWeek } from "./week.js";
 import { startWholeTask } from "./whole-task.js";
 
 const SECTIONS = new Map([
   ["chat", async () => {}],
   ["memory", showMemory],
   ["week", showWeek],
+  ["figures", showFigures],
   ["settings", showSettings],
 ]);
 
@@ -36,13 +38,15 @@ startWholeTask();
 startChat();
 startSidecar();
 startMemory();
+startWeek();
+startFigures();
 startSettings();
 startForms();
 startToasts();
 on("history disconnected", ({ type }) => (byId("offline").hidden = type === "history"));
 on("history handled taskwarrior_updated", refresh);
-// Both show memories, and keep what they last drew while they are hidden.
-on("erased", coalesced(() => Promise.all([showMemory(), showWeek()])));
+// They show memories and goals, and keep what they last drew while they are hidden.
+on("erased", coalesced(() => Promise.all([showMemory(), showFigures(), forgetWeek()])));
 addEventListener("focus", refresh);
 addEventListener("hashchange", navigate);
 navigate();

@@ -7,7 +7,7 @@ from datetime import date
 from statistics import median_low
 
 from harness.common.words import count
-from harness.dates.day_ranges import DAY
+from harness.dates.day_ranges import DAY, DayRange
 from harness.features.goals.goals import Goal
 from harness.features.stats.figures import MINUTE, History, monday_of, split_by_day
 
@@ -44,6 +44,13 @@ class Progress:
         """By Monday, the latest first. An empty week from before the goal is left out."""
         mondays = (monday_of(self.today) - back * WEEK for back in range(1, WEEKS_SHOWN + 1))
         weeks = {monday: self.in_week(monday) for monday in mondays}
+        return {day: n for day, n in weeks.items() if n or day + WEEK > self.goal.since}
+
+    def weeks_in(self, days: DayRange) -> dict[date, int]:
+        """Each whole week so far that those days touch, as `earlier` has them, but in order."""
+        first = monday_of(max(days[0], min([self.goal.since, *self.by_day])))
+        number = (min(days[1], self.today) - first).days // 7 + 1
+        weeks = {day: self.in_week(day) for day in (first + n * WEEK for n in range(number))}
         return {day: n for day, n in weeks.items() if n or day + WEEK > self.goal.since}
 
     @property
@@ -98,7 +105,9 @@ def first_day(today: date) -> date:
     return monday_of(today) - WEEKS_SHOWN * WEEK
 
 
-def measure(goal: Goal, history: History, today: date) -> Progress:
+def measure(goal: Goal, history: History, today: date, since: date | None = None) -> Progress:
+    """Time is counted from `since`, or else for the weeks that are shown."""
+    days = since or first_day(today), today
     counting = {uuid for uuid, task in history.tasks.items() if goal.criteria.counts(task)}
     finished = [each for each in history.finished if each.task.uuid in counting]
     if goal.unit == "times":
@@ -106,7 +115,7 @@ def measure(goal: Goal, history: History, today: date) -> Progress:
     else:
         seconds: Counter[date] = Counter()
         for stretch in (each for each in history.stretches if each.task in counting):
-            for day, start, end in split_by_day(stretch, (first_day(today), today), history.zone):
+            for day, start, end in split_by_day(stretch, days, history.zone):
                 seconds[day] += round((end - start).total_seconds())
         by_day = {day: minutes for day, total in seconds.items() if (minutes := round(total / 60))}
     lengths = [took // MINUTE for each in finished if (took := each.took or each.task.estimate)]

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Iterable
 from datetime import date, datetime
 
-from harness.common.errors import CoachError
 from harness.common.words import one_line
 from harness.features.stats.figures import GROUPINGS, Figures, measure
 from harness.features.stats.history import Histories
 from harness.features.stats.words import (
     THIS_WEEK,
     amounts,
+    begun,
     days_in_words,
     named_groups,
     read_days,
@@ -31,9 +31,7 @@ async def stats_reply(
     histories: Histories, actor: Actor, when: str, typed: str, grouping: str
 ) -> Reply:
     now, by = actor.now, next(each for each in GROUPINGS if each == grouping)
-    days = read_days(when, now)
-    if days[0] > now.date():
-        raise CoachError("Those days are still to come.", remedy="/week shows what is ahead.")
+    days = begun(read_days(when, now), now)
     history = await histories.of(actor, typed)
     figures = await asyncio.to_thread(measure, history, days, by, MAX_GROUPS[by])
     subject = f"“{one_line(typed, 60)}”" if typed else "Your figures"

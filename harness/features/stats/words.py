@@ -48,6 +48,12 @@ def read_bounds(start: str, end: str, now: datetime) -> DayRange:
     return _in_order((first, read_days(end, now)[1] if end else max(first, now.date())))
 
 
+def begun(days: DayRange, now: datetime) -> DayRange:
+    if days[0] > now.date():
+        raise CoachError("Those days are still to come.", remedy="/week shows what is ahead.")
+    return days
+
+
 def _in_order(days: DayRange) -> DayRange:
     if days[0] > days[1]:
         raise CoachError("The end is before the start.", remedy="Swap the two days.")

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, delete
 from harness.common.errors import CoachError
 from harness.dispatch.feature import Command, Feature, Undoer, View, on
 from harness.dispatch.request import Request
-from harness.features.week import accepted, keeping
+from harness.features.week import accepted, keeping, moving
+from harness.features.week.live import Live
 from harness.features.week.model import from_minute
 from harness.features.week.pinning import PIN, pin_chosen, pin_command
 from harness.features.week.settings import pace_setting, week_settings
@@ -19,6 +20,7 @@ from harness.features.week.view import ACCEPT, TIMES, WEEK, times_reply, week_re
 from harness.features.week.watching import Watch
 from harness.features.week.ways_out import WAY_OUT, take_way_out
 from harness.features.week.weeks import Weeks
+from harness.messages.events import EventHub
 from harness.messages.reply import Reply
 from harness.outbox.outbox import Outbox
 from harness.people import directory
@@ -29,7 +31,7 @@ from harness.tasks.reader import TaskReader
 BLOCKS_KEPT = timedelta(days=90)
 
 
-def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox) -> Feature:
+def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox, events: EventHub) -> Feature:
     async def command(request: Request, words: str) -> Reply:
         ahead = {"": 0, "this": 0, "next": 1}.get(words.lower().removesuffix("week").strip())
         if ahead is None:
@@ -51,6 +53,9 @@ def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox) -> Feature:
         ],
         actions=[
             on(ACCEPT, partial(keeping.accept, weeks)),
+            on(keeping.ACCEPT_BLOCKS, partial(keeping.accept_blocks, weeks)),
+            on(moving.MOVE_BLOCK, partial(moving.move_block, weeks)),
+            on(moving.UNPIN_BLOCK, partial(moving.unpin_block, weeks)),
             on(WAY_OUT, take_way_out),
             on(PIN, partial(pin_chosen, weeks)),
         ],
@@ -59,7 +64,11 @@ def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox) -> Feature:
         undo=[Undoer(keeping.KIND, keeping.undo)],
         settings=[*week_settings(weeks.sides), pace_setting(weeks.learning)],
         context=[partial(week_context, weeks)],
-        on_wake=[weeks.learning.on_wake, Watch(weeks, reader, outbox).run],
+        on_wake=[
+            weeks.learning.on_wake,
+            Watch(weeks, reader, outbox).run,
+            Live(weeks, events).on_wake,
+        ],
         export=[_export],
         expired=[lambda now: delete(blocks).where(blocks.c.end < now - BLOCKS_KEPT)],
     )

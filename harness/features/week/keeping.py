@@ -1,9 +1,9 @@
 """Accepting the week, and pinning a block. Neither changes a task."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import datetime
 from functools import partial
 
 from sqlalchemy import Connection
@@ -13,7 +13,7 @@ from harness.common.codec import Codec
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.common.words import count, day_of, full_date
-from harness.dates.stored import end_of, start_of
+from harness.dates.stored import end_of, parse_iso, start_of
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.features.calendar.tables import is_linked
 from harness.features.week import accepted
@@ -24,7 +24,7 @@ from harness.features.week.view import ACCEPT, ADD_TO_CALENDAR
 from harness.features.week.week import Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import minutes_in_words, span_in_words
-from harness.messages.reply import Button, Choices, Reply
+from harness.messages.reply import ActionType, Button, Choices, Reply
 from harness.people import directory
 from harness.people.person import Actor
 from harness.store import journal
@@ -33,6 +33,9 @@ from harness.tasks.describe import quoted, title
 from harness.tasks.task import Task
 
 KIND = "blocks"
+ACCEPT_BLOCKS = ActionType[str, str, str]("accept_blocks")
+"""As `ACCEPT`, from a view that is no message."""
+NOTHING_TO_ACCEPT = "There is nothing more to accept here. /week shows the week from now."
 BLOCKS: Codec[list[Block]] = Codec(list[Block])
 
 
@@ -43,11 +46,14 @@ def change(
     new: Iterable[Block],
     summary: str,
 ) -> None:
-    old = [block for block in accepted.load(db, actor.person_id, actor.now) if is_replaced(block)]
-    added = list(new)
+    stored, added = accepted.load(db, actor.person_id, actor.now), list(new)
+    old = [block for block in stored if is_replaced(block)]
     accepted.swap(db, actor.person_id, old, added)
     directory.change(db, actor.person_id, wake_at=actor.now)
-    before, after = ({KIND: BLOCKS.dump(blocks)} for blocks in (old, added))
+    # Undo puts back all the blocks of these tasks, so it needs the untouched ones too.
+    tasks = {block.uuid for block in (*old, *added)}
+    kept = [block for block in stored if block.uuid in tasks and not is_replaced(block)]
+    before, after = ({KIND: BLOCKS.dump([*blocks, *kept])} for blocks in (old, added))
     journal.record(db, actor, KIND, KIND, summary, before=before, after=after)
 
 
@@ -62,24 +68,36 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
 
 
 async def accept(weeks: Weeks, request: Request, first: str, last: str, shown: str) -> Result:
+    if not (request.still_offers(ACCEPT) and await _keep(weeks, request, first, last, shown)):
+        return Toast(NOTHING_TO_ACCEPT)
+    has_calendar = await request.read(lambda db, who: is_linked(db, who.person_id))
+    offers = () if has_calendar else (ADD_TO_CALENDAR.button("Add to calendar"),)
+    return CardEdit(partial(_without_accept, offers))
+
+
+async def accept_blocks(
+    weeks: Weeks, request: Request, first: str, last: str, shown: str
+) -> Result:
+    return None if await _keep(weeks, request, first, last, shown) else Toast(NOTHING_TO_ACCEPT)
+
+
+async def _keep(weeks: Weeks, request: Request, first: str, last: str, shown: str) -> bool:
     """What was shown, less what has passed. Whatever no longer fits then moves, and is told."""
     actor, zone = request.actor, request.actor.person.zone
     week = await weeks.of(actor)
-    pinned = {slot.block for day in week.days for slot in day.slots if slot.is_pinned}
+    pinned = {slot.block for slot in week.slots if slot.is_pinned}
     fields = (each.split("/") for each in shown.split())
     blocks = [Block(TaskId(uuid), int(start), int(end)) for uuid, start, end in fields]
     blocks = [
         block
         for block in blocks
-        if block.uuid in week.tasks and block.end > to_minute(actor.now)
-        if not any(
-            p.uuid == block.uuid and p.start < block.end and block.start < p.end for p in pinned
-        )
+        if block.uuid in week.tasks and block.end > max(block.start, to_minute(actor.now))
+        if not any(map(block.overlaps, pinned))
     ]
-    if not (blocks and request.still_offers(ACCEPT)):
-        return Toast("There is nothing more to accept here. /week shows the week from now.")
-    begins = to_minute(start_of(date.fromisoformat(first), zone))
-    ends = to_minute(end_of(date.fromisoformat(last), zone))
+    if not blocks:
+        return False
+    begins = to_minute(start_of(parse_iso(first, zone), zone))
+    ends = to_minute(end_of(parse_iso(last, zone), zone))
     tasks = {block.uuid for block in blocks}
 
     def is_replaced(block: Block) -> bool:
@@ -88,13 +106,16 @@ async def accept(weeks: Weeks, request: Request, first: str, last: str, shown: s
 
     summary = f"Accepted {count(len(blocks), 'block')} for {count(len(tasks), 'task')}."
     await request.write(lambda db, who: change(db, who, is_replaced, blocks, summary))
-    has_calendar = await request.read(lambda db, who: is_linked(db, who.person_id))
-    offers = () if has_calendar else (ADD_TO_CALENDAR.button("Add to calendar"),)
-    return CardEdit(partial(_without_accept, offers))
+    return True
 
 
-def pinned_blocks(week: Week, task: Task, when: When, minutes: int | None) -> list[Block]:
-    """From that time on, or in that day's hours, around what cannot move. `week` has both sides."""
+def pinned_blocks(
+    week: Week, task: Task, when: When, minutes: int | None, staying: Sequence[Block] = ()
+) -> list[Block]:
+    """From that time on, or in that day's hours, around what cannot move.
+
+    `week` has both sides. `staying` are the task's other pins, where they are not replaced.
+    """
     now, zone = week.now, week.now.tzinfo
     work = next((each for each in week.problem.work if each.uuid == task.uuid), None)
     day = week.day(day_of(when, now))
@@ -111,9 +132,11 @@ def pinned_blocks(week: Week, task: Task, when: When, minutes: int | None) -> li
         start = to_minute(when)
         # A time that they name may be outside their hours.
         ends = [end for _, end in hours if end >= start + min(left, MIN_PIECE)]
-        hours = [(start, max(ends, default=min(start + left, to_minute(end_of(day.date, zone)))))]
-    fixed = [s.block for s in day.slots if s.is_pinned and s.task.uuid != task.uuid]
-    busy = [(to_minute(meeting.start), to_minute(meeting.end)) for meeting in day.meetings]
+        if minutes or not ends:
+            ends.append(min(start + left, to_minute(end_of(day.date, zone))))
+        hours = [(start, max(ends))]
+    fixed = [*staying, *(s.block for s in week.slots if s.is_pinned and s.task.uuid != task.uuid)]
+    busy = [(to_minute(m.start), to_minute(m.end)) for each in week.days for m in each.meetings]
     pieces = []
     for start, end in without(hours, [*busy, *((block.start, block.end) for block in fixed)]):
         if left and (length := min(end - start, left)) >= min(left, MIN_PIECE):
@@ -126,7 +149,7 @@ def pinned_blocks(week: Week, task: Task, when: When, minutes: int | None) -> li
     others = (block for block in week.problem.accepted if block.uuid != task.uuid)
     if work.depends and not any(
         block.uuid == task.uuid and block.is_pinned
-        for block in schedule(replace(week.problem, accepted=[*others, *pieces])).blocks
+        for block in schedule(replace(week.problem, accepted=[*others, *staying, *pieces])).blocks
     ):
         raise CoachError(
             f"What “{title(task)}” waits for cannot be finished by {full_date(when, now)}.",
@@ -141,22 +164,27 @@ async def pin(
     """In place of the task's other blocks. With no time, the schedule places it again."""
     blocks, summary = [], f"Unpinned {quoted(task)}."
     if when is not None:
-        week, zone = await weeks.asked_for(actor), actor.person.zone
+        week = await weeks.asked_for(actor)
         blocks = await asyncio.to_thread(pinned_blocks, week, task, when, minutes)
-        spans = (
-            span_in_words(from_minute(b.start, zone), from_minute(b.end, zone)) for b in blocks
-        )
-        day = full_date(day_of(when, actor.now), actor.now)
-        summary = f"Pinned {quoted(task)} to {day} {', '.join(spans)}."
         rest = week.lengths[task.uuid].minutes - sum(block.end - block.start for block in blocks)
-        if rest > 0:
-            summary += f" {minutes_in_words(rest)} more goes elsewhere."
-        if task.due and blocks[-1].end > to_minute(end_of(task.due, zone)) > to_minute(actor.now):
-            summary += f" That is after its deadline, {full_date(task.due, actor.now)}."
+        summary = f"Pinned {quoted(task)} to {pin_in_words(task, blocks, rest, actor.now)}"
     await weeks.database.write(
         lambda db: change(db, actor, lambda block: block.uuid == task.uuid, blocks, summary)
     )
     return summary
+
+
+def pin_in_words(task: Task, blocks: Sequence[Block], rest: int, now: datetime) -> str:
+    """Its times, and what follows from them. `rest` is the minutes that are left to place."""
+    zone = now.tzinfo
+    spans = [(from_minute(block.start, zone), from_minute(block.end, zone)) for block in blocks]
+    times = ", ".join(span_in_words(*span) for span in spans)
+    words = f"{full_date(spans[0][0].date(), now)} {times}."
+    if rest > 0:
+        words += f" {minutes_in_words(rest)} more goes elsewhere."
+    if task.due and blocks[-1].end > to_minute(end_of(task.due, zone)) > to_minute(now):
+        words += f" That is after its deadline, {full_date(task.due, now)}."
+    return words
 
 
 def _without_accept(offers: tuple[Button, ...], shown: Reply) -> Reply:

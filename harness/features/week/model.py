@@ -64,6 +64,10 @@ class Block:
     end: int
     is_pinned: bool = False
 
+    def overlaps(self, other: "Block") -> bool:
+        """Whether they give the same task some of the same time."""
+        return self.uuid == other.uuid and self.start < other.end and other.start < self.end
+
 
 @dataclass(frozen=True)
 class FreeDay:

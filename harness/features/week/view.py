@@ -2,13 +2,13 @@
 
 import asyncio
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from harness.common.words import and_more, count, full_date
 from harness.features.week.picture import draw_week
 from harness.features.week.risks import firm_risks
 from harness.features.week.ways_out import chip_or_title, risk_line
-from harness.features.week.week import Day, Week
+from harness.features.week.week import Day, Slot, Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import (
     beyond_pace,
@@ -64,11 +64,8 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
         )
     ]
     parts: list[Part] = [text(heading + at_risk, style="heading"), text(*loads[1:])]
-    parts += await asyncio.to_thread(lambda: list(_at_risk(whole, week, tasks)))
-    if slow := beyond_pace(week):
-        parts.append(
-            text(Span(f"{pace_risk_in_words(week)}: ", bold=True), *_few(slow, tasks, week))
-        )
+    parts += [text(Span("At risk", bold=True))] if week.short else []
+    parts += await asyncio.to_thread(risk_parts, whole, week, tasks)
     parts += (
         text(f"“{title(t)}”: {words}.", style="aside") for t, words in corrections(week, days)
     )
@@ -78,7 +75,7 @@ async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int)
         parts.append(text(f"I guessed the length of {count(len(guessed), 'task')}.", style="aside"))
     buttons = [show_button("Times", TIMES(str(ahead)))] if any(map(entries_of, days)) else []
     if not all(slot.is_accepted for slot in slots):
-        shown = " ".join(f"{s.task.uuid}/{s.block.start}/{s.block.end}" for s in slots)
+        shown = as_shown(slots)
         span = str(days[0].date), str(days[-1].date)
         buttons.insert(0, ACCEPT.button("Accept the week", *span, shown, style="primary"))
     elif slots:
@@ -105,6 +102,20 @@ async def times_reply(weeks: Weeks, actor: Actor, ahead: str) -> Reply:
     return reply(*parts) if parts else reply("Nothing has a block on those days.")
 
 
+def as_shown(slots: Iterable[Slot]) -> str:
+    """For `ACCEPT`."""
+    return " ".join(f"{s.task.uuid}/{s.block.start}/{s.block.end}" for s in slots)
+
+
+def risk_parts(whole: Week, week: Week, tasks: TaskList) -> list[Part]:
+    """What is at risk, with its ways out. `week` and `tasks` are as the surface may see them."""
+    parts = list(_at_risk(whole, week, tasks))
+    if slow := beyond_pace(week):
+        lead = Span(f"{pace_risk_in_words(week)}: ", bold=True)
+        parts.append(text(lead, *_few(slow, tasks, week)))
+    return parts
+
+
 def _days(week: Week, ahead: int) -> tuple[Day, ...]:
     first = min(ahead * DAYS_SHOWN, len(week.days) - DAYS_SHOWN)
     return week.days[first : first + DAYS_SHOWN]
@@ -117,7 +128,6 @@ def _at_risk(whole: Week, week: Week, tasks: TaskList) -> Iterator[Part]:
         if any(coming) and not beyond_pace(week):
             yield text("Every coming deadline has its time.", style="aside")
         return
-    yield text(Span("At risk", bold=True))
     yield from (risk_line(risk, week, tasks) for risk in risks)
     others = [week.tasks[uuid] for uuid in week.short if all(uuid != r.uuid for r in risks)]
     if others:

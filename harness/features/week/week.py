@@ -92,6 +92,10 @@ class Week:
     """Deadlines that fit only on days fuller than their pace. Empty while that is not known."""
     owed: tuple[Owed, ...] = ()
 
+    @property
+    def slots(self) -> list[Slot]:
+        return [slot for day in self.days for slot in day.slots]
+
     def day(self, wanted: date) -> Day | None:
         return next((day for day in self.days if day.date == wanted), None)
 

@@ -84,7 +84,10 @@ class Weeks:
         placed = {choice.uuid for choice in inputs.choices if choice.is_wanted}
         if not (new := [choice for choice in choices if choice.uuid not in placed]):
             return await self.of(actor)
-        supposed = replace(inputs, choices=(*inputs.choices, *new))
+        return await self.given(actor, replace(inputs, choices=(*inputs.choices, *new)))
+
+    async def given(self, actor: Actor, supposed: Inputs) -> Week:
+        """As `of` would be with other inputs. Nothing is stored or kept."""
         return self.seen_by(actor, await asyncio.to_thread(work_out, supposed, actor.now))
 
     async def inputs(self, actor: Actor) -> Inputs:

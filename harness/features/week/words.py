@@ -60,6 +60,10 @@ def entries_of(day: Day) -> list[tuple[datetime, datetime, str]]:
 
 def load_in_words(day: Day) -> str:
     """ "3 h planned, 2 h free, 2 meetings"."""
+    return ", ".join(load_clauses(day))
+
+
+def load_clauses(day: Day) -> list[str]:
     blocks = [slot for slot in day.slots if not slot.is_appointment]
     planned = sum(slot.minutes for slot in blocks)
     fixed = len(day.meetings) + sum(slot.is_appointment for slot in day.slots)
@@ -75,7 +79,7 @@ def load_in_words(day: Day) -> str:
     if held := sum(each.minutes for each in day.held):
         clauses.append(f"{minutes_in_words(held)} for goals")
     clauses += free or ["no free time" if day.has_hours else "day off"]
-    return ", ".join([*clauses, *([count(fixed, "meeting")] if fixed else [])])
+    return [*clauses, *([count(fixed, "meeting")] if fixed else [])]
 
 
 def caveats(week: Week, days: tuple[Day, ...]) -> Iterator[str]:

@@ -185,11 +185,11 @@ async def test_a_task_added_edited_and_finished_in_the_sidecar_counts_for_the_we
     await button(page, "Edit: Call Sam").click()
     await page.get_by_role("dialog").get_by_label("Task", exact=True).fill("Call Alex")
     await button(page.get_by_role("dialog"), "Save").click()
-    await page.get_by_role("link", name="Week").click()
-    await expect(page.locator(".figures dd").first).to_have_text("0")
+    await page.get_by_role("link", name="Figures").click()
+    await expect(page.locator(".totals dd").first).to_have_text("0")
     await button(page, "Done: Call Alex").click()
-    await expect(page.locator(".figures dd").first).to_have_text("1")
-    await expect(page.locator("#week-figures .rows").first).to_have_text("work1 finished")
+    await expect(page.locator(".totals dd").first).to_have_text("1")
+    await expect(page.locator("#figures-found tbody th")).to_have_text(["work"])
 
 
 async def test_a_setting_is_saved_or_says_why_not_and_signing_out_locks_the_page(world, page):
