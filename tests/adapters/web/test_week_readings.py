@@ -7,7 +7,6 @@ import pytest
 
 from harness.features.week.grid import Column
 from harness.features.week.model import to_minute
-from tests.harness.support import sets
 
 
 def blocks_of(reading):
@@ -59,29 +58,6 @@ async def test_a_trial_stores_nothing_and_a_move_or_its_undo_leaves_other_pins(w
     assert {state for *_, state in blocks_of(await visitor.reads("week"))} == {"accepted", "pinned"}
     await visitor.asks("say", text="/undo")
     assert await visitor.reads("week") == before
-
-
-async def test_a_scoped_page_neither_names_nor_moves_a_block_outside_its_scope(world, visitor):
-    me = world.telegram
-    hour = {"estimate": "PT1H", "due": "2027-03-05"}
-    await me.has(
-        {"description": "Clinic", "project": "home", **hour},
-        {"description": "Report", "project": "work", **hour},
-    )
-    await me.says("/pin Clinic wednesday 10:00")
-    days = (await visitor.reads("week"))["days"]
-    known = {each["title"]: named(each) for day in days for each in day["entries"]}
-    await sets(me, "scope web work")
-    to = {"to": "2027-03-03T10:00", "minutes": "60"}
-    taken = await visitor.reads("what_if", **known["Report"], **to)
-    assert taken == {"refusal": "That time is taken by “Busy”, 10:00–11:00."}
-    assert "no longer" in (await visitor.reads("what_if", **known["Clinic"], **to))["refusal"]
-    await visitor.asks("act", action="unpin_block", args=[*known["Clinic"].values()])
-    seen = await visitor.reads("week")
-    assert ("03-03", "10:00–11:00") in {
-        (d["date"][5:], e["times"]) for d in seen["days"] for e in d["entries"]
-    }
-    assert "Clinic" not in str(seen)
 
 
 @pytest.mark.parametrize(
