@@ -1,43 +1,51 @@
 // Forms and questions that stand over the page.
 
-import { el } from "./dom.js";
-import { isOurs, on, request } from "./server.js";
+import { busyWith, el } from "./dom.js";
+import { drawFields } from "./fields.js";
+import { isOurs, on } from "./server.js";
+import { sendForm, valuesOf } from "./submitting.js";
 
 export function startForms() {
-  on("form", async ({ id, button, title, fields }) => {
+  on("form", ({ id, button, title, fields }) => {
     if (!isOurs(id)) return;
-    const labels = fields.map(drawField);
-    // Read back from the controls, since a browser may alter a value, such as its line breaks.
-    const opened = Object.fromEntries(labels.map(({ lastChild: { name, value } }) => [name, value]));
-    const values = await ask(title, labels, el("button.primary", {}, "Save"));
-    if (values) request({ type: "press", button, values, opened_with: opened });
+    openForm(title, drawFields(fields), [el("button.primary", {}, "Save")], (form, opened, close) =>
+      sendForm(form, { type: "press", button, values: valuesOf(form), opened_with: opened }, close),
+    );
   });
+}
+
+/** It stays open until `save(form, opened, close, submitter)` closes it, or it is dismissed. */
+export function openForm(title, content, buttons, save, dismissal = "Cancel") {
+  const close = () => dialog.close();
+  const cancel = el("button", { type: "button", onclick: close }, dismissal);
+  const last = buttons.at(-1);
+  const row = el("div.buttons", {}, buttons.slice(0, -1), cancel, last);
+  const form = el("form", {}, el("h2", {}, title), content, row);
+  const dialog = document.body.appendChild(el("dialog", { "aria-label": title }, form));
+  // Read back from the controls, since a browser may alter a value, such as its line breaks.
+  const opened = valuesOf(form);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    busyWith(form, () => save(form, opened, close, event.submitter));
+  });
+  // Enter would press the first button, and the main one stands last.
+  form.addEventListener("keydown", (event) => {
+    const submits = event.ctrlKey || event.metaKey || event.target.matches("input[name]");
+    if (event.key !== "Enter" || event.isComposing || !submits || !last) return;
+    event.preventDefault();
+    last.click();
+  });
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.showModal();
+  return dialog;
 }
 
 /** Resolves to the form's values, or to null if it is dismissed. */
-export function ask(title, content, confirm) {
-  const cancel = el("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const buttons = el("div.buttons", {}, cancel, confirm);
-  const form = el("form", {}, el("h2", {}, title), content, buttons);
-  const dialog = document.body.appendChild(el("dialog", { "aria-label": title }, form));
-  dialog.showModal();
-  return new Promise((resolve) => {
-    form.addEventListener("submit", (event) => {
-      event.preventDefault();
-      resolve(Object.fromEntries(new FormData(form)));
-      dialog.close();
+export const ask = (title, content, confirm) =>
+  new Promise((resolve) => {
+    const dialog = openForm(title, content, [confirm], (form, _, close) => {
+      resolve(valuesOf(form));
+      close();
     });
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(null);
-    });
+    dialog.addEventListener("close", () => resolve(null));
   });
-}
-
-function drawField({ name, label, value, hint, required, multiline, options }) {
-  const tag = options.length ? "select" : multiline ? "textarea" : "input";
-  const choices = options.map((option) => el("option", {}, option));
-  const control = el(tag, { name, required, placeholder: hint, dir: "auto" }, choices);
-  control.value = value;
-  return el("label", {}, label, control);
-}

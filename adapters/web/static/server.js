@@ -42,6 +42,20 @@ export function request(message, id = newId()) {
 export const act = (action, args = [], values = null, opened = null) =>
   request({ type: "act", action, args, values, opened_with: opened });
 
+/**
+ * As `request`, for a form. Resolves to `reply`, its answer; `pressed`, the pressed message as it
+ * was redrawn; and `refusal`, the words of any.
+ */
+export async function submit(message) {
+  const id = newId();
+  const answered = request(message, id);
+  const waiting = unhandled.get(id);
+  waiting.pressedCard = message.button?.split(".")[0];
+  const reply = await answered;
+  const refusal = waiting.notice ?? (reply ? "" : (await read("refusal", { id })).text);
+  return { reply, pressed: waiting.pressed, refusal };
+}
+
 export const wasDone = (reply) =>
   reply?.parts.some((part) => part.type === "receipt" && !part.lines.some((line) => line.failed));
 
@@ -101,6 +115,8 @@ function take(event) {
   if (event.type === "stored" && isOurs(event.id)) unhandled.get(event.id).card = event.card;
   for (const [id, waiting] of unhandled) {
     if (event.type === "reply" && event.card === waiting.card) waiting.reply = event.reply;
+    if (event.reply && event.card === waiting.pressedCard) waiting.pressed = event.reply;
+    if (["notice", "refused"].includes(event.type) && event.id === id) waiting.notice = event.text;
     if (event.ids?.includes(id) || (event.type === "refused" && event.id === id)) {
       unhandled.delete(id);
       waiting.resolve(waiting.reply);

@@ -13,7 +13,13 @@ let timer;
 
 export function startWholeTask() {
   const chipAt = (event) => event.target.closest?.("[data-task]");
-  const follow = (event) => box.contains(event.target) || show(chipAt(event));
+  // Where a click opens the task, only hovering and the keyboard bring this up.
+  const opens = (chip) => chip?.matches("[aria-haspopup=dialog]");
+  const follow = (event) => {
+    const chip = chipAt(event);
+    const isByKey = event.type === "focusin" && chip?.matches(":focus-visible");
+    if (!box.contains(event.target)) show(opens(chip) && !isByKey ? null : chip);
+  };
   addEventListener("pointerover", (event) => {
     if (event.pointerType !== "mouse") return;
     clearTimeout(timer);
@@ -27,13 +33,14 @@ export function startWholeTask() {
     if (event.key === "Escape" && anchor) {
       event.stopImmediatePropagation();
       show(null);
-    } else if (["Enter", " "].includes(event.key) && chipAt(event)) {
+    } else if (["Enter", " "].includes(event.key) && chipAt(event) && !opens(chipAt(event))) {
       event.preventDefault();
       show(anchor ? null : chipAt(event));
     }
   });
   addEventListener("scroll", place, true);
   addEventListener("hashchange", () => show(null));
+  on("open_task", () => show(null));
   on("taskwarrior_updated", () => anchor && fill(anchor));
 }
 
@@ -56,6 +63,7 @@ async function fill(chip) {
     (fault) => el("p", {}, fault.message),
   );
   if (chip !== anchor) return;
+  if (document.querySelector("dialog[open]")) return show(null);
   refill(box, content);
   box.hidden = false;
   chip.setAttribute("aria-describedby", box.id);

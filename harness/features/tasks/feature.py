@@ -13,7 +13,7 @@ from harness.dispatch.questions import (
     hand_over,
 )
 from harness.dispatch.redraw import Redrawer
-from harness.features.tasks import buttons, commands, forms, views
+from harness.features.tasks import buttons, commands, forms, several, views
 from harness.features.tasks.panel import Panel, erase_filter
 from harness.features.tasks.tools import FIND_TASKS, TASK_WRITERS
 from harness.inbox.lanes import Lanes
@@ -68,8 +68,10 @@ def tasks_feature(
             asking(features, on(buttons.MOVE_TO, partial(buttons.move_to, redrawer))),
             on(buttons.PUT_OFF, buttons.put_off),
             asking(features, on(buttons.BREAK_DOWN, partial(buttons.break_down, lanes))),
-            asking(features, on(forms.ADD_TASK, forms.add_task), "Add this task:"),
-            asking(features, on(forms.EDIT_TASK, forms.edit_task)),
+            forms.in_place(asking(features, on(forms.ADD_TASK, forms.add_task), "Add this task:")),
+            forms.in_place(asking(features, on(forms.EDIT_TASK, forms.edit_task))),
+            on(several.SET_STATUSES, several.set_statuses),
+            forms.in_place(asking(features, on(several.EDIT_TASKS, several.edit_tasks))),
             on(ANSWER, partial(answer, features)),
             *(
                 [on(HAND_OVER, partial(hand_over, features, partial(buttons.ask_model, lanes)))]

@@ -8,12 +8,14 @@ from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.dates.readings import Speaker
 from harness.dates.stored import to_iso
+from harness.dispatch.feature import Handler
 from harness.dispatch.questions import speaker_of
-from harness.dispatch.request import Request, Result, ask
+from harness.dispatch.request import CardEdit, Request, Result, ask
 from harness.features.tasks.buttons import toast_if_unchanged
 from harness.features.tasks.quick_add import dated_fields, parse_edit
 from harness.features.tasks.typed import read_tasks
-from harness.messages.reply import ActionType, Field, Form
+from harness.messages.reply import ActionType, Field, Form, Reply
+from harness.outbox.cards import card_id
 from harness.tasks.describe import title
 from harness.tasks.fields import TaskChange, TaskFields
 from harness.tasks.task import Task
@@ -21,6 +23,17 @@ from harness.tasks.task import Task
 NO_PRIORITY = "none"
 ADD_TASK = ActionType[()]("add_task")
 EDIT_TASK = ActionType[TaskId]("edit_task")
+
+
+def in_place(handler: Handler) -> Handler:
+    """A control of the page taps the card that its answer would take, so a question fills that."""
+
+    async def run(request: Request, *args: str) -> Result:
+        result, actor = await handler.run(request, *args), request.actor
+        is_own = request.card and request.card.id == card_id(actor.person_id, actor.key)
+        return CardEdit(lambda _: result) if is_own and isinstance(result, Reply) else result
+
+    return Handler(handler.name, run)
 
 
 async def add_task(request: Request) -> Result:
@@ -34,7 +47,7 @@ async def add_task(request: Request) -> Result:
             await service.add(request.actor, drafts)
     else:
         fields = await asyncio.to_thread(
-            _fields, request.changed_values({}), "", speaker_of(request)
+            read_fields, request.changed_values({}), "", speaker_of(request)
         )
         await service.add(request.actor, [TaskFields(**fields)])
     return None
@@ -51,17 +64,21 @@ async def edit_task(request: Request, uuid: TaskId) -> Result:
             f"Reply to this with a new title for “{title(task)}”, or with due:fri pri:H +tag. "
             "A bare due: clears the date, and -tag removes a tag."
         )
-        form = _form("Edit the task", present, (await request.tasks.list(actor)).priorities)
+        form = edit_form(task, (await request.tasks.list(actor)).priorities, speaker.now)
         return await ask(request, EDIT_TASK(uuid), form, prompt)
     if "text" in values:
         fields = await asyncio.to_thread(parse_edit, values["text"], task.tags, speaker)
     else:
         old_tags = request.opened_with(present)["tags"]
         fields = await asyncio.to_thread(
-            _fields, request.changed_values(present), old_tags, speaker
+            read_fields, request.changed_values(present), old_tags, speaker
         )
     outcomes = await request.tasks.update(actor, [TaskChange(uuid=uuid, **fields)])
     return toast_if_unchanged(outcomes[0])
+
+
+def edit_form(task: Task, priorities: tuple[str, ...], now: datetime) -> Form:
+    return _form("Edit the task", _values(task, now), priorities)
 
 
 def _values(task: Task, now: datetime) -> dict[str, str]:
@@ -93,7 +110,7 @@ def _form(heading: str, values: dict[str, str], priorities: tuple[str, ...]) -> 
     return Form(heading, fields)
 
 
-def _fields(changed: dict[str, str], old_tags: str, speaker: Speaker) -> dict[str, Any]:
+def read_fields(changed: dict[str, str], old_tags: str, speaker: Speaker) -> dict[str, Any]:
     fields: dict[str, Any] = dict(changed)
     if fields.get("due"):
         reading = speaker.one_date(fields["due"])
@@ -103,8 +120,15 @@ def _fields(changed: dict[str, str], old_tags: str, speaker: Speaker) -> dict[st
     if fields.get("priority") == NO_PRIORITY:
         fields["priority"] = ""
     if "tags" in fields:
-        typed = [tag.lstrip("+#") for tag in fields["tags"].replace(",", " ").split()]
-        fields["tags"] = [tag for tag in typed if tag not in old_tags.split()]
-        if dropped := set(old_tags.split()) - set(typed):
-            fields["remove_tags"] = sorted(dropped)
+        fields |= _tag_changes(fields["tags"], old_tags.split())
     return fields
+
+
+def _tag_changes(typed: str, old: list[str]) -> dict[str, list[str]]:
+    """A tag goes if it is left out, or written with a minus as in Taskwarrior."""
+    words = typed.replace(",", " ").split()
+    tags = [word if word in old else word.lstrip("+#") for word in words]
+    new = [tag for tag in tags if tag not in old]
+    dropped = {*old} - {*tags} | {tag.lstrip("-") for tag in new if tag.startswith("-")}
+    added = {"tags": [tag for tag in new if not tag.startswith("-")]}
+    return added | ({"remove_tags": sorted(dropped)} if dropped else {})
