@@ -49,10 +49,10 @@ async def test_forgotten_words_leave_an_open_page(world, page, model):
 async def test_an_editor_writes_only_what_was_changed_in_it(world, tabs):
     uuid = await world.telegram.has("Call Sam")
     first, second = await tabs(), await tabs()
-    await button(first, "Edit: Call Sam").click()
+    await button(first, "Call Sam").click()
     await first.get_by_role("dialog").get_by_label("Task", exact=True).fill("Call Alex")
     await world.telegram.shell(uuid, "modify", "project:work", "+phone")
-    await button(second, "Edit: Call Sam").click()
+    await button(second, "Call Sam").click()
     await button(second.get_by_role("dialog"), "Cancel").click()
 
     await button(first.get_by_role("dialog"), "Save").click()

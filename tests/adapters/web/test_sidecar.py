@@ -85,6 +85,14 @@ async def test_a_second_click_or_enter_never_reaches_another_task(world, tabs):
     await expect(button(side, "Start: Three")).to_be_focused()
     await page.keyboard.press("ArrowUp")
     await expect(button(side, "Start: Two")).to_be_focused()
+
+    await page.get_by_label("Message").fill("/tasks")
+    await page.keyboard.press("Enter")
+    await page.locator("#messages").get_by_role("button", name="Start").last.press("Enter")
+    await expect(listed(page, "Today")).to_have_text(["Three"])
+    await expect(page.locator("#messages").get_by_role("button", name="Stop")).to_be_focused()
+    await page.keyboard.press("Enter")
+    await expect(listed(page, "Today")).to_have_count(0)
     assert await world.telegram.pending() == ["Three", "Two", "Urgent"]
     assert await world.telegram.tasks("+ACTIVE") == []
 

@@ -70,7 +70,7 @@ async def test_bad_input_is_refused_and_the_socket_goes_on(world, visitor):
         await visitor.socket.send_str(junk)
         assert "could not read" in (await visitor.until("refused"))[-1]["text"]
     assert (await visitor.asks("say", id="half", text="\ud83d"))[-1]["id"] == "half"
-    for action, args in (("forget_everything", []), ("status", ["delete", uuid]), ("status", [])):
+    for action, args in (("forget_everything", []), ("status", ["purge", uuid]), ("status", [])):
         assert (await visitor.asks("act", action=action, args=args))[-1]["type"] == "refused"
     (notice,) = of_type(await visitor.asks("say", text="x" * 20_001), "notice")
     assert "20,000" in notice["text"]
