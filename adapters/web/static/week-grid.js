@@ -82,12 +82,13 @@ function inLanes(entries) {
 function drawEntry(day, entry, marks) {
   const { kind, state, title, times } = entry;
   const notes = [state ?? (kind !== "goal" && kind), entry.is_at_risk && "at risk"].filter(Boolean);
-  const label = [title, `${day.label} ${times}`, ...notes].join(", ");
+  const label = [`${title} ${times}`, day.label, ...notes].join(", ");
   const rows = entry.bottom - entry.top;
   const face = el(
     entry.uuid ? "button.week-face" : "div.week-face",
     { "data-key": keyOf(day, entry), "aria-label": label, title: label, tabindex: -1, role: !entry.uuid && "img" },
     el("bdi", {}, title),
+    " ",
     el("small", {}, entry.is_at_risk ? `⚠ ${times}` : times),
   );
   const unpin = { "aria-label": `Unpin: ${title}`, title: "Unpin", tabindex: -1 };

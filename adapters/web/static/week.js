@@ -53,6 +53,8 @@ export function startWeek() {
   addEventListener("keyup", catchUp);
   // The receipt has an Undo of its own, which may be used first.
   on("redraw", ({ card, reply }) => undoButton?.startsWith(`${card}.`) && offerUndo(undoOf(reply)));
+  // What a form changes has only its receipt's Undo, and this one would take back an older change.
+  on("form", () => offerUndo(null));
   new ResizeObserver(fit).observe(view);
   const refresh = coalesced(showWeek);
   setInterval(() => !document.hidden && !view.hidden && refresh(), READ_EVERY);

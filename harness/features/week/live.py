@@ -18,7 +18,8 @@ class Live:
             self._told.pop(actor.person_id, None)
             return
         inputs = await self._weeks.inputs(actor)
-        state = inputs.accepted, inputs.choices, inputs.agendas, inputs.owed
-        if state != self._told.get(actor.person_id, ((), (), {}, ())):
+        settings = actor.person.preferences
+        state = settings, inputs.accepted, inputs.choices, inputs.agendas, inputs.owed
+        if state != self._told.get(actor.person_id, (settings, (), (), {}, ())):
             self._events.publish(actor.person_id, TaskwarriorUpdated())
         keep_recent(self._told, actor.person_id, state, MAX_KEPT)

@@ -44,9 +44,9 @@ async def test_a_block_is_tried_pinned_unpinned_and_accepted_by_mouse_and_keys(w
         await sets(me, f"calendar {feeds.url.rstrip('/')}/{SECRET}/mine")
         page = await tabs(timezone_id="Asia/Tokyo", viewport={"width": 1280, "height": 800})
         await opens(page, "Week")
-        await expect(block(page, "Vet, Wed 3 Mar 12:00–13:00, meeting")).to_be_visible()
+        await expect(block(page, "Vet 12:00–13:00, Wed 3 Mar, meeting")).to_be_visible()
     trial, view = page.locator("#week-trial"), page.locator("#week-view")
-    x, y = await middle(block(page, "Report, Tue 2 Mar 10:00–12:00, proposed"))
+    x, y = await middle(block(page, "Report 10:00–12:00, Tue 2 Mar, proposed"))
     hour, day = await hour_and_day(page)
 
     await page.mouse.move(x, y)
@@ -61,7 +61,7 @@ async def test_a_block_is_tried_pinned_unpinned_and_accepted_by_mouse_and_keys(w
     await expect(page.locator("#toasts")).to_contain_text("Pinned “Report” to Wed 3 Mar 09:00–11")
     await view.get_by_role("button", name="Undo").click()
 
-    await block(page, "Report, Tue 2 Mar 10:00–12:00, proposed").hover()
+    await block(page, "Report 10:00–12:00, Tue 2 Mar, proposed").hover()
     await page.mouse.move(x, y + hour - 2)
     await page.mouse.down()
     await page.mouse.move(x, y + hour / 2)
@@ -69,21 +69,21 @@ async def test_a_block_is_tried_pinned_unpinned_and_accepted_by_mouse_and_keys(w
     await page.keyboard.press("Escape")
     await page.mouse.up()
 
-    await block(page, "Report, Tue 2 Mar 10:00–12:00, proposed").focus()
+    await block(page, "Report 10:00–12:00, Tue 2 Mar, proposed").focus()
     for key in ("Space", "ArrowUp"):
         await page.keyboard.press(key)
     await expect(trial).to_contain_text("That time has passed.")
     await page.keyboard.press("Enter")
     await expect(page.locator("#toasts")).to_contain_text("That time has passed.")
-    await expect(block(page, "Report, Tue 2 Mar 10:00–12:00, proposed")).to_be_focused()
+    await expect(block(page, "Report 10:00–12:00, Tue 2 Mar, proposed")).to_be_focused()
     for key in ("Space", "ArrowRight", "ArrowRight", "Shift+ArrowDown", "Enter"):
         await page.keyboard.press(key)
-    await expect(block(page, "Report, Thu 4 Mar 11:00–13:00, pinned, at risk")).to_be_focused()
+    await expect(block(page, "Report 11:00–13:00, Thu 4 Mar, pinned, at risk")).to_be_focused()
     await expect(page.locator("#week-notes")).to_contain_text("is 2 h short for Wed 3 Mar")
     await view.get_by_role("button", name="Move to Thu 4 Mar").click()
-    await block(page, "Report, Thu 4 Mar 11:00–13:00, pinned$").focus()
+    await block(page, "Report 11:00–13:00, Thu 4 Mar, pinned$").focus()
     await page.keyboard.press("Delete")
-    await expect(block(page, "Report, Tue 2 Mar 10:00–12:00, proposed")).to_be_focused()
+    await expect(block(page, "Report 10:00–12:00, Tue 2 Mar, proposed")).to_be_focused()
     await view.get_by_role("button", name="Accept week").click()
     await expect(block(page, ".*, accepted$")).to_have_count(2)
 
@@ -93,9 +93,13 @@ async def test_a_block_is_tried_pinned_unpinned_and_accepted_by_mouse_and_keys(w
         await me.says("/pin Slides friday 14:00")
         await world.tick()
     await (await reading.value).finished()
-    await expect(block(page, "Slides, Wed 3 Mar")).to_be_visible()
+    await expect(block(page, "Slides .*, Wed 3 Mar")).to_be_visible()
     await page.mouse.move(0, 0)
-    await expect(block(page, "Slides, Fri 5 Mar 14:00–15:00, pinned")).to_be_visible()
+    await expect(block(page, "Slides 14:00–15:00, Fri 5 Mar, pinned")).to_be_visible()
+    await block(page, "Slides").click()
+    await expect(page.get_by_role("dialog").get_by_label("Task", exact=True)).to_have_value(
+        "Slides"
+    )
 
 
 async def test_a_phone_shows_a_day_where_a_finger_drags_a_block_and_then_the_figures(world, tabs):
@@ -106,7 +110,7 @@ async def test_a_phone_shows_a_day_where_a_finger_drags_a_block_and_then_the_fig
     await me.says("/goals review 1 time a week")
     page = await tabs(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
     await opens(page, "Week")
-    x, y = await middle(block(page, "Report, Tue 2 Mar 10:00"))
+    x, y = await middle(block(page, "Report 10:00–12:00, Tue 2 Mar"))
     hour, _ = await hour_and_day(page)
     await expect(page.locator(".week-day")).to_have_count(1)
 
@@ -124,7 +128,7 @@ async def test_a_phone_shows_a_day_where_a_finger_drags_a_block_and_then_the_fig
     await expect(page.locator("#week-trial")).to_contain_text("Pin to Thu 4 Mar")
     await touch("touchMove", x, y + 2 * hour)
     await touch("touchEnd")
-    await expect(block(page, "Report, Thu 4 Mar 12:00–14:00, pinned")).to_be_visible()
+    await expect(block(page, "Report 12:00–14:00, Thu 4 Mar, pinned")).to_be_visible()
 
     await opens(page, "Figures")
     totals, groups = page.locator(".totals dt + dd"), page.get_by_role("table").first
