@@ -11,7 +11,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from pydantic import ValidationError
 from sqlalchemy import Connection as Db
 
-from adapters.web import controls, history
+from adapters.web import controls, files, history
 from adapters.web.backend import Backend
 from adapters.web.platform import WEB
 from adapters.web.surface import SocketSurface
@@ -119,10 +119,17 @@ class Connection:
     async def _write(self, unseen: list[str]) -> None:
         """Events wait from before the history is read, so none can fall between the two."""
         clock, code = asyncio.get_running_loop().time, int(WSCloseCode.INTERNAL_ERROR)
-        read = partial(history.read, person=self._person, surface=self._surface.platform.name)
+        read = partial(
+            history.read,
+            features=self._backend.features,
+            person=self._person,
+            surface=self._surface.platform.name,
+        )
         try:
             so_far = await self._backend.database.read(read)
             event: Json = {"type": "history", "events": so_far, "unseen": unseen}
+            person = await self._backend.database.read(lambda db: directory.load(db, self._person))
+            event["zone"] = person and person.preferences.zone
             checked = clock()
             while True:
                 await self._socket.send_str(to_json(event))
@@ -158,10 +165,11 @@ class Connection:
         if await self._backend.database.read(partial(local_history.is_handled, key=key)):
             await self._backend.outbox.answered(self._account)
             return self._put({"type": "handled", "ids": [sent.id]})
-        await self._surface.receive(await self._arrival(key, sent))
+        arrival = await self._arrival(key, sent)
+        await self._surface.receive(arrival)
         self._put({"type": "stored", "id": sent.id, "card": card_id(self._person, key)})
-        if isinstance(sent, Say):
-            self._surface.tell(self._account, {"type": "said", "id": sent.id, "text": sent.text})
+        if isinstance(arrival, IncomingMessage):
+            self._surface.tell(self._account, history.said(self._backend.features, arrival))
         return None
 
     async def _arrival(self, key: str, sent: Sent) -> Incoming:
@@ -170,7 +178,13 @@ class Connection:
             case Say(text=text, reply_to=reply_to):
                 message = MessageId(sent.id)
                 return IncomingMessage(
-                    key=key, account=account, at=now, text=text, message=message, reply_to=reply_to
+                    key=key,
+                    account=account,
+                    at=now,
+                    text=text,
+                    message=message,
+                    reply_to=reply_to,
+                    attachments=files.attachments(key, sent.files),
                 )
             case Press():
                 button = sent.button

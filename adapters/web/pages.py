@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.agent.media import MAX_BYTES
+from harness.agent.turn_input import MAX_FILES
 from harness.dispatch.feature import Registry
 from harness.dispatch.intake import MAX_MESSAGE_CHARS
 from harness.features.memory import memories
@@ -43,7 +45,13 @@ def render_pages(features: Registry, *, has_model: bool, is_read_only: bool) -> 
         has_model=has_model,
         is_read_only=is_read_only,
         commands=features.command_help,
-        settings={setting.name: setting for setting in features.settings},
+        secret_commands=[
+            name
+            for name in features.command_help
+            if (each := features.command(name)) and (each.is_secret or each.without_secrets)
+        ],
+        most_files=MAX_FILES,
+        largest_file=MAX_BYTES,
         memory_types=memories.TYPES,
         longest_memory=memories.MAX_MEMORY_CHARS,
         longest_message=MAX_MESSAGE_CHARS,

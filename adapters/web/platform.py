@@ -2,5 +2,5 @@
 
 from harness.messages.platform import Platform
 
-WEB = Platform("web", "on the web page")
+WEB = Platform("web", "on the web page", replays_messages=True)
 TERMINAL = Platform("terminal", "in the terminal", opens_reply_box=True)

@@ -7,12 +7,14 @@ from functools import partial
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from adapters.web import files
 from adapters.web.access import COOKIE, SIGN_IN_PATH, WRONG_ORIGIN, Access
 from adapters.web.backend import Backend
 from adapters.web.connection import SIGNED_OUT, Connection
 from adapters.web.pages import PERSON_SLOT, STATIC, Pages, content_policy, render_pages
 from adapters.web.surface import SocketSurface
 from adapters.web.views import READINGS
+from adapters.web.wire import CLIENT_ID
 from harness.common.codec import digest, to_json
 from harness.common.errors import CoachError, explain
 from harness.common.ids import SurfaceName
@@ -65,6 +67,7 @@ class Site:
                 web.get(SIGN_IN_PATH, self._sign_in_page),
                 web.post(SIGN_IN_PATH, self._sign_in),
                 web.post("/sign-out", self._sign_out),
+                web.put(f"/files/{{message:{CLIENT_ID}}}/{{number:[0-9]}}", self._upload),
                 web.get("/ws", self._socket),
                 web.get(f"/api/{{reading:{'|'.join(READINGS)}}}", self._reading),
                 web.static("/static", STATIC),
@@ -136,6 +139,10 @@ class Site:
         actor = Actor(request[PERSON], "web", "page", self._backend.clock)
         found = await READINGS[request.match_info["reading"]](self._backend, actor, request.query)
         return web.json_response(found, dumps=to_json)
+
+    async def _upload(self, request: web.Request) -> web.Response:
+        await files.take(self._backend, request[PERSON].id, request)
+        return web.Response(status=204)
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:
         surface = self._surfaces["terminal" if self._access.is_terminal(request) else "web"]

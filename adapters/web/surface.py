@@ -12,11 +12,13 @@ from adapters.web.wire import Json, client_id, drawn
 from harness.common.clock import Clock
 from harness.common.ids import Account, CardId, Destination, MessageId, PersonId
 from harness.dispatch import local_history
+from harness.inbox import uploads
 from harness.messages.incoming import Attachment, ButtonPress, Incoming
 from harness.messages.pages import Page, Size
 from harness.messages.platform import Platform
 from harness.messages.reply import Form
 from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
+from harness.outbox import cards
 from harness.store.database import Database
 
 Client = Callable[[Json], None]
@@ -81,7 +83,10 @@ class SocketSurface:
                 local_history.note_unseen, person=person, surface=self.platform.name, card=page.card
             )
             await self._database.write(partial(note, now=self._clock()))
-        self._show(to, "reply", page)
+        card = await self._database.read(lambda db: cards.load(db, page.card))
+        rings = card is not None and card.kind in ("push", "nudge") and not page.silent
+        at = card.created_at if card else self._clock()
+        self._show(to, "reply", page, at=at.isoformat(), rings=rings)
         return MessageId(page.card)
 
     async def edit(self, to: Destination, message: MessageId, page: Page) -> None:
@@ -111,15 +116,18 @@ class SocketSurface:
         return True
 
     async def download(self, attachment: Attachment) -> bytes:
-        raise Undeliverable("This surface carries no files.")
+        content = await self._database.read(partial(uploads.load, handle=attachment.handle))
+        if content is None:
+            raise Undeliverable(f"I no longer have {attachment.name}. Send it again.")
+        return content
 
     async def profile(self, account: Account) -> Profile:
         return Profile()
 
-    def _show(self, to: Destination, type_: str, page: Page) -> None:
+    def _show(self, to: Destination, type_: str, page: Page, **more: object) -> None:
         self._end_frames(to, page.card)
         shown = drawn(page.reply, page.card)
-        self.tell(to.account, {"type": type_, "card": page.card, "reply": shown})
+        self.tell(to.account, {"type": type_, "card": page.card, "reply": shown, **more})
 
     def _end_frames(self, to: Destination, card: CardId) -> None:
         if self._frames.get(to.account, {}).get("card") == card:

@@ -2,29 +2,45 @@
 
 import re
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from harness.agent.turn_input import MAX_FILES
 from harness.common.codec import Codec
 from harness.common.ids import Account, CardId, MessageId
 from harness.messages.reply import Reply
 
 Json = dict[str, Any]
-_ID = r"[A-Za-z0-9-]{1,64}"
+CLIENT_ID = r"[A-Za-z0-9-]{1,64}"
 
 
 class _Sent(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    id: str = Field(pattern=f"^{_ID}$")
+    id: str = Field(pattern=f"^{CLIENT_ID}$")
     """The client's own, and the same when it sends this again."""
+
+
+class SentFile(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    name: str = Field(max_length=1000)
+    media_type: str = Field("", max_length=200)
 
 
 class Say(_Sent):
     type: Literal["say"]
-    text: str = Field(pattern=r"\S")
+    text: str
     reply_to: MessageId | None = Field(None, pattern=r"^[0-9a-f]{1,64}$")
+    files: tuple[SentFile, ...] = Field((), max_length=MAX_FILES)
+    """Each was uploaded under this message's id and its place here."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.text.strip() or self.files):
+            raise ValueError("empty")
+        return self
 
 
 class Press(_Sent):
@@ -50,7 +66,7 @@ SENT: Codec[Sent] = Codec(Annotated[Sent, Field(discriminator="type")])
 
 def id_in(unreadable: str) -> str | None:
     """So that its sender can stop waiting for an answer."""
-    found = re.search(rf'"id"\s*:\s*"({_ID})"', unreadable)
+    found = re.search(rf'"id"\s*:\s*"({CLIENT_ID})"', unreadable)
     return found[1] if found else None
 
 

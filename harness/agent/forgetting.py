@@ -59,6 +59,7 @@ def erase_older(db: Connection, person: PersonId, before: datetime, *, closed_to
     """The exchanges before then, with our copies of their messages. False if there were none."""
     theirs = conversations.c.person_id == person
     db.execute(delete(conversations).where(theirs, conversations.c.spoke_at < before))
+    inbox.erase_commands(db, person, before)
     is_old = (
         (exchanges.c.at < before) | exchanges.c.is_closed if closed_too else exchanges.c.at < before
     )

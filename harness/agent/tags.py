@@ -66,7 +66,7 @@ def draw_text(
     unknown: str = UNKNOWN,
 ) -> tuple[list[Text], list[Part]]:
     """The text with its chips, and the buttons that go under it."""
-    inserts: list[Task | str] = []
+    inserts: list[Task | Span | str] = []
     filters: list[Button] = []
 
     def stand_in(token: re.Match[str]) -> str:
@@ -75,7 +75,7 @@ def draw_text(
             wanted = _attribute(token, "filter")
             words = one_line(unescape(label) or wanted or "All tasks", 60)
             filters.append(FILTER.button(f"☰ {words}", wanted))
-            inserts.append(words)
+            inserts.append(Span(words, filter=wanted))
         elif kind or token["bare"]:
             task = find((_attribute(token, "uuid") if kind else token["bare"]).lower())
             if task is None and len(token["bare"] or "") == 8:
@@ -93,6 +93,8 @@ def draw_text(
             insert = inserts[int(piece)] if position % 2 else piece
             if isinstance(insert, Task):
                 yield chip_of(insert, tasks, now)
+            elif isinstance(insert, Span):
+                yield replace(span, text=insert.text, filter=insert.filter)
             elif insert:
                 yield replace(span, text=insert)
 

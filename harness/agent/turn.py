@@ -143,6 +143,7 @@ class _Turn:
         # The agent has closed the conversation itself. That is no /forget: Retry needs the words.
         if isinstance(error, Refused) or isinstance(error.__context__, StartAfresh):
             self._conversation = None
+        self._job.keeps_files = True
         return replace(text(explain(error)), buttons=(RETRY.button("Retry", self._job.key),))
 
     async def _finish(self, closing: list[Part]) -> None:

@@ -123,6 +123,11 @@ def parse_iana_zone(text: str) -> ZoneInfo:
     raise _unknown(text)
 
 
+def zone_names() -> list[str]:
+    """For a list to choose from: the zones that some country keeps."""
+    return sorted({key for keys in _countries().values() for key in keys})
+
+
 def _distinct(keys: list[str]) -> list[str]:
     """One zone for each way of setting the clocks, the best known first."""
     year, by_offsets = datetime.now(ZoneInfo("UTC")).year, dict[tuple[object, ...], str]()

@@ -22,12 +22,24 @@ RERUN_COMMAND = ActionType[str, str]("rerun_command")
 """Takes the command's name, and its words."""
 COMPLETE_COMMAND = ActionType[str]("complete_command")
 """Asks for the words of the command with that name, and runs it with them."""
+LEFT_OUT = "…"
 NOT_SAVED = "Nothing is saved yet."
 _WISHES = {"add": "Add this task:", "remind": "Set this reminder:"}
 
 
 class MissingWords(Exception):
     """Raised by a command that came bare, as a menu sends it. Any argument precedes the prompt."""
+
+
+def without_secrets(features: Registry, typed: str) -> str:
+    """What a history may keep. An unknown command may be a secret one, mistyped."""
+    found = COMMAND.fullmatch(typed)
+    if not (found and (words := (found[2] or "").strip())):
+        return typed
+    command = features.command(found[1].lower())
+    if command is None or command.is_secret:
+        return f"/{found[1]} {LEFT_OUT}"
+    return f"/{found[1]} {command.without_secrets(words)}" if command.without_secrets else typed
 
 
 async def run_command(features: Registry, request: Request, name: str, words: str) -> Reply:

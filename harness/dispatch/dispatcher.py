@@ -14,7 +14,7 @@ from harness.common.errors import CoachError, explain
 from harness.common.ids import CardId
 from harness.dispatch import receipts
 from harness.dispatch.answers import Answers
-from harness.dispatch.commands import COMMAND, run_command
+from harness.dispatch.commands import COMMAND, run_command, without_secrets
 from harness.dispatch.feature import Registry
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import CardEdit, Request, Result, Toast
@@ -86,6 +86,8 @@ class Dispatcher:
             elif isinstance(arrival, ButtonPress):
                 wrote = await self._tap(request, arrival, done)
             elif isinstance(arrival, IncomingMessage):
+                if surface.platform.replays_messages and COMMAND.fullmatch(arrival.text):
+                    job.kept = replace(arrival, text=without_secrets(self._features, arrival.text))
                 wrote = await self._message(request, arrival, done)
             else:
                 for show_panel in self._features.on_panel_opened:

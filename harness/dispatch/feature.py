@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 from sqlalchemy import Connection
 
 from harness.common.ids import Account, PersonId, SurfaceName, TaskId
+from harness.dispatch.pickers import Picker
 from harness.dispatch.request import Request, Result
 from harness.dispatch.tools import Tool
 from harness.messages.reply import Action, ActionType, Args, Part, Reply
@@ -40,6 +41,8 @@ class Command:
     is_secret: bool = False
     is_repeatable: bool = True
     """False if running it again after a crash could change something else."""
+    without_secrets: Callable[[str], str] | None = None
+    """What a history may keep of its words, where some of them can be secret."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,9 @@ class Setting(Generic[T]):
     """For the model, where the example does not say enough."""
     must_agree: bool = False
     """It erases data, so an account that has the default does not take it over by joining."""
+    picker: Picker = field(default_factory=Picker)
+    is_secret: bool = False
+    """What was typed for it is kept in no history."""
 
     def values(self, typed: str, actor: Actor) -> Image:
         """What to store, by key."""

@@ -19,7 +19,7 @@ FIGURES = [each.name for each in fields(Usage) if each.name != "type"]
 @dataclass(frozen=True)
 class Question:
     key: str
-    text: str
+    said: IncomingMessage
     is_answered: bool
     card: CardId
     """The card that holds its answer, or will."""
@@ -53,10 +53,11 @@ def is_handled(db: Connection, key: str) -> bool:
 def recent_turns(
     db: Connection, person: PersonId, surface: SurfaceName, limit: int
 ) -> tuple[list[Question], list[tuple[CardId, Usage]]]:
-    """What was asked, oldest first, and what each answer cost. Commands' words are never kept."""
+    """What was asked, oldest first, and what each answer cost."""
     rows = db.execute(
         select(inbox.c.key, inbox.c.turn, inbox.c.payload, inbox.c.is_done)
-        .where(inbox.c.person_id == person, inbox.c.surface == surface, inbox.c.lane == "turn")
+        .where(inbox.c.person_id == person, inbox.c.surface == surface)
+        .where((inbox.c.lane == "turn") | inbox.c.payload.is_not(None))
         .order_by(inbox.c.id.desc())
         .limit(limit)
     ).all()
@@ -66,7 +67,7 @@ def recent_turns(
         # Without a message, it is a request that a button made in the person's name.
         if isinstance(said, IncomingMessage) and said.message:
             card = cards.card_id(person, row.turn or row.key)
-            questions.append(Question(row.key, said.text, row.is_done, card))
+            questions.append(Question(row.key, said, row.is_done, card))
     of_turns = spend.c.person_id == person, spend.c.turn.in_({row.turn for row in rows})
     costs = [
         (cards.card_id(person, cost["turn"]), Usage(**{name: cost[name] for name in FIGURES}))

@@ -16,6 +16,7 @@ from harness.dates.order import DATE_ORDER
 from harness.dates.readings import DateQuestion, Reading, Speaker
 from harness.dates.rules import Rule
 from harness.dispatch.feature import Handler, Registry, Setting
+from harness.dispatch.pickers import choice
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.messages.incoming import ButtonPress
 from harness.messages.reply import Action, ActionType, Choices, Reply, reply
@@ -48,6 +49,7 @@ DATE_ORDER_SETTING = Setting(
     _read_order,
     lambda order, _: f"{order} first",
     unset="ask",
+    picker=choice("ask", "day first", "month first"),
     for_model=False,
 )
 

@@ -9,6 +9,7 @@ from sqlalchemy import Column, Connection, Executable, bindparam, select, update
 
 from harness.common.codec import digest
 from harness.common.ids import PersonId, SurfaceName
+from harness.inbox import uploads
 from harness.messages.incoming import INCOMING, Incoming, IncomingMessage
 from harness.store.database import insert_new
 from harness.store.tables import inbox
@@ -48,6 +49,10 @@ class Job:
     is_cancelled: bool = False
     must_rerun: bool = False
     keeps_words: bool = True
+    kept: IncomingMessage | None = None
+    """What stays of a command, for a surface that shows it again."""
+    keeps_files: bool = False
+    """Its answer offers Retry, which would read them again."""
 
 
 def store(db: Connection, person: PersonId, arrival: Incoming, lane: Lane, now: datetime) -> bool:
@@ -90,8 +95,11 @@ def claim(db: Connection, person: PersonId, lane: Lane, surfaces: list[SurfaceNa
 
 def finish(db: Connection, job: Job, lane: Lane) -> None:
     # A command may hold a code or a secret URL. A turn's words are kept for Retry and for edits.
-    erased = {"payload": None} if lane == "command" or not job.keeps_words else {}
+    is_erased = lane == "command" or not job.keeps_words
+    erased = {"payload": job.kept and INCOMING.dump(job.kept)} if is_erased else {}
     _change(db, job, is_done=True, **erased)
+    if lane == "turn" and (is_erased or not job.keeps_files):
+        uploads.erase(db, [arrival.key for arrival in job.arrivals])
 
 
 def release(db: Connection, job: Job) -> None:
@@ -137,7 +145,14 @@ def erase_words(
     wanted = [inbox.c.person_id == person, inbox.c.is_done, inbox.c.payload.is_not(None)]
     wanted += [inbox.c.surface == surface] if surface else []
     wanted += [] if turns is None else [inbox.c.turn.in_(turns)]
+    uploads.erase(db, select(inbox.c.key).where(*wanted))
     db.execute(update(inbox).where(*wanted), {"payload": None})
+
+
+def erase_commands(db: Connection, person: PersonId, before: datetime) -> None:
+    kept = inbox.c.lane == "command", inbox.c.is_done, inbox.c.payload.is_not(None)
+    old = update(inbox).where(inbox.c.person_id == person, *kept, inbox.c.received_at < before)
+    db.execute(old, {"payload": None})
 
 
 def unfinished(db: Connection) -> list[tuple[PersonId, Lane]]:

@@ -31,6 +31,8 @@ def _blocks(parent: SyntaxTreeNode, style: TextStyle) -> Iterator[tuple[TextStyl
                 yield "heading", _merged(_lines(node))
             case "fence" | "code_block":
                 yield "code", [Span(node.content.rstrip("\n"))]
+            case "table":
+                yield style, _merged(_table(node, is_whole_block=True))
             case _:
                 yield style, _merged(_lines(node))
 
@@ -45,17 +47,25 @@ def _lines(node: SyntaxTreeNode, indent: str = "") -> Iterator[Span]:
             for index, item in enumerate(node.children):
                 number = int(node.attrs.get("start", 1)) + index
                 mark = f"{number}. " if node.type == "ordered_list" else "• "
-                yield Span(("\n" if index else "") + indent + mark)
+                yield Span(("\n" if index else "") + indent + mark, starts="item")
                 yield from _lines(item, indent + "   ")
-        case "tr":
-            # Chat apps have no tables, and aligned columns wrap badly on a phone.
-            for index, cell in enumerate(node.children):
-                yield Span(" | " if index else "")
-                yield from _inline(cell, replace(PLAIN, bold=cell.type == "th"))
+        case "table":
+            yield from _table(node, is_whole_block=False)
         case _:
             for index, child in enumerate(node.children):
                 yield Span("\n" if index else "")
                 yield from _lines(child, indent)
+
+
+def _table(table: SyntaxTreeNode, *, is_whole_block: bool) -> Iterator[Span]:
+    """Chat apps have no tables, and aligned columns wrap badly on a phone."""
+    for line, row in enumerate(row for section in table.children for row in section.children):
+        if line:
+            yield Span("\n", starts="row" if is_whole_block else None)
+        for column, cell in enumerate(row.children):
+            if column:
+                yield Span(" | ", starts="cell" if is_whole_block else None)
+            yield from _inline(cell, replace(PLAIN, bold=cell.type == "th"))
 
 
 def _inline(parent: SyntaxTreeNode, look: Span) -> Iterator[Span]:
@@ -85,7 +95,7 @@ def _merged(spans: Iterator[Span]) -> list[Span]:
     """Joins neighbours that look alike, since platforms cap the number of styled runs."""
     merged: list[Span] = []
     for span in spans:
-        if merged and replace(merged[-1], text=span.text) == span:
+        if merged and not span.starts and replace(merged[-1], text=span.text) == span:
             merged[-1] = replace(span, text=merged[-1].text + span.text)
         elif span.text:
             merged.append(span)

@@ -34,6 +34,8 @@ class Platform:
     """What is typed after a prompt is a reply to it, with no step of the person's own."""
     is_for_work: bool = False
     """A scope here parts a person's work from their home."""
+    replays_messages: bool = False
+    """It keeps no history itself, so the coach keeps its commands too, less any secret."""
 
     @property
     def is_chat(self) -> bool:

@@ -85,6 +85,10 @@ class Span:
     code: bool = False
     url: str | None = None
     """Always http or https."""
+    starts: Literal["item", "row", "cell"] | None = None
+    """It is a list's bullet or a table's divider, which a surface may draw in its own way."""
+    filter: str | None = None
+    """The tasks that these words stand for. A button under the text shows the same."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from harness.store.flags import read_flag, set_flag
 from harness.store.full_text import drop_deleted_words
 
 KEPT = {
+    "uploads": timedelta(days=1),
     "conversations": timedelta(days=7),
     "exchanges": timedelta(days=365),
     "inbox": timedelta(days=30),
@@ -56,7 +57,9 @@ def prune(db: Connection, now: datetime) -> None:
     said = tables.exchanges.c
     is_needed = (journal.kind == "memory") & exists().where(said.person_id == journal.person_id)
     is_needed &= journal.at >= before["exchanges"] - timedelta(days=1)
+    is_awaited = tables.uploads.c.key.in_(select(inbox.key).where(~inbox.is_done))
     old = {
+        tables.uploads: ~is_awaited & (tables.uploads.c.at < before["uploads"]),
         tables.conversations: tables.conversations.c.spoke_at < before["conversations"],
         tables.exchanges: tables.exchanges.c.at < before["exchanges"],
         tables.inbox: inbox.is_done & (inbox.received_at < before["inbox"]),

@@ -113,6 +113,19 @@ inbox = numbered_table(
     Index("ix_inbox_open", "person_id", "is_done"),
 )
 
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("handle", Text, primary_key=True),
+    person_column(),
+    # The key of the message in the inbox.
+    required("key"),
+    required("size", Integer),
+    required("at", Instant),
+    # Base64, which a backup can hold.
+    required("content"),
+)
+
 cards = numbered_table(
     "cards",
     person_column(),

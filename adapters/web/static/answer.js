@@ -1,69 +1,64 @@
-// One message from the coach: how it got there, what it says, and what it cost.
+// One message from the coach.
 
-import { el, refill } from "./dom.js";
+import { el, refill, rovingList } from "./dom.js";
 import { drawReply } from "./reply.js";
+import { Steps } from "./steps.js";
+import { drawTime, setTime } from "./times.js";
 
-const TAGS = /<\/?task-[^>]*(>|$)/g;
+const CLOSES = { done: "done", delete: "deleted" };
 
 export class Answer {
-  #steps = el("div.steps");
+  steps = new Steps();
   #body = el("div.reply", { tabindex: -1 });
-  #cost = el("p.usage");
-  #usage = [];
-  #thought = null;
-  #shown = "";
-  node = el("article.answer", { "aria-busy": "true" }, this.#steps, this.#body, this.#cost);
+  #time = drawTime();
+  #parts = [];
+  #drawn = "";
+  /** The rows that were closed from here, as they stood then, by task. */
+  #closed = new Map();
+  node = el(
+    "article.answer",
+    { "aria-busy": "true" },
+    this.#body,
+    el("div.meta", {}, this.#time, this.steps.node),
+  );
+
+  constructor() {
+    rovingList(this.#body, ":scope > .item:has(.task-name)");
+    this.#body.addEventListener("statuspress", ({ detail: { status, uuid } }) => {
+      const at = this.#parts.findIndex((part) => part.chip?.uuid === uuid && !part.named_above);
+      if (at < 0 || !CLOSES[status]) return;
+      this.#closed.set(uuid, { at, part: this.#parts[at], state: CLOSES[status] });
+    });
+  }
 
   get isFinished() {
     return this.node.ariaBusy !== "true";
   }
 
-  think({ text }) {
-    this.#thought ??= { words: "", node: this.#fold("thinking", "Thinking", el("p")) };
-    this.#thought.words += text;
-    this.#thought.node.lastChild.textContent = this.#thought.words.replace(TAGS, "");
-  }
-
-  useTool({ name, arguments: given }) {
-    this.#thought = null;
-    const words = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
-    this.#fold("tool", words, el("pre", {}, JSON.stringify(given, null, 2)));
-  }
-
-  /** Tools run one at a time, so a result belongs to the last call. */
-  takeResult({ text, failed }) {
-    const call = this.#steps.lastChild;
-    if (!call?.matches(".tool")) return;
-    call.append(el("pre.result", {}, text));
-    if (failed) call.firstChild.append(el("span.fault", {}, " failed"));
-  }
-
-  show({ type, reply }) {
+  show({ type, reply, at }) {
     this.node.ariaBusy = type === "text" ? "true" : null;
-    const shown = JSON.stringify(reply);
-    if (shown !== this.#shown) refill(this.#body, drawReply(reply));
-    this.#shown = shown;
+    if (at) setTime(this.#time, at);
+    const drawn = JSON.stringify(reply);
+    if (drawn === this.#drawn) return;
+    this.#drawn = drawn;
+    this.#parts = this.#withClosed(reply.parts);
+    refill(this.#body, drawReply({ parts: this.#parts }));
   }
 
-  forgetUsage() {
-    this.#usage = [];
-  }
-
-  addUsage(usage) {
-    this.#usage.push(usage);
-    const sum = (name) => this.#usage.reduce((total, each) => total + each[name], 0);
-    const cached = sum("cache_read_tokens");
-    const sent = sum("input_tokens") + sum("cache_write_tokens") + cached;
-    const figures = [
-      `${sent.toLocaleString()} tokens in`,
-      cached && `${cached.toLocaleString()} from cache`,
-      `${sum("output_tokens").toLocaleString()} out`,
-      usage.dollars !== null && `$${sum("dollars").toFixed(4)}`,
-    ];
-    this.#cost.textContent = figures.filter(Boolean).join(" · ");
-  }
-
-  #fold(kind, title, content) {
-    return this.#steps.appendChild(el(`details.${kind}`, {}, el("summary", {}, title), content));
+  /** A list that is built afresh drops a finished task. Its row stays while its receipt does. */
+  #withClosed(given) {
+    const parts = [...given];
+    const receipts = given.flatMap((part) => (part.buttons.length && part.lines) || []);
+    for (const [uuid, { at, part, state }] of [...this.#closed].sort(([, a], [, b]) => a.at - b.at)) {
+      const now = parts.findIndex((each) => each.chip?.uuid === uuid);
+      const isClosed =
+        now < 0
+          ? receipts.some(({ subject, failed }) => subject === uuid && !failed)
+          : parts[now].chip.state === state;
+      if (!isClosed) continue;
+      if (now >= 0) parts.splice(now, 1);
+      parts.splice(at, 0, { ...part, chip: { ...part.chip, state }, spent: true });
+    }
+    return parts;
   }
 }

@@ -1,22 +1,30 @@
-// The conversation and the box to write in.
+// The conversation.
 
 import { Answer } from "./answer.js";
+import { startComposer } from "./composer.js";
 import { byId, el } from "./dom.js";
-import { emit, isOurs, newId, on, request } from "./server.js";
+import { addNews, clearNews, startNotifications } from "./news.js";
+import { isOurs, newId, on, request } from "./server.js";
+import { drawTime, markDays, setTime, useZone } from "./times.js";
 
 const NEAR_THE_END = 80;
 
-const [scroller, messages, words, commands] = ["scroller", "messages", "words", "commands"].map(byId);
+const [scroller, messages, words] = ["scroller", "messages", "words"].map(byId);
 const answers = new Map();
 const questions = new Map();
 let isFollowing = true;
 
 const HANDLERS = {
-  said: (event) => question(event).classList.remove("unsent"),
-  thinking: (event) => answer(event).think(event),
-  tool_use: (event) => answer(event).useTool(event),
-  tool_result: (event) => answer(event).takeResult(event),
-  usage: (event) => answer(event).addUsage(event),
+  said: (event) => {
+    const node = question(event);
+    node.classList.remove("unsent");
+    node.querySelector(".said").textContent = event.text; // The coach leaves out any secret.
+    setTime(node.querySelector("time"), event.at);
+  },
+  thinking: (event) => answer(event).steps.think(event),
+  tool_use: (event) => answer(event).steps.useTool(event),
+  tool_result: (event) => answer(event).steps.takeResult(event),
+  usage: (event) => answer(event).steps.addUsage(event),
   text: (event) => answer(event).show(event),
   reply: (event) => answer(event).show(event),
   redraw: (event) => answers.get(event.card)?.show(event),
@@ -24,7 +32,10 @@ const HANDLERS = {
     answers.get(card)?.node.remove();
     answers.delete(card);
   },
-  history: catchUp,
+  history: (event) => {
+    useZone(event.zone);
+    catchUp(event);
+  },
   erased: (event) => {
     answers.clear(); // Their thinking and tool calls may hold the words too.
     catchUp(event);
@@ -35,62 +46,47 @@ export function startChat() {
   on(Object.keys(HANDLERS).join(" "), (event) => {
     HANDLERS[event.type](event);
     updateChatControls();
+    // Scrolling to a new receipt would move the list from under the pointer.
+    const redrawn = event.type === "redraw" && answers.get(event.card)?.node;
+    if (redrawn && redrawn.matches(":hover, :has(.spent)")) notePlace();
+    else follow();
   });
-  scroller.addEventListener("scroll", () => {
-    isFollowing = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
+  on("reply", () => isInSight() || addNews(1));
+  on("history", ({ unseen }) => isInSight() || addNews(unseen.length));
+  scroller.addEventListener("scroll", notePlace);
+  messages.addEventListener("mouseleave", follow);
+  document.addEventListener("visibilitychange", noteSeen);
+  new ResizeObserver(() => {
+    follow();
+    noteSeen();
+  }).observe(scroller);
+  byId("news").addEventListener("click", () => {
+    showLatest();
+    scroller.focus();
   });
-  new ResizeObserver(follow).observe(scroller);
-  byId("composer").addEventListener("submit", submit);
-  byId("cancel").addEventListener("click", () => {
-    request({ type: "say", text: "/cancel" });
-    words.focus();
-  });
-  words.addEventListener("input", typed);
-  words.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) submit(event);
-  });
-  commands.addEventListener("click", ({ target }) => {
-    words.value = `${target.closest("li")?.dataset.name ?? words.value} `;
-    words.focus();
-    typed();
-  });
+  byId("cancel").addEventListener("click", () => say("/cancel"));
   for (const starter of document.querySelectorAll("[data-say]")) {
     starter.addEventListener("click", () => say(starter.dataset.say));
   }
+  startComposer(say);
+  startNotifications(showLatest);
 }
 
-function submit(event) {
-  event.preventDefault();
-  const text = words.value.trim();
-  const longest = Number(words.dataset.longest);
-  if ([...text].length > longest) {
-    const over = `That is over ${longest.toLocaleString()} characters. Send it in parts.`;
-    return emit({ type: "fault", text: over });
-  }
-  words.value = "";
-  typed();
-  if (text) say(text);
-}
-
-function say(text) {
-  const id = newId();
-  question({ id, text }).classList.add("unsent");
-  request({ type: "say", text }, id);
-  isFollowing = true;
+/** `files` have been uploaded under that `id`. */
+function say(text, files = [], id = newId()) {
+  question({ id, text, files: files.map(({ name }) => name) }).classList.add("unsent");
+  request({ type: "say", text, files }, id);
   words.focus();
   updateChatControls();
+  showLatest();
 }
 
-function typed() {
-  words.style.height = "auto";
-  words.style.height = `${words.scrollHeight}px`;
-  const start = words.value.toLowerCase();
-  for (const item of commands.children) item.hidden = !item.dataset.name.startsWith(start);
-  commands.hidden = !start || !commands.querySelector("li:not([hidden])");
-}
-
-function question({ id, text }) {
-  if (!questions.has(id)) questions.set(id, el("p.said", { dir: "auto" }, text));
+function question({ id, text, files }) {
+  if (!questions.has(id)) {
+    const names = files.length > 0 && el("ul.files", {}, files.map((name) => el("li", {}, name)));
+    const said = el("p.said", { dir: "auto" }, text);
+    questions.set(id, el("div.question", {}, names, said, el("div.meta", {}, drawTime())));
+  }
   return placed(questions.get(id));
 }
 
@@ -105,7 +101,7 @@ const placed = (node) => (node.isConnected ? node : messages.appendChild(node));
 /** The server's record replaces ours. Answers keep their folds, and unsent words their place. */
 function catchUp({ events }) {
   messages.replaceChildren();
-  answers.forEach((each) => each.forgetUsage());
+  answers.forEach((each) => each.steps.forgetUsage());
   for (const event of events) HANDLERS[event.type](event);
   for (const [id, node] of questions) {
     if (isOurs(id)) placed(node);
@@ -119,7 +115,22 @@ function catchUp({ events }) {
 function updateChatControls() {
   byId("welcome").hidden = messages.childElementCount > 0;
   byId("cancel").hidden = !messages.querySelector(".answer[aria-busy]");
+  markDays(messages.children);
+}
+
+/** In another section a reply is a toast, so only a hidden tab or a scrolled chat can miss one. */
+const isInSight = () => !document.hidden && (isFollowing || !scroller.checkVisibility());
+const noteSeen = () => isInSight() && clearNews();
+
+function notePlace() {
+  isFollowing = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_THE_END;
+  noteSeen();
+}
+
+function showLatest() {
+  isFollowing = true;
   follow();
+  noteSeen();
 }
 
 function follow() {

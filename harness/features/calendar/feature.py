@@ -7,6 +7,7 @@ from harness.common.errors import CoachError
 from harness.common.words import clip, count
 from harness.dates.setting_values import or_off
 from harness.dispatch.feature import ContextPart, Feature, Setting
+from harness.dispatch.pickers import Picker
 from harness.features.calendar.agenda import CALENDARS, Agenda, Calendars
 from harness.people.person import Actor
 from harness.tasks.tasklist import TaskList
@@ -59,6 +60,8 @@ SETTING = Setting(
     or_off(_calendars, ()),
     lambda feeds, _: count(len(feeds), "feed"),
     aliases=("calendars",),
+    is_secret=True,
+    picker=Picker(takes_off=True, hint="Add the address of an iCalendar feed"),
     for_model=False,
     remark=lambda feeds, _: "/set calendar remove 2 removes the second" if len(feeds) > 1 else "",
 )

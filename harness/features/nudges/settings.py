@@ -9,6 +9,7 @@ from harness.common.words import duration
 from harness.dates.lengths import parse_duration
 from harness.dates.setting_values import or_off
 from harness.dispatch.feature import Setting
+from harness.dispatch.pickers import Picker, choice
 from harness.people.person import Actor
 from harness.people.preferences import Preference
 
@@ -47,7 +48,23 @@ NUDGE_SETTINGS: list[Setting[Any]] = [
         or_off(_lead, timedelta()),
         lambda lead, _: duration(lead),
         takes_on=True,
+        picker=choice("off", "10 min", "30 min", "1 h", "2 h", takes_other=True),
     ),
-    Setting("changes", CHANGES, "Changes made elsewhere", "important", _changes, takes_on=True),
-    Setting("cap", CAP, "Nudges a day", "8", _cap),
+    Setting(
+        "changes",
+        CHANGES,
+        "Changes made elsewhere",
+        "important",
+        _changes,
+        takes_on=True,
+        picker=choice("all", "important", "off"),
+    ),
+    Setting(
+        "cap",
+        CAP,
+        "Nudges a day",
+        "8",
+        _cap,
+        picker=Picker("number", hint="Any more wait for one digest"),
+    ),
 ]

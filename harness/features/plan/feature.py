@@ -24,6 +24,7 @@ from harness.dispatch.feature import (
     View,
     on,
 )
+from harness.dispatch.pickers import TIME_OR_OFF
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import Request, Result, Toast
 from harness.dispatch.tools import Arguments, Tool, Toolbox
@@ -61,6 +62,7 @@ SETTING = Setting(
     or_off(lambda text, _: parse_time_of_day(text)),
     show_time,
     takes_on=True,
+    picker=TIME_OR_OFF,
 )
 
 

@@ -6,6 +6,7 @@ from harness.common.errors import CoachError
 from harness.dates.setting_values import in_the_afternoon, may_be_pm, or_off, show_time
 from harness.dates.times import parse_time_of_day
 from harness.dispatch.feature import Command, DailyPush, Feature, Setting, View, on
+from harness.dispatch.pickers import TIME_OR_OFF
 from harness.dispatch.request import Request
 from harness.features.reviews.evening import EVENING_VIEW, LEFTOVER_BUTTONS
 from harness.features.reviews.reviews import (
@@ -45,6 +46,7 @@ def reviews_feature(reviews: Reviews) -> Feature:
                 or_off(_evening_time),
                 show_time,
                 takes_on=True,
+                picker=TIME_OR_OFF,
             ),
             Setting(
                 "weekly",
@@ -54,6 +56,7 @@ def reviews_feature(reviews: Reviews) -> Feature:
                 or_off(_review_time),
                 show_time,
                 takes_on=True,
+                picker=TIME_OR_OFF,
             ),
         ],
         pushes=[

@@ -10,6 +10,7 @@ from harness.agent.forgetting import drop_transcripts, erase_older
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId
 from harness.dispatch.feature import Setting
+from harness.dispatch.pickers import choice
 from harness.features.search.results import erase_results
 from harness.people import directory
 from harness.people.person import Actor
@@ -54,6 +55,7 @@ SETTING = Setting(
     takes_on=True,
     for_model=False,
     must_agree=True,
+    picker=choice(*LENGTHS, hint="A shorter time erases older conversations for good"),
     remark=lambda value, _: _REMARKS[value],
 )
 

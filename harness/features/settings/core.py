@@ -14,8 +14,9 @@ from harness.dates.order import DATE_ORDER
 from harness.dates.setting_values import or_off, parse_days, parse_hours
 from harness.dates.spelling import tidy
 from harness.dates.times import minutes_between
-from harness.dates.zones import parse_zone
+from harness.dates.zones import parse_zone, zone_names
 from harness.dispatch.feature import Setting
+from harness.dispatch.pickers import HOURS_OR_OFF, Picker
 from harness.people.person import Actor
 from harness.people.preferences import Hours, core_preference
 from harness.scheduler import times
@@ -93,8 +94,12 @@ def show_pause(until: datetime, actor: Actor) -> str:
     return f"until {full_date(when, actor.now)}" if until > actor.now else "off"
 
 
+def _joined(actor: Actor) -> list[str]:
+    return [membership.account.surface for membership in actor.person.memberships]
+
+
 def _push(text: str, actor: Actor) -> str | None:
-    joined = [membership.account.surface for membership in actor.person.memberships]
+    joined = _joined(actor)
     if text.lower() not in (*joined, "auto"):
         raise CoachError(
             f"Pushes can go to {' or '.join([*joined, 'auto'])}.",
@@ -112,6 +117,7 @@ CORE_SETTINGS: list[Setting[Any]] = [
         lambda text, _: parse_zone(text).key,
         aliases=("zone", "tz", "time-zone"),
         remark=lambda _, actor: f"it is {actor.now:%H:%M} there",
+        picker=Picker(options=lambda _: zone_names(), hint="A city or a zone"),
     ),
     Setting(
         "days",
@@ -120,8 +126,16 @@ CORE_SETTINGS: list[Setting[Any]] = [
         "mon-fri",
         lambda text, _: parse_days(text),
         lambda days, _: weekday_names(days),
+        picker=Picker("weekdays"),
     ),
-    Setting("hours", core_preference("hours"), "Working hours", "09:00-17:00", _working_hours),
+    Setting(
+        "hours",
+        core_preference("hours"),
+        "Working hours",
+        "09:00-17:00",
+        _working_hours,
+        picker=Picker("hours"),
+    ),
     Setting(
         "quiet",
         core_preference("quiet"),
@@ -129,6 +143,7 @@ CORE_SETTINGS: list[Setting[Any]] = [
         "22:00-07:00",
         or_off(_quiet_hours),
         takes_on=True,
+        picker=HOURS_OR_OFF,
     ),
     Setting(
         "push",
@@ -139,5 +154,6 @@ CORE_SETTINGS: list[Setting[Any]] = [
         lambda value, _: value.title(),
         unset="your first chat",
         for_model=False,
+        picker=Picker("choice", lambda actor: ("auto", *_joined(actor))),
     ),
 ]

@@ -8,6 +8,7 @@ from pydantic import Field, create_model
 
 from harness.common.errors import CoachError
 from harness.common.ids import SurfaceName
+from harness.dispatch.commands import LEFT_OUT
 from harness.dispatch.feature import Command, Feature, Registry, Undoer
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import Request
@@ -33,10 +34,20 @@ def settings_feature(
         await changes.change_setting(features, request.database, request.actor, name, value)
         return reply()
 
+    def without_secrets(words: str) -> str:
+        """A name that is not known may be a secret setting's, mistyped, or the secret itself."""
+        name, value = changes.split_name(features.settings, words)
+        is_secret = {each.name: each.is_secret for each in features.settings} | {"scope": False}
+        if name not in is_secret:
+            return LEFT_OUT
+        return f"{name} {LEFT_OUT}" if value and is_secret[name] else words
+
     return Feature(
         commands=[
-            Command("settings", command, "Your settings"),
-            Command("set", command, "Change a setting", "morning 08:30"),
+            Command("settings", command, "Your settings", without_secrets=without_secrets),
+            Command(
+                "set", command, "Change a setting", "morning 08:30", without_secrets=without_secrets
+            ),
         ],
         tools=[_tool(features)],
         undo=[Undoer(changes.KIND, partial(changes.undo, features), final_subject="scope")],

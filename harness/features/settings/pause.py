@@ -7,6 +7,7 @@ from datetime import datetime
 from harness.common.errors import CoachError
 from harness.dates.setting_values import or_off
 from harness.dispatch.feature import Setting
+from harness.dispatch.pickers import choice
 from harness.features.settings.core import read_pause, show_pause
 from harness.people.person import Actor
 from harness.people.preferences import Preferences, core_preference, to_image
@@ -67,5 +68,13 @@ def pause_setting(sides: Sides) -> Pause:
         or_off(read_pause),
         show_pause,
         advice='pause only mutes, from now until a time; "work monday" or "home 3pm" mutes a side.',
+        picker=choice(
+            "off",
+            "1 hour",
+            "until tomorrow",
+            "until monday",
+            takes_other=True,
+            hint="No plans or nudges meanwhile",
+        ),
         sides=sides,
     )

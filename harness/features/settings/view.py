@@ -1,13 +1,14 @@
 """The message that answers `/settings`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from harness.common.words import clip
 from harness.dispatch.feature import Setting
 from harness.messages.reply import Reply, Span, reply, text
 from harness.people.person import Actor
 
+T = TypeVar("T")
 TOPICS = {
     "Your time": (
         "timezone",
@@ -32,21 +33,25 @@ def settings_list(settings: Sequence[Setting[Any]], actor: Actor) -> Reply:
     chosen = actor.person.preferences
     values = {each.name: (each, each.shown(chosen, actor)) for each in settings}
     lines = {name: f"{each.label}: {value}" for name, (each, value) in values.items()}
-    lines["scope"] = f"Scope: {_scopes(actor)}"
+    lines["scope"] = f"Scope: {shown_scopes(actor)}"
     # A pause explains a silence, which is the likeliest reason to look.
     pause, until = values["pause"]
     heading = "Settings" if until == pause.unset else f"Settings · {lines.pop('pause')}"
-    topics = {
-        topic: [lines.pop(name) for name in names if name in lines]
-        for topic, names in TOPICS.items()
-    } | {OTHER: list(lines.values())}
+    topics = by_topic(lines)
     groups = (
         text(Span(topic, bold=True), "\n" + "\n".join(held)) for topic, held in topics.items()
     )
     return reply(text(heading, style="heading"), *groups, text(HINT, style="aside"))
 
 
-def _scopes(actor: Actor) -> str:
+def by_topic(by_name: dict[str, T]) -> dict[str, list[T]]:
+    rest = dict(by_name)
+    return {
+        topic: [rest.pop(name) for name in names if name in rest] for topic, names in TOPICS.items()
+    } | {OTHER: list(rest.values())}
+
+
+def shown_scopes(actor: Actor) -> str:
     if actor.scope.is_scoped:
         return f"this chat sees {actor.scope}"
     scopes = actor.person.preferences.scopes.items()

@@ -10,6 +10,7 @@ from harness.dates.order import DATE_ORDER
 from harness.dates.setting_values import or_off, parse_hours
 from harness.dates.times import minutes_between
 from harness.dispatch.feature import Setting
+from harness.dispatch.pickers import HOURS_OR_OFF, Picker, choice
 from harness.features.week.hours import DAYS_OFF, LUNCH, PERSONAL_HOURS
 from harness.features.week.words import minutes_in_words
 from harness.features.work_log.learning import Learning
@@ -80,6 +81,7 @@ def pace_setting(learning: Learning) -> Setting[PaceChoice]:
         show,
         takes_on=True,
         remark=when_known,
+        picker=choice("auto", "off", "3 h a day", "4 h a day", "6 h a day", takes_other=True),
     )
 
 
@@ -96,7 +98,15 @@ def week_settings(sides: Sides) -> list[Setting[Any]]:
         return "used once your work chat has a scope" if is_idle else ""
 
     return [
-        Setting("lunch", LUNCH, "Lunch", "12:30-13:30", or_off(_lunch), aliases=("lunch break",)),
+        Setting(
+            "lunch",
+            LUNCH,
+            "Lunch",
+            "12:30-13:30",
+            or_off(_lunch),
+            aliases=("lunch break",),
+            picker=HOURS_OR_OFF,
+        ),
         Setting(
             "personal-hours",
             PERSONAL_HOURS,
@@ -105,6 +115,7 @@ def week_settings(sides: Sides) -> list[Setting[Any]]:
             or_off(_personal_hours),
             unset="evenings and days off",
             remark=when_used,
+            picker=HOURS_OR_OFF,
         ),
         Setting(
             "days-off",
@@ -116,6 +127,7 @@ def week_settings(sides: Sides) -> list[Setting[Any]]:
             unset="none",
             aliases=("day off", "day-off", "vacation", "holiday"),
             remark=what_waits,
+            picker=Picker("dates", takes_off=True),
             advice=(
                 'For time away ("I\'m off next week") use days-off alone, which also mutes work: '
                 '"2027-03-08 to 2027-03-12" adds days, "remove fri" drops one.'

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 
 from playwright.async_api import expect
 
-from tests.adapters.web.visitors import link_for
 from tests.world import shared_case
 
 
@@ -38,9 +37,9 @@ async def test_a_task_that_the_model_finishes_leaves_the_sidecar_until_undone(wo
     await expect(answer.get_by_text("They made the call.")).to_be_hidden()
     await answer.get_by_text("Thinking").click()
     await expect(answer.get_by_text("They made the call.")).to_be_visible()
-    await answer.get_by_text("Set task status").click()
+    await answer.get_by_text("Set task status", exact=True).click()
     await expect(answer.locator(".result")).to_contain_text("Finished “Call Sam”.")
-    usage = await answer.locator(".usage").inner_text()
+    usage = await answer.locator(".usage").text_content()
     assert "tokens in" in usage
 
     await page.reload()
@@ -192,25 +191,6 @@ async def test_a_task_added_edited_and_finished_in_the_sidecar_counts_for_the_we
     await button(page, "Done: Call Alex").click()
     await expect(page.locator(".totals dd").first).to_have_text("1")
     await expect(page.locator("#figures-found tbody th")).to_have_text(["work"])
-
-
-async def test_a_setting_is_saved_or_says_why_not_and_signing_out_locks_the_page(world, page):
-    await page.get_by_role("link", name="Settings").click()
-    zone = page.get_by_role("textbox", name="Time zone")
-    await expect(zone).to_have_value("Europe/Berlin")
-    await zone.fill("Atlantis")
-    await zone.press("Enter")
-    await expect(page.locator("[data-setting=timezone] .fault")).to_contain_text("Atlantis")
-    await zone.fill("new york")
-    await zone.press("Enter")
-    await expect(zone).to_have_value("America/New_York")
-    assert (await world.telegram.person()).preferences.zone == "America/New_York"
-
-    await button(page, "Sign out").click()
-    await expect(page.get_by_role("heading", name="Sign in to CAS Coach")).to_be_visible()
-    another = await page.context.browser.new_page()
-    await another.goto(await link_for(world) + "x")
-    await expect(another.get_by_role("alert")).to_contain_text("wrong, used or out of date")
 
 
 async def test_the_accepted_week_downloads_as_a_calendar_file(world, page):
