@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from harness.messages.reply import Span, Text, TextStyle
+from harness.messages.reply import Chip, Span, Text, TextStyle
 
 PLAIN = Span("")
 
@@ -20,6 +21,18 @@ def _parser() -> MarkdownIt:
 def parse_markdown(source: str) -> list[Text]:
     blocks = _blocks(SyntaxTreeNode(_parser().parse(source)), "body")
     return [Text(tuple(spans), style) for style, spans in blocks if any(s.text for s in spans)]
+
+
+def as_plain_lines(text: Text) -> Text:
+    """For a chat, where bullets and dividers are ordinary words and need no runs of their own."""
+    if not any(isinstance(span, Span) and span.starts for span in text.spans):
+        return text
+    spans: list[Span | Chip] = []
+    for _, run in groupby(text.spans, type):
+        pieces = list(run)
+        words = (replace(each, starts=None) for each in pieces if isinstance(each, Span))
+        spans += _merged(words) or pieces
+    return replace(text, spans=tuple(spans))
 
 
 def _blocks(parent: SyntaxTreeNode, style: TextStyle) -> Iterator[tuple[TextStyle, list[Span]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from harness.common.ids import CardId
+from harness.messages.markdown import as_plain_lines
 from harness.messages.more import with_more
 from harness.messages.once import named_once
 from harness.messages.reply import Button, Chip, Part, Receipt, Reply, Span, Text, Upload
@@ -78,7 +79,7 @@ def paginate(reply: Reply, limit: Size | None) -> list[Reply]:
     pages: list[list[Part]] = []
     used = limit
     for whole in reply.parts:
-        for part in _split(whole, limit):
+        for part in _split(as_plain_lines(whole) if isinstance(whole, Text) else whole, limit):
             size = limit if isinstance(part, Upload) else size_of(part)
             if not (used + size).fits(limit):
                 pages.append([])

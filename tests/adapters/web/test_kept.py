@@ -44,6 +44,15 @@ async def test_commands_are_kept_without_secrets_until_the_history_is_shortened(
     assert "hush" not in str(await stored(world, inbox.c.payload))
 
 
+async def test_a_command_goes_with_the_memory_that_it_holds(world, visitor):
+    for typed in ("/memory add Has diabetes", "/tasks"):
+        await visitor.asks("say", text=typed)
+    (memory,) = (await visitor.reads("memories"))["memories"]
+    events = await visitor.asks("act", action="delete_memory", args=[memory["name"]])
+    (erased,) = of_type(events, "erased") or of_type(await visitor.until("erased"), "erased")
+    assert [each["text"] for each in of_type(erased["events"], "said")] == ["/tasks"]
+
+
 async def test_a_file_outlasts_a_restart_and_goes_once_it_is_read(world, visitor, model):
     assert await puts(visitor, "m1", b"x" * 20_000_100) == 400
     assert await puts(visitor, "m1") == 204

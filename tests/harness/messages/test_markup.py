@@ -46,3 +46,10 @@ def test_pages_fit_the_limit_and_lose_nothing(parts):
         row.text for row in rows_of(whole)
     )
     assert [b for page in pages for b in page.buttons()] == list(whole.buttons())
+
+
+def test_a_long_table_or_list_stays_one_readable_message_in_a_chat():
+    source = "| a | b |\n|-|-|\n" + "| 1 | 2 |\n" * 60 + "\n" + "- item\n" * 60
+    (page,) = paginate(Reply(tuple(parse_markdown(source))), Size(4000, 10, 10, 10))
+    table, items = ("".join(span.text for span in part.spans) for part in page.parts)
+    assert (table, items) == ("a | b" + "\n1 | 2" * 60, "\n".join(["• item"] * 60))
