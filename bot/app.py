@@ -9,6 +9,7 @@ from functools import partial
 
 import structlog
 
+from adapters.mcp.endpoint import mcp_route
 from adapters.web.access import Access, sign_in_url
 from adapters.web.backend import Backend
 from adapters.web.platform import TERMINAL, WEB
@@ -108,7 +109,8 @@ class App:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         hook = hook_route(self.home.database, self.coach.watcher)
-        application = self._site.application([server.health_route(self.faults), hook])
+        mcp = mcp_route(self.coach.gateway, self.home.person, self._access.is_terminal)
+        application = self._site.application([server.health_route(self.faults), hook, mcp])
         folder, token = self.home.settings.coach_home, self._access.terminal_token
         async with AsyncExitStack() as stack:
             for surface in self.surfaces.values():
@@ -137,7 +139,7 @@ class App:
         for owner in (self._listening, self.scheduler.background, coach.timers.background):
             await owner.stop()
         await self.coach.watcher.background.stop()
-        await coach.lanes.close(TURN_GRACE_SECONDS)
+        await asyncio.gather(*(p.close(TURN_GRACE_SECONDS) for p in (coach.lanes, coach.gateway)))
         await coach.outbox.close(SEND_GRACE_SECONDS)
         for owner in self._owners():
             await owner.stop()

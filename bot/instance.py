@@ -11,9 +11,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from adapters.terminal.client import Address
 from bot.home import make_folder
+from bot.server import token_file
 from bot.settings import Settings
 from harness.common.errors import CoachError
+from hooks.install import address_file
 
 POLL_SECONDS = 0.05
 LOCK_PROBE_SECONDS = 0.3
@@ -31,7 +34,7 @@ async def hold_home(settings: Settings) -> AsyncIterator[None]:
     """Locks the home. A terminal chat gives way; any other holder is a `HomeInUse`."""
     make_folder(settings)
     taken = "Stop it first, or set COACH_HOME to another folder."
-    stuck = "It is a `coach chat` that does not give way: close it."
+    stuck = "It is a `coach chat` or `coach mcp` that does not give way: close it."
     async with (
         _holding(_claim(settings), LOCK_PROBE_SECONDS, taken),
         _holding(_serving(settings), HANDOVER_SECONDS, stuck),
@@ -53,6 +56,16 @@ def is_claimed(settings: Settings) -> bool:
 
 def is_served(settings: Settings) -> bool:
     return _is_held(_serving(settings))
+
+
+def address(settings: Settings) -> Address | None:
+    """Only of a server that is alive: one that was killed leaves its files."""
+    home = settings.coach_home
+    try:
+        found = Address(address_file(home).read_text().strip(), token_file(home).read_text())
+    except FileNotFoundError:
+        return None
+    return found if is_served(settings) else None
 
 
 async def claimed(settings: Settings) -> None:

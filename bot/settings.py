@@ -77,6 +77,7 @@ class Settings(BaseSettings):
     coach_timezone: str | None = None
     coach_task_bin: Annotated[str, AfterValidator(os.path.expanduser)] = "task"
     coach_read_only: bool = False
+    coach_mcp_memory: bool = False
     coach_daily_budget: Dollars = 2
     coach_private_feeds: bool = False
     coach_voice_model: str = "base"

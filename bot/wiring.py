@@ -6,6 +6,7 @@ from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 
+from adapters.web.platform import WEB
 from bot.clock import system_clock
 from bot.env_file import ENCODING
 from bot.home import Home
@@ -44,6 +45,8 @@ from harness.features.conversation.feature import conversation_feature
 from harness.features.goals.feature import goals_feature
 from harness.features.goals.tracker import Tracker
 from harness.features.goals.view import for_review
+from harness.features.mcp.gateway import Gateway
+from harness.features.mcp.toolset import Toolset
 from harness.features.memory.feature import memory_feature
 from harness.features.nudges.feature import nudges_feature
 from harness.features.plan import plans
@@ -118,6 +121,7 @@ class Coach:
     intake: Intake
     timers: Timers
     watcher: Watcher
+    gateway: Gateway
     background: tuple[Background, ...]
     """Of the parts that need no order when they stop."""
 
@@ -172,6 +176,8 @@ def build_coach(
     histories = Histories(database, tasks, finished, past)
     reviews = Reviews(tasks, outbox, writer, histories, calendars)
     reviews.sections.append(partial(for_review, goals))
+    memory = memory_feature(features, database, events)
+    search = search_feature(Search(database, tasks, finished))
 
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
@@ -190,8 +196,8 @@ def build_coach(
         stats_feature(histories),
         calendar_feature(calendars),
         nudges_feature(tasks, outbox, calendars),
-        memory_feature(features, database, events),
-        search_feature(Search(database, tasks, weeks.learning.finished)),
+        memory,
+        search,
         accounts_feature(features, sign_in_url),
         repeats_feature(home.lists, outbox),
         clock_feature(database),
@@ -199,10 +205,14 @@ def build_coach(
         navigation_feature(features),
         confirm_feature(features),
     )
+    preferences = settings_feature(features, lanes, redrawer, [chat.name for chat in CHATS])
+    answers = Answers(features, outbox, redrawer)
+    toolset = Toolset(features, weeks, private=[memory, search], withheld=[preferences])
+    gateway = Gateway(toolset, tasks, outbox, answers, events, WEB.name)
     features.add(
-        settings_feature(features, lanes, redrawer, [chat.name for chat in CHATS]),
+        preferences,
         conversation_feature(features, outbox, lanes, agent),
-        Feature(on_wake=[redrawer.on_wake]),
+        Feature(on_wake=[redrawer.on_wake, gateway.on_wake]),
     )
 
     watcher = Watcher(database, home.clock, home.lists, partial(report_sync, outbox))
@@ -212,7 +222,6 @@ def build_coach(
         partial(redraw_plans, redrawer, lanes),
     ]
 
-    answers = Answers(features, outbox, redrawer)
     dispatcher = Dispatcher(features, database, tasks, outbox, redrawer, answers)
     input_reader = InputReader(database, outbox, Transcriber(settings.coach_voice_model), redrawer)
     turns = TurnRunner(agent, database, input_reader, tasks, outbox, answers, events)
@@ -228,7 +237,7 @@ def build_coach(
         capture=Capture(agent, tasks, outbox, answers).run,
         limits_floods=settings.coach_rate_limits,
     )
-    owners = (tasks.writer, intake, dispatcher, redrawer)
+    owners = (tasks.writer, intake, dispatcher, redrawer, gateway)
     background = (*(owner.background for owner in owners), fetching)
     timers = Timers(features, database, home.clock, home.lists, outbox)
     return Coach(
@@ -244,6 +253,7 @@ def build_coach(
         intake,
         timers,
         watcher,
+        gateway,
         background,
     )
 

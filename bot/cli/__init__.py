@@ -107,6 +107,15 @@ def web(user: str | None) -> None:
 
 
 @main.command()
+@user_option
+def mcp(user: str | None) -> None:
+    """Offer the coach's tools to another agent, as an MCP server on stdio."""
+    from bot.cli.mcp import serve_mcp
+
+    run_with_settings(lambda settings: serve_mcp(settings, user))
+
+
+@main.command()
 def setup() -> None:
     """Ask for keys and tokens, check them and store them."""
     from bot.cli.setup import set_up

@@ -7,13 +7,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from adapters.terminal.client import Address, Finder
+from adapters.terminal.client import Finder
 from bot import instance
 from bot.home import make_folder
 from bot.logs import configure_logs
-from bot.server import token_file
 from bot.settings import Settings
-from hooks.install import address_file
 
 if TYPE_CHECKING:
     from adapters.terminal.interactive import InteractiveChat
@@ -33,7 +31,7 @@ async def run_chat(settings: Settings) -> None:
         if log.tell() > MAX_LOG_BYTES:
             log.truncate(0)
         configure_logs(settings.secrets, log)
-        chat = _chat(partial(_address, settings), is_piped=is_piped)
+        chat = _chat(partial(instance.address, settings), is_piped=is_piped)
         # Piped input runs no scheduler, or a script would receive the plan and reminders.
         server = _serve_when_needed(settings, ticks=not is_piped)
         tasks = [asyncio.create_task(work) for work in (chat.run(), chat.client.run(), server)]
@@ -65,16 +63,6 @@ def _command_help() -> dict[str, str]:
     from bot.wiring import declared_features
 
     return declared_features().command_help
-
-
-def _address(settings: Settings) -> Address | None:
-    """Only of a server that is alive: one that was killed leaves its files."""
-    home = settings.coach_home
-    try:
-        found = Address(address_file(home).read_text().strip(), token_file(home).read_text())
-    except FileNotFoundError:
-        return None
-    return found if instance.is_served(settings) else None
 
 
 async def _serve_when_needed(settings: Settings, *, ticks: bool) -> None:

@@ -14,6 +14,7 @@ from harness.outbox.outbox import Outbox
 from harness.people import directory
 from harness.people.person import Actor
 from harness.store import journal
+from harness.store.journal import Entry
 
 
 def is_newcomer(actor: Actor, account: Account) -> bool:
@@ -51,9 +52,12 @@ class Answers:
         """Redraws the views of what was just changed."""
         read = partial(journal.entries_of, person=actor.person_id, key=actor.key)
         entries = await self._outbox.database.read(read) if wrote else []
+        await self.redraw_views(actor, entries)
+        for listener in self._features.on_answered:
+            await listener(actor, account, entries)
+
+    async def redraw_views(self, actor: Actor, entries: list[Entry]) -> None:
         kinds = {entry.kind for entry in entries}
         for undoer in self._features.undo:
             if undoer.view and undoer.kind in kinds:
                 await self._redrawer.redraw_views(actor.person, undoer.view)
-        for listener in self._features.on_answered:
-            await listener(actor, account, entries)

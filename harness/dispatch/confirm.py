@@ -7,14 +7,14 @@ from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
 from harness.common.words import count
-from harness.dispatch import confirmation, receipts
+from harness.dispatch import confirmation, other_agents, receipts
 from harness.dispatch.confirmation import Proposal, Proposed
 from harness.dispatch.feature import Feature, Registry, on
 from harness.dispatch.receipts import CONFIRM, DISMISS, LEAVE_OUT, PREVIEW_PAGE
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.dispatch.tools import Toolbox
 from harness.messages.reply import Part, Reply, text
-from harness.people.person import Actor
+from harness.people.person import MCP, Actor
 from harness.store import journal
 
 TOO_OLD = "That preview is too old to confirm. Ask me again if you still want it."
@@ -33,9 +33,11 @@ def confirm_feature(features: Registry) -> Feature:
     )
 
 
-async def confirm(features: Registry, request: Request, turn: str) -> Result:
-    """Leaves alone whatever has changed since the preview."""
+async def confirm(features: Registry, request: Request, turn: str, seen: str = "") -> Result:
+    """Leaves alone whatever has changed since the preview, and makes nothing that it lacked."""
     actor = request.actor
+    if other_agents.is_theirs(turn):
+        actor = replace(actor, surface=MCP, shown_on=actor.surface)
     if (proposed := await _unanswered(request, turn)) is None:
         return _in_place_of_the_preview(text(TOO_OLD, style="aside"))
     if {e.is_left_out for call in proposed.calls for e in call.effects if e.subjects} == {True}:
@@ -57,12 +59,22 @@ async def confirm(features: Registry, request: Request, turn: str) -> Result:
             elif effect.subjects and not begun & {*effect.subjects}:
                 notes.append(_why_left(now))
         unchanged += box.join(same)
-    if proposed.is_expired:
-        await request.write(lambda db, who: confirmation.hold(db, who, turn, current))
+
+    def answer(db: Connection, who: Actor) -> bool:
+        """False if the preview is out of date. Another agent may add to one at any moment."""
+        latest = confirmation.waiting(db, who, turn)
+        if latest and seen not in ("", confirmation.fingerprint(latest)):
+            return False
+        if proposed.is_expired:
+            confirmation.hold(db, who, turn, current)
+        else:
+            confirmation.mark_answered(db, who, turn, proposed.calls)
+        return not proposed.is_expired
+
+    if not await request.write(answer):
         fresh = await request.read(lambda db, who: receipts.preview(db, who, turn))
         lead = text(OUT_OF_DATE if fresh else NOTHING_LEFT, style="aside")
         return _in_place_of_the_preview(lead, *fresh)
-    await request.write(lambda db, who: confirmation.mark_answered(db, who, turn, proposed.calls))
     for call in unchanged:
         if any(effect.subjects for effect in call.effects):
             await box.carry_out(call)

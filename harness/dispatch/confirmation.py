@@ -68,17 +68,32 @@ def hold_if_risky(
     db: Connection, actor: Actor, calls: Sequence[Proposal], kinds: Collection[str]
 ) -> bool:
     """Judges a response's calls together, and with the turn's earlier changes of these kinds."""
+    if not is_risky(db, actor, calls, kinds):
+        return False
+    earlier = waiting(db, actor, actor.key)
+    hold(db, actor, actor.key, [*earlier, *(call for call in calls if call not in earlier)])
+    return True
+
+
+def is_risky(
+    db: Connection, actor: Actor, calls: Sequence[Proposal], kinds: Collection[str]
+) -> bool:
+    """Once a turn has something waiting, all its later changes wait too."""
     history = journal.entries_of(db, actor.person_id, actor.key)
     done = [entry for entry in history if entry.state == "done" and entry.kind in kinds]
     effects = [effect for call in calls for effect in call.effects if effect.subjects]
     touched = {entry.subject for entry in done}.union(*(effect.subjects for effect in effects))
     existing = touched - {entry.subject for entry in done if entry.before is None}
-    earlier = waiting(db, actor, actor.key)
-    is_risky = len(existing) > MAX_UNCONFIRMED or any(e.is_destructive for e in effects)
-    if not (effects and (is_risky or earlier)):
-        return False
-    hold(db, actor, actor.key, [*earlier, *(call for call in calls if call not in earlier)])
-    return True
+    is_much = len(existing) > MAX_UNCONFIRMED or any(e.is_destructive for e in effects)
+    return bool(effects) and (is_much or is_waiting(db, actor, actor.key))
+
+
+def is_waiting(db: Connection, actor: Actor, turn: str) -> bool:
+    """The turn may be a group of keys."""
+    key, is_group = proposals.c.key, turn.endswith(journal.GROUP_END)
+    of_turn = key.startswith(turn, autoescape=True) if is_group else key == turn
+    unanswered = proposals.c.person_id == actor.person_id, proposals.c.used_by.is_(None)
+    return db.execute(select(key).where(of_turn, *unanswered)).first() is not None
 
 
 def hold(db: Connection, actor: Actor, turn: str, calls: list[Proposal]) -> None:
@@ -104,6 +119,11 @@ def waiting(db: Connection, actor: Actor, turn: str) -> list[Proposal]:
 def changes(calls: Sequence[Proposal]) -> list[Effect]:
     """Two tasks may read alike, but one change asked for twice is one."""
     return list({e.key: e for call in calls for e in call.effects if e.subjects}.values())
+
+
+def fingerprint(calls: Sequence[Proposal]) -> str:
+    """Tells whether a preview has grown since it was drawn."""
+    return digest([change.key for change in changes(calls)])
 
 
 def leave_out(db: Connection, actor: Actor, turn: str, key: str, *, is_left_out: bool) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Literal
@@ -27,12 +27,14 @@ from harness.messages.reply import (
     extra,
     text,
 )
-from harness.people.person import Actor
+from harness.people.person import Actor, surface_title
 from harness.store import journal
+from harness.store.journal import Entry
 
 MAX_LINES = 12
 FEW_LINES = 3
-CONFIRM = ActionType[str]("confirm")
+CONFIRM = ActionType[str, str]("confirm")
+"""Takes the turn, and the fingerprint of the changes that the preview lists."""
 DISMISS = ActionType[str]("dismiss")
 LEAVE_OUT = ActionType[str, str, str, Literal["out", "in"]]("leave_out")
 """Takes the turn, the page and the change's key."""
@@ -48,7 +50,7 @@ def offer(db: Connection, actor: Actor, button: Button) -> None:
 
 
 def share_label(surfaces: Iterable[str]) -> str:
-    return f"Share with {' and '.join(map(str.title, surfaces))}"
+    return f"Share with {' and '.join(map(surface_title, surfaces))}"
 
 
 def without_offer(taken: Action, shown: Reply) -> Reply:
@@ -62,7 +64,10 @@ def without_offer(taken: Action, shown: Reply) -> Reply:
 
 
 def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | None:
-    recorded = journal.entries_of(db, actor.person_id, actor.key)
+    return receipt_for(journal.entries_of(db, actor.person_id, actor.key), actor.key, of_tap=of_tap)
+
+
+def receipt_for(recorded: Sequence[Entry], key: str, *, of_tap: bool = False) -> Receipt | None:
     entries = [e for e in recorded if e.summary]
     if not entries:
         return None
@@ -78,7 +83,7 @@ def receipt(db: Connection, actor: Actor, *, of_tap: bool = False) -> Receipt | 
     shown = [*_totals(alike), *_first(done)]
     shown += _first(failed)
     can_undo = any(entry.state == "done" and entry.can_undo for entry in entries)
-    buttons = (UNDO.button("↩ Undo", actor.key),) if can_undo else ()
+    buttons = (UNDO.button("↩ Undo", key),) if can_undo else ()
     offers = dict.fromkeys(BUTTON.load(json.loads(e.step)) for e in recorded if e.kind == OFFER)
     return Receipt(tuple(shown), (*buttons, *offers), of_tap)
 
@@ -88,7 +93,8 @@ def preview(db: Connection, actor: Actor, turn: str, page: str = "0") -> list[Pa
 
     Every change is named, since Confirm makes them all. Only the buttons come in pages.
     """
-    changes = confirmation.changes(confirmation.waiting(db, actor, turn))
+    calls = confirmation.waiting(db, actor, turn)
+    changes = confirmation.changes(calls)
     if not changes:
         return []
     wanted = sum(not change.is_left_out for change in changes)
@@ -97,7 +103,8 @@ def preview(db: Connection, actor: Actor, turn: str, page: str = "0") -> list[Pa
     for is_left_out, run in groupby(enumerate(changes, 1), lambda each: each[1].is_left_out):
         lines = (f"{f'{n}.' if changes[1:] else '•'} {clip(c.preview, 450)}" for n, c in run)
         spans += [Span("\n"), Span("\n".join(lines), strike=is_left_out)]
-    buttons = [CONFIRM.button("Confirm", turn, style="danger"), DISMISS.button("Cancel", turn)]
+    confirm = CONFIRM.button("Confirm", turn, confirmation.fingerprint(calls), style="danger")
+    buttons = [confirm, DISMISS.button("Cancel", turn)]
     buttons += extra(*_leave_out_buttons(changes, turn, page)) if changes[1:] else ()
     return [replace(text(*spans), buttons=tuple(buttons))]
 

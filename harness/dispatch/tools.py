@@ -76,6 +76,8 @@ class Toolbox:
     """Where this turn's forwarded messages came from. Each new task gets them as notes."""
     sent_at: datetime | None = None
     """When the person wrote. None if the coach began this turn itself, to write a push."""
+    gate: Callable[["Toolbox", list[Proposal]], Awaitable[str]] | None = None
+    """In place of the turn's own. It returns what to say of calls that it holds, or else ""."""
     met: TaskList = field(init=False)
     """The tasks that the model has been shown, so that a chip can be drawn as the text streams."""
     _calls: int = 0
@@ -90,21 +92,22 @@ class Toolbox:
     def specs(self) -> list[dict[str, Any]]:
         return [tool.spec for tool in self.tools]
 
+    @property
+    def gated_kinds(self) -> set[Kind]:
+        return {tool.writes for tool in self.tools if tool.effects and tool.writes}
+
     async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
         """All the calls of one model response. None runs until the gate has seen them all."""
         checked = [await self._check(name, arguments) for name, arguments in calls]
         changes = [call for call in checked if isinstance(call, Proposal) and call.effects]
-        kinds = {tool.writes for tool in self.tools if tool.effects and tool.writes}
-        is_held = bool(changes) and await self.database.write(
-            lambda db: confirmation.hold_if_risky(db, self.actor, changes, kinds)
-        )
+        held = await (self.gate or Toolbox._hold_if_risky)(self, changes) if changes else ""
         results = []
         for (name, arguments), call in zip(calls, checked, strict=True):
             self.emit(ToolUse(name, arguments))
             if isinstance(call, Exception):
                 results.append(await self._failure(name, call))
-            elif is_held and call.effects:
-                results.append(ToolResult(name, confirmation.HELD))
+            elif held and call.effects:
+                results.append(ToolResult(name, held))
             else:
                 results.append(await self.carry_out(call))
             self.emit(results[-1])
@@ -154,6 +157,12 @@ class Toolbox:
             raise
         except Exception as error:
             return await self._failure(tool.name, error)
+
+    async def _hold_if_risky(self, changes: list[Proposal]) -> str:
+        is_held = await self.database.write(
+            lambda db: confirmation.hold_if_risky(db, self.actor, changes, self.gated_kinds)
+        )
+        return confirmation.HELD if is_held else ""
 
     def _tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.name == name), None)

@@ -9,13 +9,14 @@ from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
 from harness.common.words import count
+from harness.dispatch import other_agents
 from harness.dispatch.feature import Command, Feature, Registry, on
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
 from harness.messages.reply import UNDO, Part, Receipt, Reply, Span, reply, text
 from harness.outbox import cards
 from harness.outbox.outbox import Outbox
-from harness.people.person import Actor
+from harness.people.person import MCP, Actor
 from harness.store import journal
 from harness.store.database import Database
 from harness.store.journal import Entry
@@ -42,9 +43,10 @@ class Undone:
     @property
     def wording(self) -> str:
         """It quotes no entry: one may be older than this surface's scope."""
+        whose = " through MCP" if any(entry.surface == MCP for entry in self.entries) else ""
         if all(entry.kind == "task" and entry.before is None for entry in self.entries):
-            return f"Undone: adding {count(len(self.entries), 'task')}."
-        return f"Undone: {count(len(self.entries), 'change')}."
+            return f"Undone: adding {count(len(self.entries), 'task')}{whose}."
+        return f"Undone: {count(len(self.entries), 'change')}{whose}."
 
     def is_own_receipt(self, part: Part) -> bool:
         return any(each.action == UNDO(self.key) for each in part.buttons)
@@ -75,6 +77,9 @@ class Undone:
 def undo_feature(features: Registry, outbox: Outbox) -> Feature:
     async def tap(request: Request, key: str) -> Result:
         undone = await take_back(features, request.database, request.tasks, request.actor, key)
+        if other_agents.is_theirs(key):
+            await other_agents.redraw_receipts(outbox, request.tasks, request.actor, key)
+            return CardEdit(lambda shown: shown, tuple(undone.notes))
         return CardEdit(undone.revise, tuple(undone.notes))
 
     command = partial(_undo_last, features, outbox)
@@ -132,8 +137,11 @@ async def _take_back_last(
         undone = await take_back(features, database, tasks, actor, key)
     except AlreadyUndone:
         return None
-    receipts = await database.read(lambda db: cards.undoing(db, person, key))
-    await outbox.revise({card.id: undone.revise for card in receipts})
+    if other_agents.is_theirs(key):
+        await other_agents.redraw_receipts(outbox, tasks, actor, key)
+    else:
+        receipts = await database.read(lambda db: cards.undoing(db, person, key))
+        await outbox.revise({card.id: undone.revise for card in receipts})
     return undone
 
 
@@ -142,12 +150,23 @@ def _choose_last(features: Registry, actor: Actor, db: Connection) -> str:
     for entry in journal.entries_of(db, actor.person_id, actor.key):
         if (entry.kind, entry.step) == (KIND, CHOSEN):
             return entry.subject
-    key = journal.last_undoable(db, actor.person_id, actor.surface, other_than=actor.key)
+    key = _last_key(db, actor)
     if key is None:
         raise CoachError("There is nothing to undo here.")
     key = "" if _pass_over_final_changes(features, key, db, actor) else key
     journal.record(db, actor, KIND, key, "", step=CHOSEN)
     return key
+
+
+def _last_key(db: Connection, actor: Actor) -> str | None:
+    """The newer of the last change made here and the last by another agent that is seen here."""
+    if actor.surface == MCP:
+        return other_agents.last_call(db, actor)
+    own = journal.last_undoable(db, actor.person_id, actor.surface, other_than=actor.key)
+    theirs = other_agents.last_seen(db, actor)
+    if theirs and not (own and journal.entries_of(db, actor.person_id, own)[-1].id > theirs.id):
+        return other_agents.turn_of(theirs.key)
+    return own
 
 
 async def take_back(
@@ -158,6 +177,9 @@ async def take_back(
     await tasks.writer.recover(actor)
     recorded = await database.read(lambda db: journal.entries_of(db, actor.person_id, key))
     entries = [entry for entry in recorded if entry.state == "done" and entry.can_undo]
+    if actor.surface != MCP and any(entry.surface == MCP for entry in entries):
+        # The rest of another agent's changes keep their Undo, for a chat that sees them.
+        entries = other_agents.seen_within(actor.scope, entries)
     if not entries:
         raise AlreadyUndone("That has already been undone.")
     task_entries = [entry for entry in entries if entry.kind == "task"]
@@ -171,14 +193,20 @@ async def take_back(
         notes.append("Not all of it could be taken back. You can try again.")
 
     def undo_the_rest(db: Connection) -> list[str]:
-        kept = []
+        kept, reversed_ = [], {str(outcome.uuid) for outcome in outcomes if outcome.is_changed}
         for entry in reversed(entries):
             try:
                 if entry.kind != "task":
                     undoers[entry.kind](db, actor, entry)
+                    reversed_.add(entry.subject)
             except CoachError as reason:
                 kept.append(str(reason))
-        journal.mark_undone(db, [entry.id for entry in entries])
+        # Another agent's receipt is drawn from the journal, and must not strike out what stands.
+        is_drawn = bool(notes or kept) and other_agents.is_theirs(key)
+        standing = {e.id for e in entries if is_drawn and e.subject not in reversed_}
+        journal.mark_undone(db, {entry.id for entry in entries} - standing)
+        if standing:
+            journal.mark_final(db, standing)
         return kept
 
     notes += await database.write(undo_the_rest)

@@ -13,6 +13,12 @@ from harness.people.preferences import Preferences
 from harness.people.scope import EVERYTHING, Scope
 
 Admission = Literal["list", "code", "workspace", "local"]
+MCP: SurfaceName = "mcp"
+"""Where another agent acts from. It has a scope, but no account, and takes no messages."""
+
+
+def surface_title(surface: SurfaceName) -> str:
+    return surface.upper() if surface == MCP else surface.title()
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,8 @@ class Actor:
     clock: Clock
     is_model: bool = False
     is_undoing: bool = False
+    shown_on: SurfaceName | None = None
+    """The chat in which another agent's change is confirmed. Its scope applies too."""
 
     @property
     def person_id(self) -> PersonId:
@@ -104,7 +112,7 @@ class Actor:
 
     @property
     def scope(self) -> Scope:
-        return self.person.scope_on(self.surface)
+        return self.person.scope_on(self.surface).shared_with(self.person.scope_on(self.shown_on))
 
     @property
     def now(self) -> datetime:

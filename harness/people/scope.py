@@ -24,6 +24,13 @@ class Scope:
     def contains(self, other: "Scope") -> bool:
         return not self.is_scoped or (other.is_scoped and all(map(self.admits, other.projects)))
 
+    def shared_with(self, other: "Scope") -> "Scope":
+        """What both admit."""
+        if not (self.is_scoped and other.is_scoped):
+            return self if self.is_scoped else other
+        both = [*filter(other.admits, self.projects), *filter(self.admits, other.projects)]
+        return Scope(tuple(dict.fromkeys(both))) if both else NOTHING
+
     @property
     def as_typed(self) -> str:
         """Words that `parse_scope` reads back without a question."""
@@ -34,6 +41,8 @@ class Scope:
 
 
 EVERYTHING = Scope()
+NOTHING = Scope(("\0",))
+"""No project can have that name."""
 
 _NAME = re.compile(r"""(pro(?:ject)?[:=]\s*)?(?:"([^"]+)"|'([^']+)'|([^\s,"']+))""", re.I)
 _PLAIN_QUOTES = str.maketrans("“”‘’", "\"\"''")

@@ -17,6 +17,8 @@ Image = dict[str, Any]
 Kind = str
 """What an entry is about: "task", or the kind of a feature's `Undoer`."""
 State = Literal["intended", "done", "failed", "undone"]
+GROUP_END = "/"
+"""A key that ends in it stands for all the keys that begin with it."""
 
 _THEIRS = select(journal).where(journal.c.person_id == bindparam("person")).order_by(journal.c.id)
 _OF_KEY = _THEIRS.where(journal.c.key == bindparam("key"))
@@ -109,13 +111,29 @@ def mark_undone(db: Connection, entries: Iterable[int]) -> None:
     db.execute(update(journal).where(journal.c.id.in_(list(entries))).values(state="undone"))
 
 
+def mark_final(db: Connection, entries: Iterable[int]) -> None:
+    """They stand, and no longer have an Undo."""
+    db.execute(update(journal).where(journal.c.id.in_(list(entries))).values(can_undo=False))
+
+
 def erase(db: Connection, person: PersonId, kind: Kind, subject: str | None = None) -> None:
     about = [] if subject is None else [journal.c.subject == subject]
     db.execute(delete(journal).where(journal.c.person_id == person, journal.c.kind == kind, *about))
 
 
 def entries_of(db: Connection, person: PersonId, key: str) -> list[Entry]:
-    return _entries(db.execute(_OF_KEY, {"person": person, "key": key}))
+    is_group = key.endswith(GROUP_END)
+    found = _THEIRS.where(journal.c.key.startswith(key, autoescape=True)) if is_group else _OF_KEY
+    return _entries(db.execute(found, {"person": person, "key": key}))
+
+
+def undoable_on(db: Connection, person: PersonId, surface: SurfaceName, most: int) -> list[Entry]:
+    """Newest first."""
+    found = _THEIRS.where(
+        journal.c.surface == surface, journal.c.state == "done", journal.c.can_undo
+    )
+    newest = found.order_by(None).order_by(journal.c.id.desc()).limit(most)
+    return _entries(db.execute(newest, {"person": person}))
 
 
 def intended(db: Connection, person: PersonId) -> list[Entry]:

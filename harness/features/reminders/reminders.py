@@ -25,7 +25,7 @@ from harness.messages.reply import ActionType, Choices, Part, Span, reply, text
 from harness.messages.surface import Surface
 from harness.outbox.cards import Post
 from harness.outbox.outbox import Outbox
-from harness.people.person import Actor, Person
+from harness.people.person import MCP, Actor, Person
 from harness.people.preferences import Preferences
 from harness.scheduler.destinations import destinations, preferred
 from harness.store import journal
@@ -307,7 +307,7 @@ def _where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) 
         if (surface := m.account.surface) == here
         or m.is_greeted
         or surface == person.preferences.push
-        if served is None or surface in served
+        if not served or surface in served
     )
     there = (
         destination.account.surface
@@ -316,6 +316,8 @@ def _where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) 
     )
     if there is None or person.has_chat_on(there):
         return f" · rings in {there.title()}" if there and there != here else ""
+    if there == MCP:
+        return " · rings once a chat or the page is open"
     if there == here:
         return " · rings here while this is open"
     where = served[there].platform.where if served else f"in {there.title()}"

@@ -16,7 +16,7 @@ from harness.dispatch.request import Request
 from harness.features.settings.changes import current
 from harness.inbox.lanes import Lanes
 from harness.messages.reply import Choices, Reply, reply
-from harness.people.person import Actor
+from harness.people.person import MCP, Actor, surface_title
 from harness.people.scope import Scope, UnknownProjects, parse_scope
 from harness.store import journal, tables
 
@@ -24,9 +24,9 @@ from harness.store import journal, tables
 def split_surface(text: str, chats: Sequence[SurfaceName]) -> tuple[SurfaceName, str]:
     """The surface and its projects, from "CHAT project:work"."""
     name, *projects = text.split(maxsplit=1) or [""]
-    if name.lower() not in chats or not projects:
+    if name.lower() not in (*chats, MCP) or not projects:
         raise CoachError(
-            f"Name {' or '.join(map(str.title, chats))}, then its projects.",
+            f"Name {', '.join(map(str.title, chats))} or MCP, then its projects.",
             remedy=f"For example: /set scope {chats[0]} project:work",
         )
     return name.lower(), projects[0]
@@ -68,8 +68,8 @@ def _store(
         features.save_preferences(db, actor, replace(chosen, scopes=scopes))
         if scope.is_scoped:
             _forget_surface(features, db, actor, surface, keep)
-    summary = f"{surface.title()} now sees: {scope}"
-    if scope.is_scoped and scopes.keys() >= set(chats):
+    summary = f"{surface_title(surface)} now sees: {scope}"
+    if scope.is_scoped and surface in chats and scopes.keys() >= set(chats):
         summary += " · Only the page and the terminal see the rest, and can widen a scope"
     journal.record(db, actor, "setting", "scope", summary)
 
@@ -95,7 +95,7 @@ async def set_scope(
             )
             for each in question.readings
         )
-        asked = f"{question} Nothing is changed yet. What should {surface.title()} see?"
+        asked = f"{question} Nothing is changed yet. What should {surface_title(surface)} see?"
         return reply(asked, Choices(choices))
     tapped = request.card.id if request.card else None
     await request.write(lambda db, who: _store(features, chats, db, who, surface, scope, tapped))
