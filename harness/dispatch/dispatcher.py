@@ -159,7 +159,10 @@ class Dispatcher:
         whole = replace(shown, parts=(*shown.parts, *filter(None, [receipt])))
         post = Post(actor.person_id, actor.key, arrival.destination, whole, is_secret=is_secret)
         post = replace(post, tell_model=tell_model or receipt is not None)
-        await self._answers.send(actor, post)
+        # A control of the page taps the very card that its answer takes.
+        await self._answers.send(
+            actor, post, again=bool(request.card and request.card.id == post.card)
+        )
         return receipt is not None
 
     async def _tap(self, request: Request, tap: ButtonPress, done: set[journal.Kind]) -> bool:

@@ -105,8 +105,11 @@ def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record
     changed |= {name: _uda(name, value, context) for name, value in fields.udas.items()}
 
     removed = fields if isinstance(fields, TaskChange) else TaskChange(uuid=task.uuid)
-    tags = {_name(tag.strip().lstrip("+#"), "tag", r"[^\s,:\\\"\x00-\x1f]+") for tag in fields.tags}
-    changed["tags"] = sorted({*task.tags, *tags} - {t.lstrip("+-#") for t in removed.remove_tags})
+    tags = {
+        _name(tag.strip().lstrip("+#"), "tag", r"(?!-)[^\s,:\\\"\x00-\x1f]+") for tag in fields.tags
+    }
+    gone = {tag if tag in task.tags else tag.lstrip("+-#") for tag in removed.remove_tags}
+    changed["tags"] = sorted({*task.tags, *tags} - gone)
     changed["depends"] = sorted({*task.depends, *fields.depends} - set(removed.remove_depends))
     _refuse_cycles(task.uuid, fields.depends, context.tasks)
     notes = dict.fromkeys(_text(note, "A note") for note in fields.notes if note not in task.notes)

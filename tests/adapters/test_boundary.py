@@ -28,7 +28,7 @@ def lines_with(pattern, folder):
 def test_the_harness_names_no_platform():
     names = "|".join([*(chat.name for chat in CHATS), r"[\"'](web|terminal)[\"']"])
     # `/web` is a command, and the tokens' variables are listed to keep them from people's hooks.
-    allowed = re.compile(r'Command\("web"|_BOT_TOKEN')
+    allowed = re.compile(r'Command\("web"|"link", "web"|_BOT_TOKEN')
     assert [line for line in lines_with(names, "harness") if not allowed.search(line)] == []
 
 

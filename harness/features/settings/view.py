@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from harness.common.words import clip
 from harness.dispatch.feature import Setting
 from harness.messages.reply import Reply, Span, reply, text
-from harness.people.person import Actor
+from harness.people.person import Actor, surface_title
 
 T = TypeVar("T")
 TOPICS = {
@@ -56,5 +56,6 @@ def shown_scopes(actor: Actor) -> str:
         return f"this chat sees {actor.scope}"
     scopes = actor.person.preferences.scopes.items()
     return (
-        "; ".join(f"{name.title()} sees {clip(str(each), 200)}" for name, each in scopes) or "off"
+        "; ".join(f"{surface_title(name)} sees {clip(str(each), 200)}" for name, each in scopes)
+        or "off"
     )

@@ -68,10 +68,10 @@ def tasks_feature(
             asking(features, on(buttons.MOVE_TO, partial(buttons.move_to, redrawer))),
             on(buttons.PUT_OFF, buttons.put_off),
             asking(features, on(buttons.BREAK_DOWN, partial(buttons.break_down, lanes))),
-            forms.in_place(asking(features, on(forms.ADD_TASK, forms.add_task), "Add this task:")),
-            forms.in_place(asking(features, on(forms.EDIT_TASK, forms.edit_task))),
+            asking(features, on(forms.ADD_TASK, forms.add_task), "Add this task:"),
+            asking(features, on(forms.EDIT_TASK, forms.edit_task)),
             on(several.SET_STATUSES, several.set_statuses),
-            forms.in_place(asking(features, on(several.EDIT_TASKS, several.edit_tasks))),
+            asking(features, on(several.EDIT_TASKS, several.edit_tasks)),
             on(ANSWER, partial(answer, features)),
             *(
                 [on(HAND_OVER, partial(hand_over, features, partial(buttons.ask_model, lanes)))]

@@ -25,10 +25,7 @@ ADD_TASK = ActionType[()]("add_task")
 EDIT_TASK = ActionType[TaskId]("edit_task")
 
 
-def in_place(handler: Handler) -> Handler:
-    """A control of the page taps the card that its answer would take, so a question fills that."""
-
-    async def run(request: Request, *args: str) -> Result:
+async def run(request: Request, *args: str) -> Result:
         result, actor = await handler.run(request, *args), request.actor
         is_own = request.card and request.card.id == card_id(actor.person_id, actor.key)
         return CardEdit(lambda _: result) if is_own and isinstance(result, Reply) else result
