@@ -8,14 +8,12 @@ from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.dates.readings import Speaker
 from harness.dates.stored import to_iso
-from harness.dispatch.feature import Handler
 from harness.dispatch.questions import speaker_of
-from harness.dispatch.request import CardEdit, Request, Result, ask
+from harness.dispatch.request import Request, Result, ask
 from harness.features.tasks.buttons import toast_if_unchanged
 from harness.features.tasks.quick_add import dated_fields, parse_edit
 from harness.features.tasks.typed import read_tasks
-from harness.messages.reply import ActionType, Field, Form, Reply
-from harness.outbox.cards import card_id
+from harness.messages.reply import ActionType, Field, Form
 from harness.tasks.describe import title
 from harness.tasks.fields import TaskChange, TaskFields
 from harness.tasks.task import Task
@@ -23,14 +21,6 @@ from harness.tasks.task import Task
 NO_PRIORITY = "none"
 ADD_TASK = ActionType[()]("add_task")
 EDIT_TASK = ActionType[TaskId]("edit_task")
-
-
-async def run(request: Request, *args: str) -> Result:
-        result, actor = await handler.run(request, *args), request.actor
-        is_own = request.card and request.card.id == card_id(actor.person_id, actor.key)
-        return CardEdit(lambda _: result) if is_own and isinstance(result, Reply) else result
-
-    return Handler(handler.name, run)
 
 
 async def add_task(request: Request) -> Result:
