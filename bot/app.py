@@ -118,12 +118,14 @@ class App:
             await asyncio.gather(*map(_check, self._chats.values()))
             # A hook can call until the server has closed, which is after `_stop`.
             stack.push_async_callback(self.coach.watcher.background.stop)
-            await stack.enter_async_context(
-                server.serving(application, self._listener, folder, token)
-            )
+            await stack.enter_async_context(server.serving(application, self._listener, folder))
             stack.push_async_callback(self._stop)
             await self.coach.redrawer.recheck_unsent()
             await self.coach.outbox.start()
+            if not self._chats:
+                # A terminal takes over what waits on the page once, as it connects.
+                await self.coach.outbox.background.join()
+            server.publish_address(folder, self.url, token)
             await self.coach.intake.open()
             for name, surface in self.surfaces.items():
                 self._listeners[name] = self._listening.start(surface.listen(self.coach.intake))
@@ -164,8 +166,6 @@ async def run_app(
     """Without chats it is the terminal's own server, which takes another port if it must."""
     host = settings.coach_host if with_chats else "127.0.0.1"
     async with (hold_home if with_chats else borrow_home)(settings):
-        # A server that was killed leaves its address, whose port may be anyone's by now.
-        server.forget_address(settings.coach_home)
         may_move = not (with_chats and settings.port)
         bind = partial(server.bind_any, settings.coach_home) if may_move else server.bind
         with bind(host, settings.port) as listener:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from adapters.terminal.client import Address
 from bot.home import make_folder
-from bot.server import token_file
+from bot.server import forget_address, token_file
 from bot.settings import Settings
 from harness.common.errors import CoachError
 from hooks.install import address_file
@@ -37,7 +37,7 @@ async def hold_home(settings: Settings) -> AsyncIterator[None]:
     stuck = "It is a `coach chat` or `coach mcp` that does not give way: close it."
     async with (
         _holding(_claim(settings), LOCK_PROBE_SECONDS, taken),
-        _holding(_serving(settings), HANDOVER_SECONDS, stuck),
+        _as_server(settings, HANDOVER_SECONDS, stuck),
     ):
         yield
 
@@ -46,8 +46,12 @@ async def hold_home(settings: Settings) -> AsyncIterator[None]:
 async def borrow_home(settings: Settings) -> AsyncIterator[None]:
     """Locks the home while nobody else wants it: leave once `claimed` returns."""
     make_folder(settings)
-    async with _holding(_serving(settings), 0, "`coach chat` joins it."):
+    async with _as_server(settings, 0, "`coach chat` joins it."):
         yield
+
+
+def is_free(settings: Settings) -> bool:
+    return not (is_claimed(settings) or is_served(settings))
 
 
 def is_claimed(settings: Settings) -> bool:
@@ -90,6 +94,14 @@ def _is_held(path: Path) -> bool:
             return False
     except Timeout:
         return True
+
+
+@asynccontextmanager
+async def _as_server(settings: Settings, timeout: float, remedy: str) -> AsyncIterator[None]:
+    async with _holding(_serving(settings), timeout, remedy):
+        # A server that was killed leaves its address, whose port may be anyone's by now.
+        forget_address(settings.coach_home)
+        yield
 
 
 @asynccontextmanager

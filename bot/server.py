@@ -57,6 +57,11 @@ def token_file(home: Path) -> Path:
     return home / "terminal.token"
 
 
+def publish_address(home: Path, url: str, terminal_token: str) -> None:
+    write_file(token_file(home), terminal_token)
+    write_file(address_file(home), url + "\n")
+
+
 def forget_address(home: Path) -> None:
     address_file(home).unlink(missing_ok=True)
     token_file(home).unlink(missing_ok=True)
@@ -74,15 +79,13 @@ def health_route(faults: Callable[[], dict[str, str | None]]) -> web.RouteDef:
 
 @asynccontextmanager
 async def serving(
-    application: web.Application, listener: socket.socket, home: Path, terminal_token: str
+    application: web.Application, listener: socket.socket, home: Path
 ) -> AsyncIterator[None]:
     # No access log: a URL can hold a filter, which is a person's words.
     runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         await web.SockSite(runner, listener).start()
-        write_file(token_file(home), terminal_token)
-        write_file(address_file(home), local_url(listener) + "\n")
         yield
     finally:
         forget_address(home)

@@ -67,7 +67,7 @@ def _command_help() -> dict[str, str]:
 
 async def _serve_when_needed(settings: Settings, *, ticks: bool) -> None:
     while True:
-        if not (instance.is_claimed(settings) or instance.is_served(settings)):
+        if instance.is_free(settings):
             from bot.app import run_app
             from bot.clock import system_clock
 

@@ -7,7 +7,7 @@ from functools import partial
 from adapters.mcp import stdio
 from adapters.mcp.protocol import Json, Session
 from adapters.mcp.relay import Relay
-from bot import instance, server
+from bot import instance
 from bot.clock import system_clock
 from bot.home import open_home
 from bot.settings import Settings
@@ -29,15 +29,13 @@ def relay_for(settings: Settings, user: str | None) -> Relay:
 
 async def _answer_here(settings: Settings, asked: Json) -> Json | None:
     """Borrows the home for one request. With no surfaces, messages are stored and not sent."""
-    if instance.is_claimed(settings) or instance.is_served(settings):
+    if not instance.is_free(settings):
         return None
     from adapters.mcp.endpoint import answer
     from bot.wiring import build_coach
 
-    # A server that was killed leaves its address, whose port may be anyone's by now.
     with suppress(instance.HomeInUse):
         async with instance.borrow_home(settings):
-            server.forget_address(settings.coach_home)
             without_model = settings.model_copy(update={"anthropic_api_key": None})
             async with open_home(without_model, system_clock) as home:
                 coach = build_coach(home, {}, str)

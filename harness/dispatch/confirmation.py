@@ -90,10 +90,15 @@ def is_risky(
 
 def is_waiting(db: Connection, actor: Actor, turn: str) -> bool:
     """The turn may be a group of keys."""
-    key, is_group = proposals.c.key, turn.endswith(journal.GROUP_END)
-    of_turn = key.startswith(turn, autoescape=True) if is_group else key == turn
-    unanswered = proposals.c.person_id == actor.person_id, proposals.c.used_by.is_(None)
-    return db.execute(select(key).where(of_turn, *unanswered)).first() is not None
+    is_group = turn.endswith(journal.GROUP_END)
+    return any(is_group or key == turn for key in unanswered(db, actor, turn))
+
+
+def unanswered(db: Connection, actor: Actor, prefix: str) -> list[str]:
+    """The keys of the previews."""
+    theirs = proposals.c.person_id == actor.person_id, proposals.c.used_by.is_(None)
+    begins = proposals.c.key.startswith(prefix, autoescape=True)
+    return list(db.scalars(select(proposals.c.key).where(begins, *theirs)))
 
 
 def hold(db: Connection, actor: Actor, turn: str, calls: list[Proposal]) -> None:

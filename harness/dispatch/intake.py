@@ -1,12 +1,10 @@
 """Where everything arrives: admitted or refused, stored, and only then acknowledged."""
 
-import re
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
 
 import structlog
 from sqlalchemy import Connection
@@ -18,6 +16,7 @@ from harness.common.ids import Account, Destination, PersonId, SurfaceName
 from harness.dispatch.commands import COMMAND
 from harness.dispatch.dispatcher import respond
 from harness.dispatch.profiles import Profiles
+from harness.dispatch.storable import storable
 from harness.inbox import inbox
 from harness.inbox.inbox import Job, Lane
 from harness.inbox.lanes import Lanes
@@ -61,8 +60,6 @@ TOO_MANY = (
     "Resend them soon."
 )
 NOT_STORED = "I could not store that message, so I did not read it. Put it another way."
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-"""JSON can carry these. UTF-8 has no halves of a surrogate pair, and PostgreSQL no NUL."""
 
 JobHandler = Callable[[Actor, Job], Awaitable[None]]
 
@@ -111,7 +108,7 @@ class Intake:
             if isinstance(arrival, Mentioned):
                 self._refuse(arrival, IN_PUBLIC, once_in=timedelta(seconds=10))
         private = [
-            _code_as_command(_storable(one)) for one in arrivals if not isinstance(one, Mentioned)
+            _code_as_command(storable(one)) for one in arrivals if not isinstance(one, Mentioned)
         ]
         for stranger in await self._store_what_can_be(private):
             await self._admit_or_refuse(stranger)
@@ -274,18 +271,6 @@ def _code_as_command(arrival: Incoming) -> Incoming:
     if isinstance(arrival, IncomingMessage) and (code := codes.find_pairing_code(arrival.text)):
         return replace(arrival, text=f"/link {code}", forwards=(), attachments=())
     return arrival
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, str):
-        return UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", value)
-    if type(value) is tuple:
-        return tuple(map(_storable, value))
-    if isinstance(value, dict):
-        return {name: _storable(inner) for name, inner in value.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{f.name: _storable(getattr(value, f.name)) for f in fields(value)})
-    return value
 
 
 def _catch_up_cursor(arrival: Incoming) -> datetime | None:

@@ -11,7 +11,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from harness.common.words import clip
+from harness.common.words import clip, count
 from harness.dispatch import receipts
 from harness.messages.reply import Part, Reply, Span, text
 from harness.outbox import cards
@@ -23,17 +23,20 @@ from harness.store.journal import GROUP_END, Entry
 from harness.tasks.describe import describe_changes
 from harness.tasks.service import TaskService
 
+TURN = f"{MCP}:"
+CALL = f"{MCP}-call:"
+"""With a call's id, the key of one that is in no turn: a read or an Undo."""
 TURN_LENGTH = timedelta(minutes=10)
 MAX_LOOKED_AT = 500
 """How far back `/undo` looks for a change that its chat may see."""
 
 
 def new_turn() -> str:
-    return f"{MCP}:{secrets.token_hex(8)}{GROUP_END}"
+    return f"{TURN}{secrets.token_hex(8)}{GROUP_END}"
 
 
 def is_theirs(key: str) -> bool:
-    return key.startswith(f"{MCP}:")
+    return key.startswith(TURN)
 
 
 def turn_of(key: str) -> str:
@@ -65,9 +68,17 @@ def last_seen(db: Connection, actor: Actor) -> Entry | None:
 
 
 def last_call(db: Connection, actor: Actor) -> str | None:
-    """Undo passes no gate, so an agent can take back only what it has just done."""
-    newest = journal.undoable_on(db, actor.person_id, MCP, 1)
-    return next((entry.key for entry in newest if actor.now - entry.at < TURN_LENGTH), None)
+    """Undo passes no gate, so an agent can take back only what has just been done.
+
+    Several agents may be at work, so each takes back its own. One that has done nothing yet may
+    have been restarted, and gets the last of any.
+    """
+    session = actor.key.removeprefix(CALL).partition(GROUP_END)[0] + GROUP_END
+    newest = journal.undoable_on(db, actor.person_id, MCP, MAX_LOOKED_AT)
+    own = [entry for entry in newest if entry.key.startswith(turn_of(entry.key) + session)]
+    has_undone = bool(journal.entries_of(db, actor.person_id, CALL + session))
+    found = own if own or has_undone else newest
+    return next((entry.key for entry in found if actor.now - entry.at < TURN_LENGTH), None)
 
 
 def changes_of(db: Connection, actor: Actor, turn: str) -> list[Entry]:
@@ -90,9 +101,14 @@ async def draw_receipt(
             (line,) = describe_changes([change], listed, viewer.now).values()
             seen[index] = replace(entry, summary=line)
     undone = [clip(e.summary, 200) for e in seen if e.state == "undone" and e.summary]
-    struck = Span("\n".join(undone[-receipts.MAX_LINES :]), strike=True)
-    standing = receipts.receipt_for([entry for entry in seen if entry.state == "done"], turn)
-    return [*([text("Undone: ", struck, style="quote")] * bool(undone)), *filter(None, [standing])]
+    lead = "Undone: " if len(undone) == 1 else f"Undone, {count(len(undone), 'change')}:\n"
+    shown = undone[: receipts.MAX_LINES] + ["…"] * (len(undone) > receipts.MAX_LINES)
+    struck = text(lead, Span("\n".join(shown), strike=True), style="quote")
+    done = [entry for entry in seen if entry.state == "done"]
+    if len(done) > receipts.MAX_LINES:
+        # A run of new tasks must not push a change to an old one out of sight.
+        done.sort(key=lambda entry: entry.kind == "task" and entry.before is None)
+    return [*[struck] * bool(undone), *filter(None, [receipts.receipt_for(done, turn)])]
 
 
 async def redraw_receipts(outbox: Outbox, tasks: TaskService, actor: Actor, key: str) -> None:

@@ -149,7 +149,8 @@ def _totals(lines: Counter[str]) -> list[ReceiptLine]:
         (verb,) = verbs
         total = total if verb == "other" else f"{count(lines.total(), 'task')} {verb}"
         return [ReceiptLine(f"{total}:")]
-    kinds = ", ".join(f"{times:,} {verb}" for verb, times in verbs.most_common())
+    counted = sorted(verbs.most_common(), key=lambda each: each[0] == "other")
+    kinds = ", ".join(f"{times:,} {verb}" for verb, times in counted)
     return [ReceiptLine(f"{total} ({kinds}):")]
 
 

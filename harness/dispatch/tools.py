@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from harness.common.errors import CoachError, explain
 from harness.dispatch import confirmation
 from harness.dispatch.confirmation import Effect, Proposal
+from harness.dispatch.storable import storable
 from harness.messages.events import AgentEvent, ToolResult, ToolUse
 from harness.people import directory
 from harness.people.person import Actor
@@ -118,7 +119,7 @@ class Toolbox:
         tool = self._tool(name)
         if tool is None:
             raise CoachError("That tool is not available in this turn.")
-        checked = tool.arguments.model_validate(arguments)
+        checked = tool.arguments.model_validate(storable(arguments))
         if tool.resolve:
             checked = await tool.resolve(self, checked)
         effects = await tool.effects(self, checked) if tool.effects else ()

@@ -30,6 +30,10 @@ from harness.tasks.service import TaskService
 log = structlog.get_logger()
 
 READ_ONLY = "It is in read-only mode, so it cannot change tasks: COACH_READ_ONLY is on."
+NOT_UNDONE = (
+    "Nothing was undone, since a preview is waiting for the person. Ask them to tap Cancel under "
+    "it, or Undo under the receipt for what was already changed."
+)
 NOT_RUNNING = (
     "The coach is not running, so its receipts, previews and reminders reach the person only "
     "once `coach run` or `coach chat` is started."
@@ -47,7 +51,7 @@ class Grant:
 @dataclass(frozen=True)
 class Call:
     id: str
-    """The same when a call is sent again, so that it is done once."""
+    """SESSION/NUMBER. The same when a call is sent again, so that it is done once."""
     client: str
     tool: str
     arguments: dict[str, Any]
@@ -124,7 +128,7 @@ class Gateway:
             if self._service(grant).is_read_only:
                 raise CoachError(missing, remedy=READ_ONLY)
             raise NoSuchTool(missing)
-        key = f"{MCP}-call:{call.id}"
+        key = other_agents.CALL + call.id
         actor = await load_actor(self._database, self._outbox.clock, person, MCP, key)
         actor = replace(actor, is_model=True)
         box = Toolbox(tools, actor, self._database, self._service(grant), sent_at=actor.now)
@@ -144,13 +148,18 @@ class Gateway:
                 lambda db: turns.join(db, box.actor, call.id, call.client, places)
             )
             box.actor = replace(box.actor, key=turn.key + call.id)
-            box.gate = partial(previews.hold_if_risky, self._outbox, turn, places)
+            box.gate = partial(previews.hold_if_risky, self._outbox, self._page, turn, places)
+        elif await self._database.read(partial(turns.is_waiting, actor=box.actor)):
+            # The agent most likely means the call that was held, and would lose the one before it.
+            return ToolResult(tool.name, NOT_UNDONE, failed=True)
         actor = box.actor
         # The gate must count a write that a crash left open.
         earlier = await self._tasks.writer.recover(actor)
         (result,) = await box.run([(call.tool, call.arguments)])
         notes = [] if self._outbox.surfaces or result.failed else [NOT_RUNNING]
-        if result.failed and (made := [e.summary for e in earlier if e.state == "done"]):
+        # A filter no longer matches what the first run changed, so the result may lack that.
+        lines = (entry.summary for entry in earlier if entry.state == "done")
+        if made := [line for line in lines if data(line) not in result.text]:
             notes += ["This call was run twice, across a restart. The first run made:", *made]
         try:
             await self._settle(actor)

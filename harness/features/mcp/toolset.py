@@ -1,18 +1,21 @@
 """Which of the coach's tools another agent gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from harness.agent.context.block import Occasion, build_context
+from harness.dispatch import undo
 from harness.dispatch.feature import Feature, Registry
 from harness.dispatch.tools import Arguments, Tool, Toolbox
+from harness.features.mcp import previews
 from harness.features.week.weeks import Weeks
 
 ABOUT_CONTEXT = (
     "The time and zone, working hours, today's plan and meetings, the week's load, goals, and "
     "the open tasks that matter most, with the projects and tags in use. Call it first."
 )
+ABOUT_UNDO = "Take back your last call that changed something, if it is under ten minutes old."
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,16 @@ class Toolset:
         run = partial(self._context, parts)
         return [
             Tool("get_context", ABOUT_CONTEXT, Arguments, run, "Looking at your day"),
-            *(tool for tool in self.features.tools if tool not in hidden.tools),
+            *(
+                replace(tool, description=ABOUT_UNDO) if tool.writes == undo.KIND else tool
+                for tool in self.features.tools
+                if tool not in hidden.tools
+            ),
         ]
 
     async def _context(self, parts: Registry, box: Toolbox, _: Arguments) -> str:
         """What the coach's own model gets with each message."""
         await self.weeks.wait(box.actor)
-        return (await build_context(box.actor, parts, box.tasks, Occasion(""))).text
+        context = await build_context(box.actor, parts, box.tasks, Occasion(""))
+        waiting = await box.database.read(partial(previews.still_waiting, actor=box.actor))
+        return f"{context.text}\n{waiting}"

@@ -30,6 +30,9 @@ class Turn:
     """Where its receipt may go, best first. Fixed, so that it stays one message."""
     clients: tuple[str, ...] = ()
 
+    def is_recent(self, now: datetime) -> bool:
+        return abs(now - self.began) < other_agents.TURN_LENGTH
+
     def heading(self, verb: str) -> Text:
         return text(f"{verb} by {' and '.join(self.clients)}, through MCP", style="aside")
 
@@ -56,8 +59,7 @@ def places(person: Person, outbox: Outbox, page: SurfaceName) -> tuple[Account, 
 def join(db: Connection, actor: Actor, call: str, client: str, to: tuple[Account, ...]) -> Turn:
     """The turn of a call that is about to write. Its receipt is owed from now, come what may."""
     person, now = actor.person_id, actor.now
-    stored = read_flag(db, person, CURRENT)
-    turn = TURN.load(stored) if stored else None
+    turn = _latest(db, actor)
     if not (turn and _goes_on(db, actor, turn, call)):
         turn = Turn(other_agents.new_turn(), now, to)
     turn = replace(turn, clients=tuple(dict.fromkeys([*turn.clients, client]))[:MAX_CLIENTS])
@@ -65,6 +67,12 @@ def join(db: Connection, actor: Actor, call: str, client: str, to: tuple[Account
         set_flag(db, person, flag, now, TURN.dump(turn))
     directory.change(db, person, wake_at=now)
     return turn
+
+
+def is_waiting(db: Connection, actor: Actor) -> bool:
+    """Whether a turn is going on that has a preview open."""
+    turn = _latest(db, actor)
+    return bool(turn and turn.is_recent(actor.now) and confirmation.is_waiting(db, actor, turn.key))
 
 
 def owed(db: Connection, actor: Actor) -> list[Turn]:
@@ -75,10 +83,14 @@ def settle(db: Connection, actor: Actor, turn: Turn) -> None:
     drop_flags(db, actor.person_id, OWED + turn.key)
 
 
+def _latest(db: Connection, actor: Actor) -> Turn | None:
+    stored = read_flag(db, actor.person_id, CURRENT)
+    return TURN.load(stored) if stored else None
+
+
 def _goes_on(db: Connection, actor: Actor, turn: Turn, call: str) -> bool:
     """The ten minutes count from a change, not from a failure. A rerun stays in its turn."""
     entries = [e for e in journal.entries_of(db, actor.person_id, turn.key) if e.state != "failed"]
     if any(entry.key == turn.key + call for entry in entries):
         return True
-    is_recent = abs(actor.now - turn.began) < other_agents.TURN_LENGTH
-    return is_recent and (bool(entries) or confirmation.is_waiting(db, actor, turn.key))
+    return (turn.is_recent(actor.now) and bool(entries)) or is_waiting(db, actor)

@@ -3,27 +3,35 @@
 import json
 import secrets
 from functools import partial
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
 
 from adapters.mcp.protocol import Session
 from adapters.mcp.relay import PATH
+from bot import instance
 from bot.cli.mcp import relay_for
 from bot.settings import Settings
 from harness.people.scope import EVERYTHING, Scope
+from tests.adapters.web.visitors import Visitor, button_of, words_of
 
 
 class Agent:
     def __init__(self, world, name="Claude Code", user=None, **settings):
         self.world, self.name = world, name
+        self.session = secrets.token_hex(8)
         self.relay = relay_for(Settings(**world.values() | settings), user)
 
     async def tools(self):
         return {tool["name"]: tool for tool in (await self.relay.ask(None))["result"]["tools"]}
 
     async def send(self, tool, id=None, **arguments):
-        call = {"id": id or secrets.token_hex(8), "client": self.name, "tool": tool}
+        call = {
+            "id": f"{self.session}/{id or secrets.token_hex(8)}",
+            "client": self.name,
+            "tool": tool,
+        }
         answer = await self.relay.ask(call | {"arguments": arguments})
         if self.world.app:
             await self.world.idle()
@@ -96,8 +104,59 @@ async def test_only_a_call_that_is_sent_again_counts_as_a_repeat(world, me):
     await finish()
     assert await me.pending() == []
     assert "The first run made" in await finish(fails=True)
+    await me.has("Oat milk")
+    rerun = await finish()
+    assert "Buy milk" in rerun
+    assert "Oat milk" in rerun
     await world.passes(minutes=10)
     assert "nothing to undo" in await agent.calls("undo", fails=True)
+
+
+async def test_an_agent_takes_back_only_the_change_that_it_means(world, me):
+    old = await me.has("Old")
+    one, other = Agent(world), Agent(world)
+    await one.adds("Mine")
+    assert "Cut \ufffd" in await other.adds("Cut \ud83d")
+    await one.calls("undo")
+    await one.calls("undo", fails=True)
+    assert "Delete: Old" in await other.sets("delete", old)
+    assert 'confirm changes="1"' in await other.calls("get_context")
+    assert "Nothing was undone" in await other.calls("undo", fails=True)
+    await me.presses("Cancel", me.chat[-1])
+    assert 'confirm changes="0"' in await other.calls("get_context")
+    assert await me.pending() == ["Cut \ufffd", "Old"]
+    await Agent(world).calls("undo")
+    assert await me.pending() == ["Old"]
+
+    await one.calls("add_tasks", tasks=[{"description": f"Note {n}"} for n in range(12)])
+    await one.sets("done", old)
+    assert "Finished “Old”" in with_text(me, "Changed by")[0]
+
+
+async def test_with_no_chat_a_preview_is_confirmed_on_the_page_or_in_the_terminal(unstarted):
+    tokens = ("telegram_bot_token", "slack_bot_token", "slack_app_token", "coach_allowed_users")
+    world = await unstarted.start(**dict.fromkeys(tokens))
+    agent, page, terminal = Agent(world), Visitor(world), Visitor(world)
+    delete = partial(agent.calls, "set_task_status", action="delete")
+    await agent.calls("add_tasks", tasks=[{"description": name} for name in ("Aa", "Bb", "Cc")])
+    assert "or on the web page" in await delete(filter="/Aa/")
+    async with page.http, terminal.http:
+        await page.signs_in(SimpleNamespace(person=partial(world.app.home.person, None)))
+        preview = (await page.connects())["events"][-1]
+        await page.asks("press", button=button_of(preview, "Confirm"))
+        await page.socket.close()
+
+        address = instance.address(world.app.home.settings)
+        terminal.socket = await terminal.http.ws_connect(
+            f"{address.url}/ws", headers={"Authorization": f"Bearer {address.token}"}
+        )
+        await terminal.until("history")
+        for name in ("Bb", "Cc"):
+            assert "Confirm in the terminal: 1 change" in await delete(filter=f"/{name}/")
+            preview = (await terminal.until("reply"))[-1]
+            assert name in words_of(preview)
+        await terminal.asks("press", button=button_of(preview, "Confirm"))
+    assert 'count="0"' in await agent.calls("find_tasks")
 
 
 async def test_its_changes_are_no_news_and_undo_leaves_what_was_edited_since(world, me):

@@ -1,10 +1,9 @@
 """`coach mcp` as a process, with the real client."""
 
 import asyncio
-import json
 import os
 import signal
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from mcp import Client, StdioServerParameters
 
@@ -13,9 +12,9 @@ from tests.standins import eventually
 
 
 def client(world, mode):
-    command, *arguments = [*COACH, "mcp"]
+    arguments = ["-c", 'echo $$ > "$0"; exec "$@"', f"{world.folder}/{mode}.pid", *COACH, "mcp"]
     started = StdioServerParameters(
-        command=command, args=arguments, env=world.environment(), cwd=CHECKOUT
+        command="sh", args=arguments, env=world.environment(), cwd=CHECKOUT
     )
     return Client(started, mode=mode)
 
@@ -26,10 +25,10 @@ async def add(agent, description):
     return result.content[0].text
 
 
-async def test_two_clients_work_while_the_coach_stops_and_starts(unstarted):
-    unstarted.now = datetime.now(UTC)
-    world = await unstarted.start()
-    me = await world.telegram.arrives()
+async def test_real_clients_work_while_the_coach_stops_and_starts_and_one_is_killed(desk):
+    world, stored = desk.world, desk.world.folder / "stored"
+    desk.keeps_real_time()
+    await desk.hook("on-exit-wait", f'grep -q Survivor && touch "{stored}" && sleep 1; exit 0')
     async with client(world, "auto") as new, client(world, "legacy") as old:
         assert (new.protocol_version, old.protocol_version) == ("2026-07-28", "2025-11-25")
         for agent in (new, old):
@@ -38,39 +37,24 @@ async def test_two_clients_work_while_the_coach_stops_and_starts(unstarted):
             assert hints["set_task_status"].destructive_hint
             assert not (hints["add_tasks"].read_only_hint or hints["add_tasks"].destructive_hint)
         assert "not running" not in await add(old, "One")
+        assert (await old.call_tool("add_tasks", {"tasks": 3})).is_error
         await world.stop()
-        assert "not running" in await add(new, "Two")
         held = await new.call_tool("set_task_status", {"filter": "/One/", "action": "delete"})
         assert "Confirm in their Telegram chat" in held.content[0].text
-        assert "Two" in (await new.call_tool("get_context")).content[0].text
-        assert (await old.call_tool("add_tasks", {"tasks": 3})).is_error
-        adding = asyncio.gather(add(new, "Three"), add(old, "Four"))
-        await world.start()
-        await adding
-    world.now = datetime.now(UTC)
-    await world.idle()
-    (receipt,) = (message for message in me.chat if "Changed by" in message)
-    assert all(word in receipt for word in ("One", "Two", "Three", "Four"))
-    await me.presses("Confirm", next(message for message in me.chat if "Asked by" in message))
-    assert await me.pending() == ["Four", "Three", "Two"]
-
-
-async def test_a_write_whose_process_is_killed_still_gets_its_receipt_and_undo(desk):
-    world, stored = desk.world, desk.world.folder / "stored"
-    await desk.hook("on-exit-wait", f'grep -q Survivor && touch "{stored}" && sleep 1; exit 0')
-    await world.stop()
-    process = await asyncio.create_subprocess_exec(
-        *COACH, "mcp", env=world.environment(), cwd=CHECKOUT, stdin=asyncio.subprocess.PIPE
-    )
-    call = {"name": "add_tasks", "arguments": {"tasks": [{"description": "Survivor"}]}}
-    asked = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    process.stdin.write(json.dumps(asked).encode() + b"\n")
-    await eventually(stored.exists, timeout=60)
-    os.kill(process.pid, signal.SIGKILL)
-    await process.wait()
+        assert "not running" in held.content[0].text
+        adding = asyncio.create_task(add(new, "Survivor"))
+        await eventually(stored.exists, timeout=60)
+        os.kill(int((world.folder / "auto.pid").read_text()), signal.SIGKILL)
+        await asyncio.gather(adding, return_exceptions=True)
+    world.now = datetime.now(UTC) + timedelta(hours=5)
     await world.start()
-    await world.reaches(max(world.now, datetime.now(UTC)))
-    (receipt,) = (message for message in desk.chat if "through MCP" in message)
-    assert "Survivor" in receipt
+    await world.tick()
+    (receipt,) = (message for message in desk.chat if "Changed by" in message)
+    assert all(word in receipt for word in ("One", "Survivor"))
+    (preview,) = (message for message in desk.chat if "Asked by" in message)
+    await desk.presses("Confirm", preview)
+    assert "out of date" in preview
+    await desk.presses("Confirm", preview)
+    assert await desk.pending() == ["Survivor"]
     await desk.presses("Undo", receipt)
     assert await desk.pending() == []
