@@ -1,7 +1,8 @@
 // One message from the coach.
 
-import { el, refill, rovingList } from "./dom.js";
+import { el, refill } from "./dom.js";
 import { drawReply } from "./reply.js";
+import { rovingList } from "./roving.js";
 import { Steps } from "./steps.js";
 import { drawTime, setTime } from "./times.js";
 

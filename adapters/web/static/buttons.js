@@ -56,10 +56,9 @@ export function drawChipButtons({ chip, buttons }) {
 }
 
 function press(event, button) {
-  if (isSecondClick(event)) return;
   const status = statusOf(button);
+  if (isSecondClick(event, Boolean(status))) return;
   if (status) {
-    lastChange = event;
     // Focus would pass to the task's chip, whose details would then open over the next rows.
     if (event.detail > 0) event.currentTarget.blur();
     const detail = { status, uuid: button.action.args[1] };
@@ -68,9 +67,13 @@ function press(event, button) {
   busyWith(event.currentTarget, () => request({ type: "press", button: button.id }));
 }
 
-/** By the second half of a double click, another button may have come under the pointer. */
-const isSecondClick = ({ detail, timeStamp, clientX, clientY }) =>
-  detail > 0 &&
-  lastChange !== null &&
-  timeStamp - lastChange.timeStamp < DOUBLE_CLICK &&
-  Math.hypot(clientX - lastChange.clientX, clientY - lastChange.clientY) < SAME_SPOT;
+/** After a click that changes a task's status, another button may come under the pointer. */
+export function isSecondClick(event, isChange) {
+  const isSecond =
+    event.detail > 0 &&
+    lastChange !== null &&
+    event.timeStamp - lastChange.timeStamp < DOUBLE_CLICK &&
+    Math.hypot(event.clientX - lastChange.clientX, event.clientY - lastChange.clientY) < SAME_SPOT;
+  if (isChange && !isSecond) lastChange = event;
+  return isSecond;
+}

@@ -3,7 +3,7 @@
 import { attached, detach, startAttachments, upload } from "./attachments.js";
 import { offerCommands, startCommandMenu } from "./command-menu.js";
 import { busyWith, byId } from "./dom.js";
-import { emit, newId, on } from "./server.js";
+import { newId, on, report } from "./server.js";
 
 const DRAFT = "draft";
 const COMMAND = /^\s*\/(?:coach\s+)?([a-z]+)[.,:!?]?(?:\s|$)/i;
@@ -16,8 +16,7 @@ let id = newId();
 export function startComposer(say) {
   const submit = (event) => {
     event.preventDefault();
-    const tell = (fault) => emit({ type: "fault", text: fault.message });
-    busyWith(composer, () => send(say).catch(tell));
+    busyWith(composer, () => send(say).catch(report));
   };
   startCommandMenu(fill);
   startAttachments();

@@ -17,6 +17,11 @@ export function el(name, properties = {}, ...children) {
   return node;
 }
 
+export function styled(node, properties) {
+  for (const [name, value] of Object.entries(properties)) node.style.setProperty(`--${name}`, value);
+  return node;
+}
+
 const keyedIn = (node) => [...node.querySelectorAll("[data-key]")];
 const rowOf = (node) => node.closest("li, .item, [data-row]");
 const taskOf = (node) => (node.matches("[data-task]") ? node : rowOf(node)?.querySelector("[data-task]"));
@@ -58,5 +63,3 @@ export async function busyWith(node, work) {
     node.ariaBusy = null;
   }
 }
-
-export { rovingList } from "./roving.js";

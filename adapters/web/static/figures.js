@@ -1,9 +1,8 @@
 // What was finished and worked on in any range of days.
 
-import { byId, el, refill } from "./dom.js";
+import { byId, el, refill, styled } from "./dom.js";
 import { drawChip } from "./reply.js";
 import { coalesced, read } from "./server.js";
-import { styled } from "./week-grid.js";
 
 const form = byId("figures-form");
 const { when, first, last, by } = form.elements;

@@ -7,7 +7,7 @@ export const isTyping = ({ target }) =>
 
 /**
  * Call it once: it follows later changes to the container. `rows` is a selector, and rows must
- * not nest. Returns `move(step)`, which goes that many rows on.
+ * not nest.
  */
 export function rovingList(container, rows = ":scope > *") {
   let stop = null;
@@ -56,5 +56,4 @@ export function rovingList(container, rows = ":scope > *") {
   container.addEventListener("focusin", settle);
   new MutationObserver(settle).observe(container, { childList: true, subtree: true });
   settle();
-  return move;
 }

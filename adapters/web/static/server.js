@@ -21,6 +21,9 @@ export function emit(event) {
   for (const listener of listeners.get(event.type) ?? []) listener(event);
 }
 
+/** Shows what went wrong. */
+export const report = ({ message }) => emit({ type: "fault", text: message });
+
 export const isOurs = (id) => unhandled.has(id);
 
 export function newId() {
@@ -79,7 +82,7 @@ export function coalesced(work) {
     isRunning = true;
     while (isWanted) {
       isWanted = false;
-      await work().catch((fault) => emit({ type: "fault", text: fault.message }));
+      await work().catch(report);
     }
     isRunning = false;
   };

@@ -1,6 +1,7 @@
 // The task list. It keeps only what it is asked to show, and reads the rest afresh each time.
 
-import { byId, el, onSubmit, refill, rovingList } from "./dom.js";
+import { byId, el, onSubmit, refill } from "./dom.js";
+import { rovingList } from "./roving.js";
 import { AS, coalesced, on, read } from "./server.js";
 import { sendForm } from "./submitting.js";
 import { openTask } from "./task-editor.js";
@@ -14,7 +15,7 @@ const SHORTCUTS = [
   ["Active", "+ACTIVE"],
   ["Finished", "status:completed"],
 ];
-const EVERYTHING = { filter: "", project: "", page: 0, unfolded: [] };
+const EVERYTHING = { filter: "", project: "", page: 0, folded: ["Overdue", "Later"] };
 const STORED = `sidecar:${AS}`;
 const ONE_MINUTE = 60_000;
 const TYPING_PAUSE = 120;
@@ -129,12 +130,17 @@ function turnTo(change) {
 }
 
 function toggleFold(name) {
-  const others = wanted.unfolded.filter((each) => each !== name);
-  const isFolding = others.length < wanted.unfolded.length;
-  turnTo(isFolding ? { unfolded: others, page: 0 } : { unfolded: [...others, name] });
+  const others = wanted.folded.filter((each) => each !== name);
+  turnTo(wanted.folded.includes(name) ? { folded: others } : { folded: [...others, name], page: 0 });
 }
 
 const tasksIn = (groups = []) => groups.flatMap(({ tasks }) => tasks);
+
+/** The groups that have a task on this page, each with those tasks. */
+function groupsOf({ groups, tasks }) {
+  const chipsIn = (name) => tasks.filter(({ group }) => group === name).map(({ chip }) => chip);
+  return groups.map((group) => ({ ...group, tasks: chipsIn(group.name) })).filter(({ tasks }) => tasks.length);
+}
 
 const refresh = coalesced(async () => {
   if (sidecar.hidden) return;
@@ -157,7 +163,7 @@ const refresh = coalesced(async () => {
 });
 
 function draw(query, found, isHeld) {
-  const groups = isHeld ? inPlace(found) : found.groups;
+  const groups = isHeld ? inPlace(found) : groupsOf(found);
   const isElsewhere = ["filter", "project", "page"].some((name) => query[name] !== drawn.query?.[name]);
   // Drawing the same again would swallow a click that has begun.
   if (query !== drawn.query || JSON.stringify(groups) !== JSON.stringify(drawn.groups)) {
@@ -191,7 +197,7 @@ function inPlace(found) {
     tasks: group.tasks.map(current),
   }));
   if (found.total <= drawn.total) return kept;
-  const added = found.groups
+  const added = groupsOf(found)
     .map((group) => ({ ...group, can_fold: false, tasks: group.tasks.filter(({ uuid }) => !now.has(uuid)) }))
     .filter(({ tasks }) => tasks.length);
   if (added[0]?.name === kept.at(-1).name) kept.at(-1).tasks.push(...added.shift().tasks);

@@ -4,7 +4,7 @@ import { openForm } from "./dialogs.js";
 import { byId, el } from "./dom.js";
 import { drawFields } from "./fields.js";
 import { drawPart, stateOf } from "./reply.js";
-import { emit, read } from "./server.js";
+import { read, report } from "./server.js";
 import { changedIn, sendForm, valuesOf } from "./submitting.js";
 
 export const isReadOnly = "readOnly" in byId("sidecar").dataset;
@@ -26,7 +26,7 @@ export async function openTask({ uuid }) {
   try {
     show(...(await Promise.all([read("task_form", { uuid }), read("task", { uuid })])));
   } catch (fault) {
-    emit({ type: "fault", text: fault.message });
+    report(fault);
   } finally {
     isOpening = false;
   }

@@ -1,14 +1,11 @@
 // The sidecar's groups and rows.
 
+import { isSecondClick } from "./buttons.js";
 import { busyWith, el } from "./dom.js";
 import { drawBadge, stateOf } from "./reply.js";
 import { act, emit } from "./server.js";
 import { canFinish, isReadOnly, nextStep } from "./task-editor.js";
 import { isSelected, isSelecting, select } from "./task-selection.js";
-
-const DOUBLE_CLICK = 600;
-
-let lastClick = {};
 
 export function drawGroup({ name, total, can_fold: canFold, is_folded: isFolded, tasks }, toggle) {
   const label = isFolded ? `Show ${(total - tasks.length).toLocaleString()} more` : "Show fewer";
@@ -26,19 +23,11 @@ export function drawGroup({ name, total, can_fold: canFold, is_folded: isFolded,
   );
 }
 
-/** Start turns into Stop where it stands, so the second half of a double click must not count. */
-function isSecondClick({ detail, timeStamp }, uuid) {
-  if (!detail) return false;
-  const isSecond = lastClick.uuid === uuid && timeStamp - lastClick.timeStamp < DOUBLE_CLICK;
-  lastClick = { uuid, timeStamp };
-  return isSecond;
-}
-
 function drawTask(chip) {
   const { uuid, title, state, detail } = chip;
   const control = (look, [label, status], isOffered = true) => {
     const onclick = (event) =>
-      isOffered && !isSecondClick(event, look + uuid) && busyWith(row, () => act("status", [status, uuid]));
+      isOffered && !isSecondClick(event, true) && busyWith(row, () => act("status", [status, uuid]));
     const names = { "aria-label": `${label}: ${title}`, title: label, "data-key": look + uuid };
     return el(`button.${look}`, { ...names, "aria-disabled": !isOffered && "true", onclick }, label);
   };

@@ -3,7 +3,7 @@
 import { ask, openForm } from "./dialogs.js";
 import { busyWith, byId, el } from "./dom.js";
 import { drawFields } from "./fields.js";
-import { act, emit, read, wasDone } from "./server.js";
+import { act, read, report, wasDone } from "./server.js";
 import { changedIn, sendForm, valuesOf } from "./submitting.js";
 
 const [list, bar] = ["task-list", "task-selection"].map(byId);
@@ -23,7 +23,7 @@ export function startSelection() {
   onClick("select-none", clearSelection);
   onClick("finish-selected", () => setStatus("done", [...selected]));
   onClick("delete-selected", remove);
-  onClick("edit-selected", () => edit().catch((fault) => emit({ type: "fault", text: fault.message })));
+  onClick("edit-selected", () => edit().catch(report));
 }
 
 /** Toggles one task, or adds all from the last one toggled to this one. */

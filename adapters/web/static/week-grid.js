@@ -1,15 +1,10 @@
 // Drawing days of the schedule. A row is a minute of the person's clock, as the coach gives it.
 
-import { byId, el, refill } from "./dom.js";
+import { byId, el, refill, styled } from "./dom.js";
 
 export const DAY = 24 * 60;
 /** So that the shortest block can still be read and hit. */
 const LEAST_ROWS = 15;
-
-export function styled(node, properties) {
-  for (const [name, value] of Object.entries(properties)) node.style.setProperty(`--${name}`, value);
-  return node;
-}
 
 const placed = (node, top, bottom) => styled(node, { top, rows: bottom - top });
 const share = ({ taken, room }) => (taken ? Math.min(1, taken / room) : 0);

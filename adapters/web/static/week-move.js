@@ -1,8 +1,8 @@
 // A block on its way to another time, and what the coach says would follow.
 
-import { byId, el, refill } from "./dom.js";
+import { byId, el, refill, styled } from "./dom.js";
 import { coalesced, read } from "./server.js";
-import { DAY, styled } from "./week-grid.js";
+import { DAY } from "./week-grid.js";
 
 export const STEP = 15;
 const MOST_NAMED = 3;

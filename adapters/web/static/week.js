@@ -2,7 +2,7 @@
 
 import { busyWith, byId, el, refill } from "./dom.js";
 import { drawPart } from "./reply.js";
-import { act, coalesced, emit, on, read, request } from "./server.js";
+import { act, coalesced, emit, on, read, report, request } from "./server.js";
 import { DAY, drawGrid, drawStrip, keyOf } from "./week-grid.js";
 import { startKeys } from "./week-keys.js";
 import { Move, argsOf } from "./week-move.js";
@@ -281,6 +281,6 @@ function offerUndo(button) {
 }
 
 async function showOwnChange() {
-  await showWeek().catch((fault) => emit({ type: "fault", text: fault.message }));
+  await showWeek().catch(report);
   point(null);
 }

@@ -14,7 +14,7 @@ from harness.features.tasks.groups import LATER, OVERDUE, grouped
 from harness.messages.navigation import page_of
 from harness.people.person import Actor
 from harness.people.scope import Scope
-from harness.tasks.cards import DETAILS
+from harness.tasks.cards import DETAILS, task_card
 from harness.tasks.describe import chip_of
 
 PAGE = 50
@@ -26,7 +26,7 @@ TASKS = f"(?:{TASK})(?:,(?:{TASK}))*"
 
 
 async def task_page(backend: Backend, actor: Actor, query: Query) -> Json:
-    """`unfolded` names groups. `held` names rows that the page keeps, whether or not they match."""
+    """`folded` names groups. `held` names rows that the page keeps, whether or not they match."""
     asked, typed = query.get("page", "0"), query.get("filter", "")
     if not re.fullmatch(r"[0-9]{1,9}", asked):
         raise CoachError("A page is a number, counted from 0.")
@@ -38,16 +38,14 @@ async def task_page(backend: Backend, actor: Actor, query: Query) -> Json:
     groups = grouped(found, now)
     long = {name for name, few in FOLDED_TO.items() if len(groups.get(name, ())) > 2 * few}
     foldable = set() if typed else long
-    folded = foldable - set(query.get("unfolded", "").split(","))
+    folded = foldable & set(query.get("folded", "").split(","))
     rows = [
         (name, task)
         for name, members in groups.items()
         for task in (members[: FOLDED_TO[name]] if name in folded else members)
     ]
     page, last = page_of(len(rows), PAGE, asked)
-    shown: dict[str, list[Json]] = {}
-    for name, task in rows[page * PAGE : (page + 1) * PAGE]:
-        shown.setdefault(name, []).append(asdict(chip_of(task, tasks, now)))
+    shown = rows[page * PAGE : (page + 1) * PAGE]
     names = re.findall(TASK, query.get("held", ""))
     held = await backend.tasks.look_up(actor, names)
     projects = Counter(task.project.partition(".")[0] for task in tasks.open if task.project)
@@ -55,15 +53,15 @@ async def task_page(backend: Backend, actor: Actor, query: Query) -> Json:
         "total": len(found),
         "page": page,
         "last_page": last,
+        "tasks": [asdict(task_card(task, tasks, now)) | {"group": name} for name, task in shown],
         "groups": [
             {
                 "name": name,
-                "total": len(groups[name]),
+                "total": len(members),
                 "can_fold": name in foldable,
                 "is_folded": name in folded,
-                "tasks": chips,
             }
-            for name, chips in shown.items()
+            for name, members in groups.items()
         ],
         "held": [asdict(chip_of(task, tasks, now)) for task in held.values()],
         "projects": sorted(name for name, _ in projects.most_common(MAX_PROJECTS)),

@@ -86,3 +86,13 @@ async def test_in_read_only_mode_the_sidecar_changes_nothing(unstarted, visitors
     await visitor.connects()
     assert "read-only" in str(await visitor.asks("act", action="status", args=["done", uuid]))
     assert await world.telegram.pending() == ["Call Sam"]
+
+
+async def test_a_client_that_turns_the_pages_of_tasks_gets_every_task(world, visitor):
+    titles = [f"Idea {number}" for number in range(52)]
+    await world.telegram.has(*titles)
+    pages = [await visitor.reads("tasks", filter="", page=number) for number in (0, 1)]
+    cards = [card for page in pages for card in page["tasks"]]
+    assert sorted(card["chip"]["title"] for card in cards) == sorted(titles)
+    assert {card["group"] for card in cards} == {"Later"}
+    assert (pages[0]["total"], pages[0]["last_page"]) == (52, 1)
