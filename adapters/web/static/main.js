@@ -9,6 +9,7 @@ import { coalesced, connect, on } from "./server.js";
 import { showSettings, startSettings } from "./settings.js";
 import { startSidecar } from "./sidecar.js";
 import { startToasts } from "./toasts.js";
+import { startUndo } from "./undo.js";
 import { forgetWeek, showWeek, startWeek } from "./week.js";
 import { startWholeTask } from "./whole-task.js";
 
@@ -43,6 +44,7 @@ startFigures();
 startSettings();
 startForms();
 startToasts();
+startUndo();
 on("history disconnected", ({ type }) => (byId("offline").hidden = type === "history"));
 on("history handled taskwarrior_updated", refresh);
 // They show memories and goals, and keep what they last drew while they are hidden.

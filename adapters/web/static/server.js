@@ -26,6 +26,10 @@ export const report = ({ message }) => emit({ type: "fault", text: message });
 
 export const isOurs = (id) => unhandled.has(id);
 
+/** The request of this tab that an event answers, while it is under way. */
+export const requestOf = ({ id, card }) =>
+  unhandled.get(id) ?? [...unhandled.values()].find((each) => card && [each.card, each.pressedCard].includes(card));
+
 export function newId() {
   const bytes = crypto.getRandomValues(new Uint8Array(12));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -39,7 +43,8 @@ export function request(message, id = newId()) {
   const mended = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
   const json = JSON.stringify({ ...message, id }, mended);
   if (socket?.readyState === WebSocket.OPEN) socket.send(json);
-  return new Promise((resolve) => unhandled.set(id, { json, resolve }));
+  const pressedCard = message.button?.split(".")[0];
+  return new Promise((resolve) => unhandled.set(id, { json, resolve, pressedCard }));
 }
 
 export const act = (action, args = [], values = null, opened = null) =>
@@ -53,7 +58,7 @@ export async function submit(message) {
   const id = newId();
   const answered = request(message, id);
   const waiting = unhandled.get(id);
-  waiting.pressedCard = message.button?.split(".")[0];
+  waiting.isOfForm = true;
   const reply = await answered;
   const refusal = waiting.notice ?? (reply ? "" : (await read("refusal", { id })).text);
   return { reply, pressed: waiting.pressed, refusal };

@@ -46,13 +46,15 @@ function withdraw(form) {
   }
 }
 
+export const asksAboutField = ({ parts }) =>
+  parts.some(({ buttons }) => buttons.some(({ action }) => ANSWERS.includes(action.name)));
+
 function objectionIn({ reply, pressed, refusal }) {
   if (refusal) return { text: refusal };
   const parts = (reply ?? pressed)?.parts ?? [];
   const buttons = parts.flatMap((part) => part.buttons);
   const receipt = parts.findLast(({ type }) => type === "receipt");
-  const isQuestion = buttons.some(({ action }) => ANSWERS.includes(action.name));
-  if (isQuestion || (reply && !receipt && !buttons.length)) {
+  if (asksAboutField({ parts }) || (reply && !receipt && !buttons.length)) {
     const spans = parts.find(({ type }) => type === "text")?.spans ?? [];
     return { text: spans.map((span) => span.text ?? span.title).join(""), buttons };
   }

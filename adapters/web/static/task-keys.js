@@ -23,6 +23,7 @@ const KEYS = new Map([
 const OTHER_KEYS = [
   ["Enter", "Open the task"],
   ["↑ ↓ ← →", "Move within the list"],
+  ["Ctrl-Z", "Undo your last change"],
   ["Esc", "Clear the selection, or leave a text box"],
 ];
 

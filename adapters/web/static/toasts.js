@@ -2,7 +2,8 @@
 
 import { byId, el, refill } from "./dom.js";
 import { drawReply } from "./reply.js";
-import { isOurs, on } from "./server.js";
+import { isOurs, on, requestOf } from "./server.js";
+import { asksAboutField } from "./submitting.js";
 
 const SHOWN_FOR = 8000;
 const MOST = 2;
@@ -11,9 +12,21 @@ const toasts = byId("toasts");
 
 export function startToasts() {
   on("fault", ({ text }) => toast(el("p", {}, text)));
-  on("notice refused", ({ id, text }) => isOurs(id) && toast(el("p", {}, text)));
-  on("reply", ({ card, reply }) => {
-    if (!byId("chat-view").checkVisibility()) toast(drawReply(reply), card);
+  // A form shows its own refusals and questions, under the field that they are about.
+  on("notice refused", (event) => {
+    if (isOurs(event.id) && !requestOf(event).isOfForm) toast(el("p", {}, event.text));
+  });
+  on("reply redraw", (event) => {
+    const { type, card, reply } = event;
+    const shown = toasts.querySelector(`[data-card="${card}"]`);
+    if (shown) return refill(shown, drawReply(reply));
+    const asked = requestOf(event);
+    if (byId("chat-view").checkVisibility() || (asked?.isOfForm && asksAboutField(reply))) return;
+    if (type === "reply" || asked) toast(drawReply(reply), card);
+  });
+  addEventListener("hashchange", () => {
+    if (location.hash !== "#chat") return;
+    for (const shown of toasts.querySelectorAll("[data-card]")) shown.parentNode.remove();
   });
   on("erased", ({ events }) => {
     for (const shown of toasts.querySelectorAll(".toast > .reply")) {
@@ -22,10 +35,6 @@ export function startToasts() {
       else shown.parentNode.remove();
     }
   });
-  on("redraw", ({ card, reply }) => {
-    const shown = toasts.querySelector(`[data-card="${card}"]`);
-    if (shown) refill(shown, drawReply(reply));
-  });
 }
 
 function toast(content, card) {
@@ -33,6 +42,7 @@ function toast(content, card) {
   const node = el("div.toast", {}, el("div.reply", { "data-card": card }, content), close);
   toasts.append(node);
   if (toasts.childElementCount > MOST) toasts.firstChild.remove();
+  toasts.scrollTop = node.offsetTop - toasts.firstChild.offsetTop;
   const timer = setInterval(() => {
     if (node.matches(":hover, :focus-within")) return;
     node.remove();

@@ -12,8 +12,6 @@ const facesIn = (node) => [...node.querySelectorAll("button.week-face")];
 
 export function startKeys(week) {
   byId("week-view").addEventListener("keydown", (event) => {
-    const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
-    if (isUndo && !week.move) return byId("week-undo").click();
     if (event.ctrlKey || event.metaKey || event.altKey || !grid.contains(event.target)) return;
     const work = week.move ? whileMoving(week, event) : atRest(week, event);
     if (!work) return;

@@ -2,7 +2,7 @@
 
 import { busyWith, byId, el, refill } from "./dom.js";
 import { drawPart } from "./reply.js";
-import { act, coalesced, emit, on, read, report, request } from "./server.js";
+import { AS, act, coalesced, emit, read, report } from "./server.js";
 import { DAY, drawGrid, drawStrip, keyOf } from "./week-grid.js";
 import { startKeys } from "./week-keys.js";
 import { Move, argsOf } from "./week-move.js";
@@ -11,6 +11,7 @@ import { startPointer } from "./week-pointer.js";
 const WEEK = 7;
 const NARROW_REM = 38;
 const READ_EVERY = 60_000;
+const STORED = `week:${AS}`;
 
 const view = byId("week-view");
 const grid = byId("week-grid");
@@ -18,11 +19,10 @@ const grid = byId("week-grid");
 /** What is on show, and a newer reading that waits until it would disturb nothing. */
 let schedule, waiting;
 /** The date that they turned to; none for today. */
-let chosen = null;
+let chosen = JSON.parse(sessionStorage.getItem(STORED));
 let width = WEEK;
 /** The key of what the mouse is on. */
 let pointedAt = null;
-let undoButton = null;
 let readings = 0;
 
 /** What the pointer and the keys work with. */
@@ -35,7 +35,6 @@ export function startWeek() {
   byId("week-later").onclick = () => turn(1);
   byId("week-today").onclick = () => turnTo(0);
   byId("week-accept").onclick = ({ currentTarget }) => busyWith(currentTarget, accept);
-  byId("week-undo").onclick = ({ currentTarget }) => busyWith(currentTarget, undo);
   grid.addEventListener("click", ({ target }) => {
     const face = target.closest(".week-entry")?.firstChild;
     if (!face || week.move) return;
@@ -51,10 +50,6 @@ export function startWeek() {
   view.addEventListener("pointerleave", () => point(null));
   addEventListener("keydown", () => (pointedAt = null), true);
   addEventListener("keyup", catchUp);
-  // The receipt has an Undo of its own, which may be used first.
-  on("redraw", ({ card, reply }) => undoButton?.startsWith(`${card}.`) && offerUndo(undoOf(reply)));
-  // What a form changes has only its receipt's Undo, and this one would take back an older change.
-  on("form", () => offerUndo(null));
   new ResizeObserver(fit).observe(view);
   const refresh = coalesced(showWeek);
   setInterval(() => !document.hidden && !view.hidden && refresh(), READ_EVERY);
@@ -150,6 +145,7 @@ function reveal(day, after) {
 }
 
 function draw() {
+  sessionStorage.setItem(STORED, JSON.stringify(chosen));
   const { move } = week;
   const days = shown(width, move?.trial?.days);
   const [first, last] = [days[0], days.at(-1)];
@@ -182,7 +178,7 @@ function drawRisks() {
   else if (!risks.classList.contains("some")) risks.open = width === WEEK;
   risks.classList.toggle("some", number > 0);
   risks.hidden = !notes.length;
-  risks.firstElementChild.textContent = `${number} ${number === 1 ? "deadline" : "deadlines"} at risk`;
+  risks.firstElementChild.textContent = `${number.toLocaleString()} ${number === 1 ? "deadline" : "deadlines"} at risk`;
   refill(byId("week-notes"), notes.map(drawNote));
 }
 
@@ -260,27 +256,7 @@ async function accept() {
 }
 
 async function change(action, args) {
-  const reply = await act(action, args);
-  offerUndo(undoOf(reply) ?? undoButton);
-  await showOwnChange();
-}
-
-async function undo() {
-  await request({ type: "press", button: undoButton });
-  offerUndo(null);
-  grid.focus({ preventScroll: true });
-  await showOwnChange();
-}
-
-const undoOf = (reply) =>
-  reply?.parts.flatMap(({ buttons }) => buttons).find(({ action }) => action.name === "undo")?.id;
-
-function offerUndo(button) {
-  undoButton = button;
-  byId("week-undo").disabled = !button;
-}
-
-async function showOwnChange() {
+  await act(action, args);
   await showWeek().catch(report);
   point(null);
 }

@@ -182,3 +182,36 @@ async def test_tasks_selected_by_keyboard_change_together_and_one_undo_restores_
     await expect(page.get_by_text("Your list is clear")).to_be_visible()
     await page.keyboard.press("/")
     await expect(page.locator("#task-filter")).to_be_focused()
+
+
+async def test_beside_the_week_a_question_is_asked_once_and_each_change_can_be_undone(world, tabs):
+    await world.telegram.has("Call Sam", "Buy tea")
+    page = await tabs(**DESK)
+    await page.get_by_role("link", name="Week").click()
+    side, toasts, dialog = sidecar(page), page.locator(".toast"), page.get_by_role("dialog")
+    place = await button(side, "Add").bounding_box()
+
+    await button(side, "Call Sam").click()
+    await dialog.get_by_label("Due", exact=True).fill("tomorrow at 7")
+    await button(dialog, "Save").click()
+    await expect(button(dialog, "Wed 3 Mar 19:00")).to_be_visible()
+    assert await toasts.count() == 0
+    await button(dialog, "Wed 3 Mar 19:00").click()
+    await expect(button(toasts, "Undo")).to_have_count(1)
+    assert await button(side, "Add").bounding_box() == place
+
+    await button(side, "Done: Buy tea").click()
+    await expect(toasts.last).to_contain_text("Buy tea")
+    await expect(page.locator(".week-face bdi")).to_have_text(["Call Sam"])
+    await page.mouse.move(0, 0)
+    await expect(listed(page)).to_have_text(["Call Sam"])
+    await page.keyboard.press("Control+z")
+    await expect(listed(page, "Later")).to_have_text(["Buy tea"])
+    undo = page.locator("#week-undo:not([aria-busy])")
+    await undo.click()
+    await expect(listed(page, "Later")).to_have_count(2)
+    await expect(undo).to_be_disabled()
+
+    await button(page, "Later days").click()
+    await page.reload()
+    await expect(page.locator("#week-range")).to_contain_text("Tue 9 Mar to")
