@@ -103,8 +103,8 @@ async def test_an_answer_draws_tables_and_lists_and_fits_a_small_screen(world, t
     await button(page, "Remember").click()
     await expect(page.locator(".toast")).to_contain_text("1 to 400 characters")
     await expect(page.locator("[data-type] li p")).to_have_count(2)
-    desk, toast = [await page.locator(each).bounding_box() for each in (".desk", ".toast")]
-    assert desk["y"] + desk["height"] <= toast["y"]
+    view, toast = [await page.locator(each).bounding_box() for each in ("main", ".toast")]
+    assert view["y"] + view["height"] <= toast["y"]
 
 
 async def test_files_reach_the_model_and_its_preview_is_a_decision(world, page, model):
