@@ -20,7 +20,7 @@ from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.inbox.inbox import MAX_ATTEMPTS, Job
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage
-from harness.messages.more import MORE_ACTIONS
+from harness.messages.more import MORE, MORE_ACTIONS
 from harness.messages.reply import Action, Receipt, ReceiptLine, Reply, reply
 from harness.messages.surface import Surface, SurfaceError
 from harness.outbox import cards
@@ -210,7 +210,7 @@ class Dispatcher:
             result = None  # It would object to its own earlier work, which the receipt reports.
         shown = card.reply.view
         view = self._features.view(shown.name) if shown else None
-        if shown and view and (on_tap := view.on_tap):
+        if shown and view and (on_tap := view.on_tap) and action.name != MORE.name:
             await request.write(lambda db, who: on_tap(db, who, *shown.args))
         if isinstance(result, Reply):
             if card.reply.more:

@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 
-const BLOCKS = { body: "p", heading: "h3", quote: "blockquote", code: "pre", aside: "p.aside" };
+const BLOCKS = { body: "p", heading: "h2", quote: "blockquote", code: "pre", aside: "p.aside" };
 const INDENT = 3;
 
 /** `draw` makes the node of one span. */

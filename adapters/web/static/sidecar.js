@@ -82,6 +82,7 @@ function setOpen(isOpen) {
   sidecar.hidden = !isOpen;
   toggle.ariaExpanded = String(isOpen);
   document.querySelector("main").hidden = coversPage();
+  sidecar.role = coversPage() ? "main" : "complementary";
   return refresh();
 }
 
@@ -224,5 +225,5 @@ function drawNothing() {
     wanted.filter || wanted.project
       ? ["Nothing matches", "Try other words, or choose All."]
       : ["Your list is clear", "Add a task below, or tell the coach what is on your mind."];
-  return el("div.empty", {}, el("h3", {}, title), el("p", {}, hint));
+  return el("div.empty", {}, el("h2", {}, title), el("p", {}, hint));
 }

@@ -16,7 +16,7 @@ export function drawGroup({ name, total, can_fold: canFold, is_folded: isFolded,
     el(
       "div.group",
       {},
-      el("h3", {}, `${name} `, el("span", {}, total.toLocaleString())),
+      el("h2", {}, `${name} `, el("span", {}, total.toLocaleString())),
       canFold && el("button.quiet", { ...names, onclick: () => toggle(name) }, label),
     ),
     el("ul", {}, tasks.map(drawTask)),

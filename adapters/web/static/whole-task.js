@@ -76,7 +76,7 @@ function place() {
   const beside = anchor.getBoundingClientRect();
   const { width, height } = box.getBoundingClientRect();
   // In the sidecar it stands to the left, so that it covers no other task's buttons.
-  const edge = anchor.closest("aside")?.getBoundingClientRect().left ?? 0;
+  const edge = anchor.closest("#sidecar")?.getBoundingClientRect().left ?? 0;
   const fitsBelow = beside.bottom + height + 2 * GAP < innerHeight;
   const [left, top] =
     edge > width + 2 * GAP

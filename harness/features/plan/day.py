@@ -100,6 +100,13 @@ class ScheduledDay:
     def has_hours_for(self, task: Task) -> bool:
         return has_hours_left(self.actor, self.day.date, self.side_of(task))
 
+    def has_room_for(self, task: Task, minutes: int) -> bool:
+        """Where only the learned pace keeps it off the day."""
+        side = self.side_of(task)
+        taken = sum(s.minutes for s in self.day.slots if s.side == side and not s.is_appointment)
+        is_in_time = not (isinstance(task.due, datetime) and self.is_due(task))
+        return bool(self.week.pace) and is_in_time and self.day.free.get(side, 0) - taken >= minutes
+
     def slots_of(self, task: Task) -> list[Slot]:
         return [slot for slot in self.day.slots if slot.task.uuid == task.uuid]
 

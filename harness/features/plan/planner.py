@@ -47,15 +47,8 @@ class Planner:
     async def stored(self, actor: Actor, day: date) -> Plan | None:
         return await self._database.read(partial(plans.load, person=actor.person_id, day=day))
 
-    async def scheduled(
-        self, actor: Actor, day: date, side: Side | None, draft: Plan | None = None
-    ) -> ScheduledDay:
-        """With a draft, the times are those that it will have once a tap has fixed it."""
-        if draft and draft.fixed(side) != draft:
-            week = await self.weeks.supposing(actor, plans.wanted(draft.fixed(side), actor))
-        else:
-            week = await self.weeks.of(actor)
-        tasks = await self._reader.list(actor)
+    async def scheduled(self, actor: Actor, day: date, side: Side | None) -> ScheduledDay:
+        week, tasks = await self.weeks.of(actor), await self._reader.list(actor)
         if (found := week.day(day)) is None:
             raise CoachError(f"I plan from today to {full_date(week.days[-1].date, actor.now)}.")
         return ScheduledDay.of(actor, self.weeks.sides, side, tasks, week, found)
@@ -96,7 +89,6 @@ class Planner:
         if day >= actor.now.date():
             on = await self.scheduled(actor, day, side)
             plan = await self.current(on)
-            on = await self.scheduled(actor, day, side, plan)
             return draw_plan(plan, await self.planned(plan, on), on)
         if (past := await self.stored(actor, day)) is None:
             raise CoachError("That plan is no longer kept.", remedy="/today shows today's.")
@@ -206,7 +198,7 @@ class Planner:
         plan = await self.stored(actor, day)
         if plan is None or plan.is_accepted_for(side):
             return
-        on = await self.scheduled(actor, day, side, plan)
+        on = await self.scheduled(actor, day, side)
         slots = [s for s in on.day.slots if s.task.uuid in plan.uuids and not s.is_pinned]
         uuids = {slot.task.uuid for slot in slots}
 

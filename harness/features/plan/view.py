@@ -161,6 +161,8 @@ def time_in_words(task: Task, on: ScheduledDay, *, is_brief: bool = False) -> st
     if not slots:
         takes_blocks = any(work.uuid == task.uuid for work in on.week.problem.work)
         if takes_blocks and on.has_hours_for(task):
+            if on.has_room_for(task, length.minutes):
+                return f"Beyond your usual pace · {length_in_words(length)}"
             return f"No room {relative(on.day.date, on.now)} · {length_in_words(length)}"
         return "" if length.basis == "default" else length_in_words(length)
     minutes = sum(slot.minutes for slot in slots)

@@ -92,7 +92,7 @@ def by_value(ordered: Sequence[Work], targets: Targets) -> list[Work]:
     for work in ordered:
         cost[work.uuid] = sum((cost[b] for b in work.depends), float(work.minutes - work.later))
     aimed = (work for work in ordered if work.uuid in targets)
-    return sorted(aimed, key=lambda w: (cost[w.uuid] / value_of(w), cost[w.uuid], -targets[w.uuid]))
+    return sorted(aimed, key=lambda w: (cost[w.uuid] / value_of(w), cost[w.uuid], targets[w.uuid]))
 
 
 def affordable(ordered: Sequence[Work], targets: Targets, timeline: Timeline) -> Targets:

@@ -78,14 +78,6 @@ class Weeks:
             keep_recent(self._kept, actor.person_id, (inputs, week), MAX_KEPT)
         return week
 
-    async def supposing(self, actor: Actor, choices: Iterable[Choice]) -> Week:
-        """As `of` will be once these choices are made too. An earlier day's choice stands."""
-        inputs = await self.inputs(actor)
-        placed = {choice.uuid for choice in inputs.choices if choice.is_wanted}
-        if not (new := [choice for choice in choices if choice.uuid not in placed]):
-            return await self.of(actor)
-        return await self.given(actor, replace(inputs, choices=(*inputs.choices, *new)))
-
     async def given(self, actor: Actor, supposed: Inputs) -> Week:
         """As `of` would be with other inputs. Nothing is stored or kept."""
         return self.seen_by(actor, await asyncio.to_thread(work_out, supposed, actor.now))

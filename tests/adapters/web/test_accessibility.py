@@ -20,9 +20,6 @@ VIOLATIONS = """async () => {
   plain.replaceSync("#week-days ::before, #week-days ::after { content: none !important; }");
   document.adoptedStyleSheets = [plain];
   const rules = { "target-size": { enabled: true } };
-  // The page does not meet these yet.
-  for (const id of ["page-has-heading-one", "landmark-one-main", "scrollable-region-focusable"])
-    rules[id] = { enabled: false };
   const { violations } = await axe.run({ resultTypes: ["violations"], rules });
   return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));

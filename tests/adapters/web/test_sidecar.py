@@ -28,7 +28,7 @@ async def test_a_long_list_is_grouped_folded_searched_and_kept_on_reload(world, 
     page = await tabs(**DESK)
     side, search = sidecar(page), page.locator("#task-filter")
     headings = ["Overdue 12", "Today 2", "Upcoming 1", "Later 60"]
-    await expect(side.locator("h3")).to_have_text(headings)
+    await expect(side.locator("h2")).to_have_text(headings)
     await expect(listed(page, "Today")).to_have_text(["Call", "Report"])
     await expect(listed(page)).to_have_count(5 + 3 + 12)
     await expect(side.locator(".task").nth(11)).to_be_in_viewport(ratio=1)

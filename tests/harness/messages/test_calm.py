@@ -60,8 +60,9 @@ async def test_the_lived_in_list_stays_calm_through_taps(user):
     assert count("Swap", plan) == 0 and count("Start", plan) + count("Stop", plan) == 4
 
     seen = plan.text
-    await user.presses("Accept", plan)
-    assert plan.text.startswith(seen)
+    await user.opens_more(plan)
+    await user.presses("Back", plan)
+    assert plan.text == seen
 
     await user.presses("Done", plan, 1)
     assert plan.text.count("Send the signed contract to Mei") == 1 and "Finished it." in plan
