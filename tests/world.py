@@ -97,6 +97,7 @@ class World:
         self.telegram_server = FakeTelegram(rate_limits=rate_limits)
         self.slack_server = FakeSlack(rate_limits=rate_limits)
         self.telegram_server.now = self.slack_server.now = lambda: self.now.timestamp()
+        self.model.now = self.telegram_server.now
         self.errors = Errors()
         self.app = None
         self._overrides = {"database_url": database_url, "coach_rate_limits": rate_limits}

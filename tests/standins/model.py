@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import json
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,24 +14,27 @@ from typing import Any
 from aiohttp import web
 
 from tests.standins.loopback import Json, Loopback, Signal, hang_up
+from tests.standins.model_cache import PromptCache
 from tests.standins.model_replies import (
     HTTP_ERRORS,
     Chunk,
     Reply,
+    Speed,
     call,
     call_many,
     fail,
+    in_small_deltas,
     say,
     stop,
     stream_events,
 )
 from tests.standins.model_rules import (
+    BYTES_PER_TOKEN,
     MODELS,
     Invalid,
     Limits,
     Prefix,
     blocks_of,
-    input_usage,
     read_request,
     sign,
     text_of,
@@ -110,16 +113,22 @@ class Hold:
 
 
 class FakeModel(Loopback):
-    def __init__(self, *, default: Answer = "OK.", delay: float = 0) -> None:
+    """With no `speed` it answers at once. `now` is the cache's clock, in seconds."""
+
+    def __init__(
+        self, *, default: Answer = "OK.", delay: float = 0, speed: Speed | None = None
+    ) -> None:
         super().__init__()
         self.key = "sk-ant-made-up-for-the-stand-in"
         self.default = default
         self.delay = delay
+        self.speed = speed
+        self.now: Callable[[], float] = time.time
         self.requests: list[ModelRequest] = []
         self.rejections: list[str] = []
         self.script: deque[Answer | Hold] = deque()
         self.changed = Signal()
-        self._cache: set[str] = set()
+        self._caches: defaultdict[str, PromptCache] = defaultdict(PromptCache)
         self._ids = count(1)
 
     def routes(self) -> list[web.RouteDef]:
@@ -215,7 +224,7 @@ class FakeModel(Loopback):
         if not _exists(request.body["model"]):
             return _error("404")
         reply = await self._next_reply(request)
-        if wait := self.delay + reply.delay:
+        if wait := self.delay + reply.delay + (self.speed.first_token_seconds if self.speed else 0):
             await asyncio.sleep(wait)
         if reply.fault in HTTP_ERRORS:
             return _error(reply.fault, retry_after=reply.retry_after)
@@ -225,7 +234,9 @@ class FakeModel(Loopback):
             return web.Response(content_type="text/event-stream")
         message = self._compose(request, reply, prefixes)
         if request.body.get("stream"):
-            return await _stream(http, message, reply)
+            return await _stream(http, message, reply, self.speed)
+        if self.speed:
+            await asyncio.sleep(request.usage["output_tokens"] / self.speed.tokens_per_second)
         for chunk in reply.chunks:
             if isinstance(chunk, asyncio.Event):
                 await chunk.wait()
@@ -266,8 +277,9 @@ class FakeModel(Loopback):
             name = MCP_PREFIX + name if MCP_PREFIX + name in offered else name
             id = f"toolu_{next(self._ids):06}"
             content.append({"type": "tool_use", "id": id, "name": name, "input": arguments})
-        written = len(reply.text + (reply.thinking or "") + json.dumps(reply.calls)) // 4 + 1
-        request.usage = input_usage(prefixes, self._cache) | {"output_tokens": written}
+        written = reply.text + (reply.thinking or "") + json.dumps(reply.calls)
+        request.usage = self._caches[body["model"]].use(prefixes, self.now())
+        request.usage["output_tokens"] = len(written) // BYTES_PER_TOKEN + 1
         return {
             "id": f"msg_{next(self._ids):06}",
             "type": "message",
@@ -280,20 +292,30 @@ class FakeModel(Loopback):
         }
 
 
-async def _stream(http: web.Request, message: Json, reply: Reply) -> web.StreamResponse:
+async def _stream(
+    http: web.Request, message: Json, reply: Reply, speed: Speed | None
+) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(http)
 
     async def send(event: Json) -> None:
         await response.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
+    # Kept as a deadline, so that late wake-ups do not add up.
+    due = time.perf_counter()
     for event in stream_events(message, reply):
         if isinstance(event, asyncio.Event):
             await event.wait()
-            continue
-        await send(event)
-        if reply.pace and "text" in event.get("delta", {}):
-            await asyncio.sleep(reply.pace)
+            due = time.perf_counter()
+        elif speed:
+            for small, written in in_small_deltas(event):
+                await send(small)
+                due += speed.seconds_for(written)
+                await asyncio.sleep(due - time.perf_counter())
+        else:
+            await send(event)
+            if reply.pace and "text" in event.get("delta", {}):
+                await asyncio.sleep(reply.pace)
     if reply.fault == "error event":
         await send(
             {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}

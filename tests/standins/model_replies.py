@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tests.standins.loopback import Json
-from tests.standins.model_rules import UNBOUND
+from tests.standins.model_rules import BYTES_PER_TOKEN, UNBOUND
 
 Chunk = str | asyncio.Event
 
@@ -38,6 +38,22 @@ STREAM_FAULTS = (
     *("error event", "cut stream", "cut tool_use", "early end", "stall"),
     *("hang", "empty 200", "broken tool json"),
 )
+
+
+@dataclass(frozen=True)
+class Speed:
+    """How fast the model writes: thinking, text and tool arguments alike."""
+
+    first_token_seconds: float
+    tokens_per_second: float
+
+    def seconds_for(self, written: str) -> float:
+        return len(written) / BYTES_PER_TOKEN / self.tokens_per_second
+
+
+REALISTIC = Speed(1, 60)
+DELTA_CHARACTERS = 3 * BYTES_PER_TOKEN
+WRITTEN_FIELDS = ("thinking", "text", "partial_json")
 
 
 @dataclass(frozen=True)
@@ -116,8 +132,22 @@ def stream_events(message: Json, reply: Reply) -> Iterator[Json | asyncio.Event]
             return
         yield {"type": "content_block_stop", "index": index}
     ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
-    yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}
+    # Only the opening event says how long the written cache lives.
+    totals = {name: count for name, count in message["usage"].items() if name != "cache_creation"}
+    yield {"type": "message_delta", "delta": ending, "usage": totals}
     yield {"type": "message_stop"}
+
+
+def in_small_deltas(event: Json) -> Iterator[tuple[Json, str]]:
+    """The event as events of a few tokens each, and what each of them writes."""
+    delta = event.get("delta", {})
+    name = next((name for name in WRITTEN_FIELDS if delta.get(name)), None)
+    if name is None:
+        yield event, ""
+        return
+    for start in range(0, len(delta[name]), DELTA_CHARACTERS):
+        piece = delta[name][start : start + DELTA_CHARACTERS]
+        yield event | {"delta": delta | {name: piece}}, piece
 
 
 def _block_deltas(block: Json, reply: Reply) -> tuple[Json, list[Json | asyncio.Event]]:

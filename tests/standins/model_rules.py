@@ -1,4 +1,4 @@
-"""What the Messages API refuses, how it binds thinking to its past, and what it caches."""
+"""What the Messages API refuses, and how it binds thinking to its past."""
 
 import base64
 import hashlib
@@ -37,8 +37,7 @@ MODELS = {
     "claude-haiku-4-5-20251001": _HAIKU_4_5,
 }
 UNBOUND = "Invalid `signature` in `thinking` block: it is bound to a different conversation."
-MIN_CACHED_TOKENS = 512
-LOOKBACK_BLOCKS = 20
+BYTES_PER_TOKEN = 4
 FIELDS = {
     *("model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "metadata"),
     *("thinking", "output_config", "cache_control", "context_management", "stop_sequences"),
@@ -78,6 +77,10 @@ class Prefix:
     tokens: int
     mark: Json | None
 
+    @property
+    def ttl(self) -> str:
+        return (self.mark or {}).get("ttl", "5m")
+
 
 def read_request(body: Json) -> list[Prefix]:
     """Check a request, and return each of its prefixes in the order that they are cached."""
@@ -101,30 +104,16 @@ def read_request(body: Json) -> list[Prefix]:
         ):
             raise Invalid(UNBOUND)
         text = json.dumps(_canonical(block), ensure_ascii=False)
-        tokens = 1500 if block.get("type") == "image" else len(text.encode()) // 4
+        tokens = 1500 if block.get("type") == "image" else len(text.encode()) // BYTES_PER_TOKEN
         digest = sign(past.digest, role + text)
         prefixes.append(Prefix(digest, past.tokens + tokens, block.get("cache_control")))
     prefixes[-1].mark = prefixes[-1].mark or body.get("cache_control")
-    lives = [prefix.mark.get("ttl", "5m") for prefix in prefixes if prefix.mark]
+    lives = [prefix.ttl for prefix in prefixes if prefix.mark]
     if len(lives) > 4:
         raise Invalid(f"At most 4 blocks may have cache_control, not {len(lives)}.")
     if lives != sorted(lives) or set(lives) - {"1h", "5m"}:
         raise Invalid("cache_control: ttl is 1h or 5m, and 1h must come first.")
     return prefixes
-
-
-def input_usage(prefixes: list[Prefix], cache: set[str]) -> Json:
-    """Split the input tokens by what `cache` holds, and add this request's marks to it."""
-    marks = [i for i, p in enumerate(prefixes) if p.mark and p.tokens >= MIN_CACHED_TOKENS]
-    near = [p for i in marks for p in prefixes[max(i - LOOKBACK_BLOCKS, 0) : i + 1]]
-    read = max((prefix.tokens for prefix in near if prefix.digest in cache), default=0)
-    cached = prefixes[marks[-1]].tokens if marks else 0
-    cache.update(prefixes[i].digest for i in marks)
-    return {
-        "input_tokens": prefixes[-1].tokens - cached + 3,
-        "cache_read_input_tokens": read,
-        "cache_creation_input_tokens": cached - read,
-    }
 
 
 def _canonical(block: Json) -> list[Any]:
