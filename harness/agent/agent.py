@@ -12,6 +12,7 @@ from harness.agent import conversations, spend
 from harness.agent.context.block import Occasion, build_context
 from harness.agent.context.markup import data, element
 from harness.agent.conversations import Conversation
+from harness.agent.models import is_claude
 from harness.agent.runtimes import faults
 from harness.agent.runtimes.runtime import (
     Block,
@@ -143,7 +144,7 @@ class Agent:
             context.text, brief.facts, element("from-the-system", data(brief.instructions))
         )
         await self._run_alone(self._system, box, content, brief.seconds or PUSH_SECONDS)
-        return "".join(chunks)
+        return "".join(chunks) or box.reply
 
     async def act(
         self, actor: Actor, prompt: str, tools: Sequence[Tool], facts: str, seconds: float
@@ -190,7 +191,9 @@ class Agent:
             self._check_budget(db, actor)
             done = journal.entries_of(db, actor.person_id, actor.key)
             return (
-                conversations.open_conversation(db, actor, fingerprint, afresh=afresh),
+                conversations.open_conversation(
+                    db, actor, fingerprint, afresh=afresh, is_cached=is_claude(self.model)
+                ),
                 cards.untold(db, actor.person_id, surface, MAX_SHOWN),
                 [entry.summary for entry in done if entry.state == "done"],
             )
@@ -229,7 +232,17 @@ class Agent:
         history, resumes_at = conversation.history, conversation.resumes_at
         charge = partial(self._charge, box)
         await self.runtime.run(
-            RuntimeInput(self._system, box, history, content, resumes_at, box.emit, charge, store)
+            RuntimeInput(
+                self._system,
+                box,
+                history,
+                content,
+                resumes_at,
+                box.emit,
+                charge,
+                store,
+                conversation.has_long_cache,
+            )
         )
 
     def _check_budget(self, db: Connection, actor: Actor) -> None:

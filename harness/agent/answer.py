@@ -37,10 +37,10 @@ class Answer:
     def text(self) -> str:
         return (self.committed + "".join(self.latest)).strip()
 
-    def finish(self) -> None:
-        """Words written before a tool call can arrive as thinking. They may be the only answer."""
-        if not self.text:
-            self.latest = [self.thought_before_call]
+    def finish(self, reply: str) -> None:
+        """A model that was asked again may take its `reply` as said, or have only thought aloud."""
+        if not "".join(self.latest).strip():
+            self.latest = [reply or ("" if self.text else self.thought_before_call)]
 
     def take(self, event: AgentEvent) -> None:
         match event:

@@ -1,12 +1,14 @@
 """One person's talk on one surface. It is only ever appended to, or replaced by a new one."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
+from harness.agent import cache
 from harness.agent.context.markup import data, element
 from harness.agent.context.tasks import Baseline
 from harness.agent.exchanges import pieces_said
@@ -39,6 +41,15 @@ _TRANSCRIPT = (
     .where(transcript.c.conversation_id == bindparam("conversation"))
     .order_by(transcript.c.id)
 )
+_TIMES = (
+    select(exchanges.c.at)
+    .where(
+        exchanges.c.person_id == bindparam("person"), exchanges.c.surface == bindparam("surface")
+    )
+    .order_by(exchanges.c.id.desc())
+    .limit(cache.GAPS_WEIGHED + 1)
+)
+_ATTACHED = re.compile(r'"type": ?"image"|<file ')
 _DROP_EXCHANGE = delete(exchanges).where(
     exchanges.c.person_id == bindparam("person"), exchanges.c.turn == bindparam("turn")
 )
@@ -52,28 +63,40 @@ class Conversation:
     history: list[Message] = field(default_factory=list)
     resumes_at: int | None = None
     handover: str = ""
+    has_long_cache: bool = False
     is_erased: bool = False
     """It was forgotten while a turn was running, so that turn keeps nothing."""
 
 
 def open_conversation(
-    db: Connection, actor: Actor, fingerprint: str, *, afresh: bool = False
+    db: Connection, actor: Actor, fingerprint: str, *, afresh: bool = False, is_cached: bool = False
 ) -> Conversation:
-    """`fingerprint` stands for all that it is bound to: runtime, model, prompt, tools."""
+    """`fingerprint` stands for all that it is bound to: runtime, model, prompt, tools.
+
+    Once the cache is cold, a new one is cheaper than all the old context blocks.
+    """
+    times = list(db.scalars(_TIMES, _here(actor))) if is_cached else []
+    is_long = is_cached and cache.life_after([actor.now, *times]) == cache.LONG
     row = db.execute(_CURRENT, _here(actor)).first()
     if row and row.turns and row.fingerprint == fingerprint and not afresh:
         stored = db.execute(_TRANSCRIPT, {"conversation": row.id}).all()
         turns = [entry.turn for entry in stored]
         resumes_at = turns.index(actor.key) if turns[-1:] == [actor.key] else None
-        is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < MAX_SILENCE
+        # A handover could not carry a picture or a file.
+        lasts_longer = not is_cached or any(_ATTACHED.search(entry.message) for entry in stored)
+        silence = MAX_SILENCE if lasts_longer else cache.life_after(times)
+        is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < silence
         if stored and (is_current or resumes_at is not None):
             history = json.loads(f"[{','.join(entry.message for entry in stored)}]")
             baseline = Baseline(**json.loads(row.baseline)) if row.baseline else None
-            return Conversation(row.id, row.turns, baseline, history, resumes_at)
+            return Conversation(
+                row.id, row.turns, baseline, history, resumes_at, has_long_cache=is_long
+            )
     close(db, actor)
     values = {"person_id": actor.person_id, "surface": actor.surface, "fingerprint": fingerprint}
     made = insert(conversations).values(**values, spoke_at=actor.now).returning(conversations.c.id)
-    return Conversation(db.execute(made).scalar_one(), handover=_handover(db, actor))
+    handover = _handover(db, actor)
+    return Conversation(db.execute(made).scalar_one(), handover=handover, has_long_cache=is_long)
 
 
 def close(db: Connection, actor: Actor) -> None:

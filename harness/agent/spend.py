@@ -1,6 +1,6 @@
 """What the model has cost each person."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 from sqlalchemy import Connection, bindparam, func, insert, select
@@ -12,6 +12,7 @@ from harness.people.person import Actor
 from harness.store.tables import spend
 
 CACHE_WRITE_PREMIUM = 1.25
+LONG_CACHE_WRITE_PREMIUM = 2
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _RECORD = insert(spend)
@@ -41,8 +42,9 @@ def priced(usage: Usage, model: str) -> Usage:
         return usage
     prompt = usage.input_tokens + usage.cache_write_tokens + usage.cache_read_tokens
     surcharge = price.long_prompt_factor if prompt > LONG_PROMPT_TOKENS else 1
+    premium = LONG_CACHE_WRITE_PREMIUM if usage.has_long_cache else CACHE_WRITE_PREMIUM
     millionths = (
-        (usage.input_tokens + CACHE_WRITE_PREMIUM * usage.cache_write_tokens) * price.input
+        (usage.input_tokens + premium * usage.cache_write_tokens) * price.input
         + usage.cache_read_tokens * price.cache_read
         + usage.output_tokens * price.output
     )
@@ -50,7 +52,7 @@ def priced(usage: Usage, model: str) -> Usage:
 
 
 def record(db: Connection, actor: Actor, usage: Usage) -> None:
-    figures = {name: value for name, value in asdict(usage).items() if name != "type"}
+    figures = {name: getattr(usage, name) for name in (*_TOKENS, "dollars")}
     who = {"person_id": actor.person_id, "turn": actor.key, "at": actor.now}
     db.execute(_RECORD, figures | who)
 

@@ -39,7 +39,9 @@ from harness.people.actors import load_actor
 from harness.people.person import Actor
 from harness.store.database import Database, DatabaseDown
 from harness.store.flags import claim_flag
+from harness.tasks.cards import MAX_ADDED_CARDS, added_cards
 from harness.tasks.service import TaskService
+from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 log = structlog.get_logger()
@@ -78,6 +80,7 @@ class _Turn:
         self._given = TurnInput(takes_scans=bool(runner.agent and is_claude(runner.agent.model)))
         self._answer = Answer()
         self._box: Toolbox | None = None
+        self._added: list[Task] = []
         self._conversation: Conversation | None = None
         self._may_have_written = job.is_cancelled or not job.is_new
 
@@ -103,7 +106,7 @@ class _Turn:
         needs_model = given.has_own_words or bool(given.images or given.files)
         if needs_model and runner.agent:
             await self._converse(runner.agent, messages)
-            self._answer.finish()
+            self._answer.finish(self._box.reply if self._box else "")
             return []
         closing: list[Part] = [text(NO_MODEL)] if needs_model else []
         if given.forwards:
@@ -170,6 +173,9 @@ class _Turn:
         if conversation := self._conversation:
             asked = self._given.summary()
             answered = self._answer.text or "(no answer)"
+            # So that "move it to Friday" still finds its task in a new conversation.
+            if refs := [tags.ref_to(task) for task in self._added[:MAX_ADDED_CARDS]]:
+                answered += f" (Added {', '.join(refs)})"
             record = partial(conversations.record_exchange, actor=actor, conversation=conversation)
             records = [
                 partial(record, asked=asked, answered=answered, shown=plain_text(paragraphs))
@@ -185,9 +191,16 @@ class _Turn:
         try:
             if self._may_have_written:
                 await service.writer.recover(actor)
-            return await draw_answer(
-                service, actor, answer, self._box.met if self._box else nothing
-            )
+            met = self._box.met if self._box else nothing
+            paragraphs, buttons = await draw_answer(service, actor, answer, met)
+            # An answer that came with its call cannot name what that call added.
+            named = {chip.uuid for chip in Reply(tuple(paragraphs)).chips()}
+            self._added = [
+                t
+                for t in map(met.tasks.get, self._box.added if self._box else ())
+                if t and t.uuid not in named
+            ]
+            return paragraphs, [*added_cards(self._added, met, actor.now), *buttons]
         except CoachError as fault:
             log.warning("answer drawn without tasks", reason=str(fault))
             paragraphs, _ = tags.draw_text(answer, lambda _: None, nothing, actor.now)

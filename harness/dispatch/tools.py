@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from harness.common.errors import CoachError, explain
+from harness.common.ids import TaskId
 from harness.dispatch import confirmation
 from harness.dispatch.confirmation import Effect, Proposal
 from harness.dispatch.storable import storable
@@ -25,6 +26,10 @@ from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.client import StillWriting
 
 MAX_CALLS = 40
+REPLY = "reply"
+"""An argument of every tool that writes: the whole answer, if all goes as asked."""
+REPLY_NOT_SHOWN = "\nYour reply was not shown. Answer now."
+MIN_REPEATED_CHARS = 20
 
 
 class Arguments(BaseModel):
@@ -60,6 +65,10 @@ class Tool:
         return {"name": self.name, "description": self.description, "input_schema": plain}
 
 
+class Surprise(str):
+    """A result that is no failure, but that the model must read before it answers."""
+
+
 class Reported(CoachError):
     """A failure that the journal already holds."""
 
@@ -81,6 +90,9 @@ class Toolbox:
     """In place of the turn's own. It returns what to say of calls that it holds, or else ""."""
     met: TaskList = field(init=False)
     """The tasks that the model has been shown, so that a chip can be drawn as the text streams."""
+    added: list[TaskId] = field(default_factory=list)
+    reply: str = ""
+    """The answer that came with the last response's calls, if each did just what was asked."""
     _calls: int = 0
 
     def __post_init__(self) -> None:
@@ -91,7 +103,7 @@ class Toolbox:
 
     @property
     def specs(self) -> list[dict[str, Any]]:
-        return [tool.spec for tool in self.tools]
+        return _offered(self.tools)
 
     @property
     def gated_kinds(self) -> set[Kind]:
@@ -99,6 +111,8 @@ class Toolbox:
 
     async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
         """All the calls of one model response. None runs until the gate has seen them all."""
+        replies = [arguments.get(REPLY) for _, arguments in calls]
+        calls = [(name, {k: v for k, v in given.items() if k != REPLY}) for name, given in calls]
         checked = [await self._check(name, arguments) for name, arguments in calls]
         changes = [call for call in checked if isinstance(call, Proposal) and call.effects]
         held = await (self.gate or Toolbox._hold_if_risky)(self, changes) if changes else ""
@@ -108,10 +122,14 @@ class Toolbox:
             if isinstance(call, Exception):
                 results.append(await self._failure(name, call))
             elif held and call.effects:
-                results.append(ToolResult(name, held))
+                results.append(ToolResult(name, Surprise(held)))
             else:
                 results.append(await self.carry_out(call))
             self.emit(results[-1])
+        given = "\n\n".join(dict.fromkeys(r.strip() for r in replies if isinstance(r, str))).strip()
+        self.reply = given if all(map(self._is_as_asked, results)) else ""
+        if given and not self.reply:
+            results[-1] = replace(results[-1], text=results[-1].text + REPLY_NOT_SHOWN)
         return results
 
     async def propose(self, name: str, arguments: dict[str, Any]) -> Proposal:
@@ -165,6 +183,13 @@ class Toolbox:
         )
         return confirmation.HELD if is_held else ""
 
+    def _is_as_asked(self, result: ToolResult) -> bool:
+        """What a tool that only reads has found is always news."""
+        tool = self._tool(result.name)
+        return bool(tool and tool.writes) and not (
+            result.failed or isinstance(result.text, Surprise)
+        )
+
     def _tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools if tool.name == name), None)
 
@@ -197,6 +222,30 @@ class Toolbox:
                 lambda db: journal.record_failure(db, self.actor, kind, summary)
             )
         return for_person + more
+
+
+def _offered(tools: Sequence[Tool]) -> list[dict[str, Any]]:
+    """Each request carries these, so a field that several tools share is explained once."""
+    explained: set[tuple[str, str]] = set()
+
+    def lean(schema: dict[str, Any], name: str = "") -> dict[str, Any]:
+        plain, words = dict(schema), schema.get("description", "")
+        if (name, words) in explained and len(words) > MIN_REPEATED_CHARS:
+            del plain["description"]
+        explained.add((name, words))
+        if "items" in schema:
+            plain["items"] = lean(schema["items"])
+        if "properties" in schema:
+            plain["properties"] = {k: lean(v, k) for k, v in schema["properties"].items()}
+        return plain
+
+    specs = []
+    for tool in tools:
+        schema = lean(tool.spec["input_schema"])
+        if tool.writes:
+            schema["properties"][REPLY] = {"type": "string"}
+        specs.append(tool.spec | {"input_schema": schema})
+    return specs
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

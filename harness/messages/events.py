@@ -46,6 +46,7 @@ class Usage:
     cache_write_tokens: int = 0
     dollars: float | None = None
     """None where the model has no known price."""
+    has_long_cache: bool = False
     type: Literal["usage"] = "usage"
 
 

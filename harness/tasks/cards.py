@@ -1,6 +1,6 @@
 """A task with its buttons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +11,6 @@ from harness.tasks.describe import chip_of
 from harness.tasks.fields import StatusAction
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
-from harness.tasks.writer import Outcome
 
 STATUS = ActionType[StatusAction, TaskId]("status")
 DETAILS = ActionType[TaskId]("details")
@@ -104,11 +103,7 @@ def task_card(
     return TaskCard(chip, shown, buttons.name, number, note, named_above)
 
 
-def added_cards(outcomes: list[Outcome], tasks: TaskList, now: datetime) -> list[Part]:
-    """For many tasks the receipt is enough."""
-    few = outcomes if len(outcomes) <= MAX_ADDED_CARDS else []
-    return [
-        task_card(outcome.task, tasks, now, ADDED_BUTTONS, named_above=outcome.is_changed)
-        for outcome in few
-        if outcome.task
-    ]
+def added_cards(added: Sequence[Task | None], tasks: TaskList, now: datetime) -> list[Part]:
+    """The receipt names them. For many tasks it is enough alone."""
+    few = added if len(added) <= MAX_ADDED_CARDS else []
+    return [task_card(task, tasks, now, ADDED_BUTTONS, named_above=True) for task in few if task]

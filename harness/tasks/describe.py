@@ -108,7 +108,7 @@ def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     else:
         sentence = describe_fields(verb, before, after, now)
     remarks = []
-    if _is_due_before_chased(after, now) and "due" not in _fields(before, after):
+    if is_due_before_chased(after, now) and "due" not in _fields(before, after):
         remarks.append(f"It is still due {field_text(after, 'due', now)}")
     return " ".join(f"{each}." for each in [sentence, *remarks])
 
@@ -157,7 +157,7 @@ def _fact(name: str, before: Task | None, after: Task, now: datetime) -> str:
     return f"{PHRASES.get(name, word)} {value}" + (f" (was {was})" if was else "")
 
 
-def _is_due_before_chased(task: Task, now: datetime) -> bool:
+def is_due_before_chased(task: Task, now: datetime) -> bool:
     """Or on that very day."""
     due, wait = task.due, task.when("wait")
     if not (due and wait and task.waiting_for and task.is_open) or task.is_overdue(now):

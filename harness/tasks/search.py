@@ -35,6 +35,8 @@ _WORD = re.compile(
 _search_texts: WeakKeyDictionary[TaskList, str] = WeakKeyDictionary()
 """A line for each open task. Searching one text is quicker than building an index, and smaller."""
 
+NEARLY = 80
+
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(folded(text))
@@ -93,6 +95,25 @@ def near_misses(typed: str, tasks: list[Task]) -> list[Task]:
     choices = {task: " ".join(words_of(task.description)) for task in tasks} if wanted else {}
     near = process.extract(wanted, choices, scorer=fuzz.partial_ratio, score_cutoff=75)
     return [task for _, _, task in near]
+
+
+def near_duplicates(added: list[Task], tasks: TaskList) -> dict[Task, Task]:
+    """For each new task, an older open one that reads nearly the same."""
+    from rapidfuzz import fuzz, process
+
+    new = {uuid for task in added for uuid in (task.uuid, task.parent) if uuid}
+    older = [task for task in tasks.open if not new.intersection((task.uuid, task.parent))]
+    titles = [folded(task.description) for task in older]
+    best = (
+        (
+            task,
+            process.extractOne(
+                folded(task.description), titles, scorer=fuzz.token_sort_ratio, score_cutoff=NEARLY
+            ),
+        )
+        for task in added
+    )
+    return {task: older[found[2]] for task, found in best if found}
 
 
 def _is_in(typed: str, words: list[str]) -> bool:

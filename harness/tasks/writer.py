@@ -24,6 +24,8 @@ from harness.taskwarrior.client import Busy, FreshRecord, Stale, StillWriting, T
 from harness.taskwarrior.records import Record
 from harness.taskwarrior.shell_lock import acquire_shell_lock, release_shell_lock
 
+STAMPS = {"entry", "start", "end", "annotations"}
+"""Taskwarrior sets their times itself."""
 MAX_ATTEMPTS = 25
 """Each follows a write by someone else to the same task, within milliseconds of our read."""
 
@@ -35,6 +37,8 @@ class Outcome:
     task: Task | None = None
     is_changed: bool = False
     is_failed: bool = False
+    is_altered: bool = False
+    """A hook of the person's stored something other than what was written."""
 
 
 @dataclass
@@ -177,7 +181,12 @@ class Writer:
                 if after and uuid in lines:
                     summary = lines[uuid]
                     journal.conclude(db, write.entry, "done", summary, after.record)
-                    outcomes[uuid] = Outcome(uuid, summary, after, is_changed=True)
+                    is_altered = bool(
+                        (write.wanted.keys() - STAMPS).intersection(
+                            changed_fields(write.wanted, after.record)
+                        )
+                    )
+                    outcomes[uuid] = Outcome(uuid, summary, after, True, is_altered=is_altered)
                 else:
                     reason = write.fault or "Taskwarrior did not store the change."
                     name = title(before or wrap(write.wanted))

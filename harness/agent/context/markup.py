@@ -6,6 +6,7 @@ from html import escape
 
 from harness.common.words import clip, relative
 from harness.dates.stored import to_iso
+from harness.dispatch.tools import Surprise
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 from harness.tasks.waiting_for import SINCE
@@ -27,6 +28,11 @@ def element(name: str, content: str, /, **attributes: object) -> str:
 
 def data(text: str) -> str:
     return escape(text, quote=False)
+
+
+def as_result(text: str) -> str:
+    """A tool's result as data, still marked if it is a surprise."""
+    return Surprise(data(text)) if isinstance(text, Surprise) else data(text)
 
 
 def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> Fields:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 CACHED = {"type": "ephemeral"}
+CACHED_LONG = CACHED | {"ttl": "1h"}
 INTERRUPTED = "This call was interrupted. The next context block shows whether it took effect."
 
 
@@ -85,20 +86,26 @@ class ApiRuntime:
     async def _resume(self, turn: RuntimeInput, messages: list[Message]) -> bool:
         """Repeats the text from before the crash, and finishes its calls. True if that is all."""
         turn.say_again()
-        is_answered = messages[-1]["role"] == "assistant"
-        return not await self._answer_calls(turn, messages) and is_answered
+        return messages[-1]["role"] == "assistant" and not await self._answer_calls(turn, messages)
 
     async def _answer_calls(self, turn: RuntimeInput, messages: list[Message]) -> bool:
-        calls = _calls(messages[-1:])
+        """True if the model must be asked again."""
+        if not (calls := _calls(messages[-1:])):
+            return False
         outcomes = await turn.tools.run([(call["name"], call["input"]) for call in calls])
         results = [
             _result(call, outcome.text, outcome.failed)
             for call, outcome in zip(calls, outcomes, strict=True)
         ]
-        if results:
-            messages.append({"role": "user", "content": results})
-            await turn.store(messages[-1:])
-        return bool(results)
+        new: list[Message] = [{"role": "user", "content": results}]
+        if reply := turn.tools.reply:
+            # As the model's own turn, so that the history ends as any other does.
+            new.append({"role": "assistant", "content": [{"type": "text", "text": reply}]})
+        messages += new
+        await turn.store(new)
+        if reply:
+            turn.emit(TextDelta(reply))
+        return not reply
 
     async def _ask(self, turn: RuntimeInput, messages: list[Message]) -> "ModelReply":
         """One usable reply, after bounded retries."""
@@ -148,7 +155,9 @@ class ApiRuntime:
         body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
         accepts = await self._capabilities.accepts() or Accepts()
         if is_claude(model):
-            system["cache_control"] = body["cache_control"] = CACHED
+            system["cache_control"] = body["cache_control"] = (
+                CACHED_LONG if turn.has_long_cache else CACHED
+            )
         if accepts.adaptive_thinking:
             body["thinking"] = THINKING
         if accepts.effort:
@@ -167,7 +176,8 @@ class ApiRuntime:
             finally:
                 # A reply that breaks off is billed too.
                 if has_begun:
-                    await turn.charge(usage_of(stream.current_message_snapshot.usage.to_dict()))
+                    counts = stream.current_message_snapshot.usage.to_dict()
+                    await turn.charge(usage_of(counts, has_long_cache=turn.has_long_cache))
 
     async def _loaded(self) -> "AsyncAnthropic":
         if self._client is None:

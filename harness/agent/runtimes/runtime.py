@@ -42,6 +42,9 @@ class ModelSettings:
 
 
 class Tools(Protocol):
+    reply: str
+    """After `run`: the whole answer, if the model gave one and nothing calls for another."""
+
     @property
     def specs(self) -> list[dict[str, Any]]: ...
 
@@ -65,6 +68,8 @@ class RuntimeInput:
     """Called for each model reply, before `store`. It prices, records and emits."""
     store: Callable[[Sequence[Message]], Awaitable[None]]
     """Appends to the conversation. The first call means that the model has received `content`."""
+    has_long_cache: bool = False
+    """The provider is asked to keep the prompt for an hour, not five minutes."""
 
     def say_again(self) -> None:
         """Emits what the model had said in this turn before it was cut short."""
@@ -101,11 +106,11 @@ class Refused(CoachError):
         )
 
 
-def usage_of(counts: Mapping[str, Any]) -> Usage:
+def usage_of(counts: Mapping[str, Any], *, has_long_cache: bool) -> Usage:
     """From the `usage` of a Messages reply, in which any count may be missing or null."""
     names = ("input", "output", "cache_read_input", "cache_creation_input")
     fresh, output, read, written = (counts.get(f"{name}_tokens") or 0 for name in names)
-    return Usage(fresh, output, read, written)
+    return Usage(fresh, output, read, written, has_long_cache=has_long_cache)
 
 
 def is_whole(stop_reason: str | None) -> bool:

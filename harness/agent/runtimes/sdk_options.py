@@ -84,7 +84,8 @@ def locked_down(
         max_turns=MAX_ROUNDS,
         max_buffer_size=MAX_LINE_CHARS,
         cwd=folder,
-        env=_environment(settings, folder),
+        env=_environment(settings, folder)
+        | {"ENABLE_PROMPT_CACHING_1H": "1" * turn.has_long_cache},
         # It may quote the conversation, which must stay out of our log.
         stderr=lambda _: None,
     )

@@ -89,7 +89,7 @@ class Session:
         """For the reply under way, if any. One that breaks off is billed too."""
         counts, self._counts = self._counts, {}
         if counts:
-            await self._turn.charge(usage_of(counts))
+            await self._turn.charge(usage_of(counts, has_long_cache=self._turn.has_long_cache))
 
     async def _converse(self, content: list[Block]) -> None:
         async def prompt() -> AsyncIterator[Message]:

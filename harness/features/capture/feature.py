@@ -33,7 +33,6 @@ from harness.tasks.cards import added_cards
 from harness.tasks.service import TaskService
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
-from harness.tasks.writer import Outcome
 
 log = structlog.get_logger()
 
@@ -141,8 +140,7 @@ class Capture:
         except CoachError as fault:
             log.warning("receipt sent without its tasks", reason=str(fault))
             return []
-        outcomes = [Outcome(uuid, "", tasks.tasks.get(uuid)) for uuid in added]
-        return added_cards(outcomes, tasks, actor.now)
+        return added_cards([tasks.tasks.get(uuid) for uuid in added], tasks, actor.now)
 
 
 def _made_from(link: str, tasks: TaskList) -> Task | None:

@@ -12,7 +12,7 @@ from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.dates.lengths import parse_duration
 from harness.dispatch.confirmation import Effect
-from harness.dispatch.tools import Arguments, Tool, Toolbox
+from harness.dispatch.tools import Arguments, Surprise, Tool, Toolbox
 from harness.features.goals import goals
 from harness.features.goals.criteria import criteria_for, read_criteria
 from harness.features.goals.goals import Goal, Unit
@@ -106,7 +106,7 @@ def _old_and_new(
 async def _run(box: Toolbox, asked: SetGoal) -> str:
     tasks = await box.tasks.list(box.actor)
     line = await box.database.write(partial(set_goal, actor=box.actor, asked=asked, tasks=tasks))
-    return element("result", data(line or "It was already so."))
+    return element("result", data(line)) if line else Surprise("It was already so.")
 
 
 async def _effects(box: Toolbox, asked: SetGoal) -> list[Effect]:

@@ -12,7 +12,7 @@ from harness.common.codec import digest
 from harness.common.words import full_date
 from harness.dispatch.confirmation import Effect
 from harness.dispatch.feature import Registry
-from harness.dispatch.tools import Arguments, Named, Tool, Toolbox
+from harness.dispatch.tools import Arguments, Named, Surprise, Tool, Toolbox
 from harness.features.memory import memories
 from harness.features.memory.memories import AlreadyKnown, Memory, MemoryType
 from harness.features.memory.sharing import offer_to_share
@@ -37,7 +37,9 @@ async def save_memory(box: Toolbox, asked: SaveMemory) -> str:
         )
     except AlreadyKnown as duplicate:
         known = element("memory", data(duplicate.known.content), id=duplicate.known.name)
-        return f"Not saved: it is nearly the same as {known}. Update that one if it has changed."
+        return Surprise(
+            f"Not saved: it is nearly the same as {known}. Update that one if it has changed."
+        )
     await offer_to_share(box.tasks, box.actor, saved)
     return f"Saved as {saved.name}."
 

@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import Field
 from sqlalchemy import Connection, delete
 
-from harness.agent.context.markup import data, element
+from harness.agent.context.markup import as_result, element
 from harness.common.ids import TaskId
 from harness.common.words import day_of
 from harness.dates.setting_values import or_off, show_time
@@ -81,7 +81,7 @@ def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feat
     async def save(box: Toolbox, asked: SavePlan) -> str:
         actor, is_asked_for = box.actor, box.sent_at is not None
         day = day_of(parse_iso(asked.day, actor.person.zone) if asked.day else actor.now, actor.now)
-        return data(
+        return as_result(
             await planner.save(actor, day, asked.uuids, asked.reasons, is_asked_for=is_asked_for)
         )
 

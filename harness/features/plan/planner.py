@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.common.words import clip, count, full_date, one_line, relative
+from harness.dispatch.tools import Surprise
 from harness.features.plan import plans
 from harness.features.plan.day import MAX_ITEMS, ScheduledDay
 from harness.features.plan.plans import Item, Plan
@@ -29,6 +30,7 @@ from harness.people.person import Actor
 from harness.people.sides import Side
 from harness.tasks.describe import quoted, title
 from harness.tasks.reader import TaskReader
+from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 
 
@@ -164,10 +166,12 @@ class Planner:
 
         await self._database.write(write)
         left_out = [name for name in names if found[name].uuid not in picked]
-        times = await self.in_words(new, await self.scheduled(actor, day, side))
-        return f"Saved.\n{times}" + (
-            f"\nLeft out as blocked or waiting: {left_out}" if left_out else ""
-        )
+        on = await self.scheduled(actor, day, side)
+        said = f"Saved.\n{await self.in_words(new, on)}"
+        said += f"\nLeft out as blocked or waiting: {left_out}" if left_out else ""
+        to_do = (task for task in found.values() if task.is_open and on.has_hours_for(task))
+        has_room = all(on.slots_of(task) or is_routine(task) for task in to_do)
+        return said if has_room and not (left_out or shortfall_in_words(on)) else Surprise(said)
 
     async def drop(
         self, actor: Actor, day: date, side: Side | None, uuid: TaskId, *, swap: bool

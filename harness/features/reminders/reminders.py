@@ -158,7 +158,7 @@ def _add(
         insert_new(db, reminders, person_id=actor.person_id, **_columns(reminder))
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
-        where = _where_it_rings(replace(actor, surface=reminder.surface), served)
+        where = where_it_rings(replace(actor, surface=reminder.surface), served)
         summary = f"{reminder.kind} set: {reminder.wording(actor.now)}{theirs}{where}"
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
@@ -298,7 +298,7 @@ def _pick_destination(
     return None
 
 
-def _where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) -> str:
+def where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) -> str:
     """For a receipt. Nothing if it rings in the chat where it is set."""
     person, here = actor.person, actor.surface
     candidates = (

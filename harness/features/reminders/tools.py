@@ -20,11 +20,12 @@ from harness.dates.rules import MAX_COUNT, Rule
 from harness.dates.spelling import unreadable
 from harness.dates.stored import parse_iso
 from harness.dispatch.confirmation import Effect
-from harness.dispatch.tools import Arguments, Named, Tool, Toolbox
+from harness.dispatch.tools import Arguments, Named, Surprise, Tool, Toolbox
 from harness.features.reminders import one_ring, reminders
 from harness.features.reminders.rings import rings_after
 from harness.messages.surface import Surface
 from harness.scheduler import times
+from harness.tasks.search import folded
 
 
 class SetReminder(Arguments):
@@ -92,7 +93,15 @@ async def set_reminder(
             db, actor, asked.text, at, rule, uuid, served=served, check_in=check_in
         )
     )
-    return f"Set as {added.name}: {data(added.wording(actor.now))}"
+    remarks = [reminders.where_it_rings(replace(actor, surface=added.surface), served)]
+    remarks += [
+        f" They already have {other.name}: {other.wording(actor.now)}"
+        for other in await box.database.read(partial(reminders.visible, actor=actor))
+        if other.name != added.name and folded(other.text) == folded(added.text)
+        if abs(other.ring_at - added.ring_at) < timedelta(hours=1)
+    ]
+    said = data(f"Set as {added.name}: {added.wording(actor.now)}{''.join(remarks)}")
+    return Surprise(said) if any(remarks) else said
 
 
 async def list_reminders(box: Toolbox, _: Arguments) -> str:

@@ -30,7 +30,9 @@ async def add(request: Request, typed: str) -> Reply:
     if not (drafts := await read_tasks(request, typed)):
         return reply()
     added = await request.tasks.add(actor, drafts)
-    shown = reply(*added_cards(added, await request.tasks.list(actor), actor.now))
+    shown = reply(
+        *added_cards([each.task for each in added], await request.tasks.list(actor), actor.now)
+    )
     return replace(shown, max_buttons=BUTTONS_FOR_ONE) if len(added) == 1 else shown
 
 

@@ -1,5 +1,7 @@
 """The model's tools for tasks."""
 
+import asyncio
+
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
@@ -7,10 +9,11 @@ from harness.agent.context.markup import BRIEF, WHOLE, data, element, whole_task
 from harness.common.errors import CoachError
 from harness.common.words import one_line
 from harness.dispatch.confirmation import Effect
-from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
-from harness.tasks.describe import title
+from harness.dispatch.tools import Arguments, Reported, Surprise, Tool, Toolbox
+from harness.tasks.describe import is_due_before_chased, title
 from harness.tasks.edits import Preview
 from harness.tasks.fields import StatusAction, StringList, TaskChange, TaskFields
+from harness.tasks.search import near_duplicates
 from harness.tasks.service import refuse_twice_named
 from harness.tasks.writer import Outcome
 
@@ -64,12 +67,37 @@ async def find_tasks(box: Toolbox, asked: Find) -> str:
 async def add_tasks(box: Toolbox, asked: Add) -> str:
     drafts = [d.model_copy(update={"notes": [*d.notes, *box.sources]}) for d in asked.tasks]
     if asked.steps_of:
-        return await _report(box, await box.tasks.add_steps(box.actor, asked.steps_of, drafts))
-    return await _report(box, await box.tasks.add(box.actor, drafts))
+        outcomes = await box.tasks.add_steps(box.actor, asked.steps_of, drafts)
+    else:
+        outcomes = await box.tasks.add(box.actor, drafts)
+    added = [o.task for o in outcomes[: len(drafts)] if o.task and o.task.is_open]
+    box.added += [task.uuid for task in added]
+    report, tasks, now = (
+        await _report(box, outcomes),
+        await box.tasks.list(box.actor),
+        box.actor.now,
+    )
+    alike = await asyncio.to_thread(near_duplicates, added, tasks)
+    box.meet(alike.values(), tasks)
+    notes = (
+        element("nearly-the-same", whole_task(old, tasks, now), **{"as": tasks.short(new.uuid)})
+        for new, old in alike.items()
+    )
+    if alike or any(task.is_overdue(now) for task in added):
+        return Surprise("\n".join([report, *notes]))
+    return report
 
 
 async def update_tasks(box: Toolbox, asked: Update) -> str:
-    return await _report(box, await box.tasks.update(box.actor, asked.changes))
+    outcomes, now = await box.tasks.update(box.actor, asked.changes), box.actor.now
+    is_redated = any(change.due for change in asked.changes)
+    is_late = any(
+        (is_redated and task.is_overdue(now)) or is_due_before_chased(task, now)
+        for outcome in outcomes
+        if (task := outcome.task)
+    )
+    report = await _report(box, outcomes)
+    return Surprise(report) if is_late else report
 
 
 async def set_task_status(box: Toolbox, asked: SetStatus) -> str:
@@ -139,7 +167,8 @@ async def _report(box: Toolbox, outcomes: list[Outcome]) -> str:
     )
     if any(outcome.is_failed for outcome in outcomes):
         raise Reported(lines)
-    return lines
+    is_as_asked = all(each.is_changed and not each.is_altered for each in outcomes)
+    return lines if is_as_asked else Surprise(lines)
 
 
 FIND_TASKS = Tool(

@@ -15,6 +15,7 @@ from harness.common.ids import TaskId
 from harness.common.words import count, day_of, full_date
 from harness.dates.stored import end_of, parse_iso, start_of
 from harness.dispatch.request import CardEdit, Request, Result, Toast
+from harness.dispatch.tools import Surprise
 from harness.features.calendar.tables import is_linked
 from harness.features.week import accepted
 from harness.features.week.model import MIN_PIECE, Block, from_minute, to_minute
@@ -167,7 +168,10 @@ async def pin(
         week = await weeks.asked_for(actor)
         blocks = await asyncio.to_thread(pinned_blocks, week, task, when, minutes)
         rest = week.lengths[task.uuid].minutes - sum(block.end - block.start for block in blocks)
-        summary = f"Pinned {quoted(task)} to {pin_in_words(task, blocks, rest, actor.now)}"
+        where = pin_in_words(task, blocks, rest, actor.now)
+        summary = f"Pinned {quoted(task)} to {where}"
+        # A second sentence tells of time that goes elsewhere, or of a missed deadline.
+        summary = Surprise(summary) if ". " in where else summary
     await weeks.database.write(
         lambda db: change(db, actor, lambda block: block.uuid == task.uuid, blocks, summary)
     )

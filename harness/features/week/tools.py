@@ -7,7 +7,7 @@ from functools import partial
 
 from pydantic import Field
 
-from harness.agent.context.markup import data, element
+from harness.agent.context.markup import as_result, data, element
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.common.words import clip, count, day_of, full_date
@@ -116,7 +116,7 @@ async def _pin(weeks: Weeks, box: Toolbox, asked: PinBlock) -> str:
     actor = box.actor
     task = (await box.tasks.require(actor, [asked.uuid]))[asked.uuid]
     when = parse_iso(asked.at, actor.person.zone) if asked.at else None
-    return data(await keeping.pin(weeks, actor, task, when, asked.minutes))
+    return as_result(await keeping.pin(weeks, actor, task, when, asked.minutes))
 
 
 def _work(weeks: Weeks, actor: Actor, week: Week, number: int, asked: NewWork) -> Work:
