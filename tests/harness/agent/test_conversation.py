@@ -75,7 +75,7 @@ async def test_a_filter_tag_opens_that_list_in_pages(user, model):
 
     assert "12 tasks" in listed.text and "milk" not in listed.text
     await user.presses("Next", on=listed)
-    assert "page 2 of 2" in listed.text and listed.text.count("Report") == 2
+    assert "Page 2 of 2" in listed.text and listed.text.count("Report") == 2
 
 
 async def test_a_forward_joins_its_comment_and_later_messages_make_one_more_turn(me, model, world):
@@ -161,7 +161,7 @@ async def test_a_transcript_is_shown_and_answered(me, model, monkeypatch):
 
     answer = await me.after(me.sends_voice(b"call the dentist"))
 
-    assert answer.text.startswith("🎤 call the dentist") and answer.text.endswith("OK.")
+    assert answer.text.startswith("🎤 call the dentist") and answer.text.startswith("OK.")
     assert model.requests[0].last_user_text.endswith("call the dentist")
 
 
@@ -176,7 +176,7 @@ async def test_a_photo_and_its_caption_reach_the_model(user, model):
 async def test_a_broken_photo_is_named_and_its_caption_still_answered(me, model):
     answer = await me.after(me.sends_photo(b"not an image", "add milk"))
 
-    assert answer.text.endswith("OK.") and answer.text != "OK."
+    assert answer.text.startswith("OK.") and answer.text != "OK."
     assert model.requests[0].images == []
 
 
@@ -296,7 +296,7 @@ async def test_the_first_answer_shows_the_assumed_zone_and_how_to_change_it(worl
     answer = await world.telegram.says("hello")
 
     assert "Europe/Berlin" in answer.text and "/set timezone" in answer.text
-    assert answer.text.endswith("OK.")
+    assert answer.text.startswith("OK.")
     assert (await world.telegram.says("again")).text == "OK."
 
 

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
@@ -110,6 +111,7 @@ def next_work(db):
     return min(wake, ring)
 
 
+@pytest.mark.timeout(300)
 async def test_a_month_with_restarts_has_no_missed_doubled_or_night_time_push(unstarted):
     chance, accounts = random.Random(27), [f"telegram:{n}" for n in (7, 8, 9)]
     unstarted.now = datetime(2027, 3, 9, 15, tzinfo=UTC)

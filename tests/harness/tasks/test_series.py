@@ -115,7 +115,7 @@ async def test_a_weekly_whole_day_stays_on_its_day_after_the_clocks_change(desk)
     assert instance.due == date(2027, 11, 2)
     assert not instance.is_overdue(desk.world.now)
     listed = await desk.says("/tasks")
-    assert "Bins · due today" in listed
+    assert "Bins · due Tue 2 Nov" in listed
     assert "23:00" not in listed
 
 

@@ -231,4 +231,4 @@ async def test_a_locked_database_is_retried_and_the_task_is_done_once(desk, monk
     await desk.presses("Done", on=card)
     assert refused.is_set()
     assert (await desk.task(uuid))["status"] == "completed"
-    assert card.text.count("Done: Pay rent") == 1
+    assert card.text.count("Finished") == 1

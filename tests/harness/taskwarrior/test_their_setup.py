@@ -73,7 +73,7 @@ async def test_their_own_priorities_are_ranked_and_can_be_typed(desk):
 async def test_numeric_priorities_are_read_and_written_as_numbers(desk):
     await desk.links("uda.priority.type=numeric")
     two, _ = await desk.has({"description": "Two", "priority": 2}, "Plain")
-    assert "Priority: 10" in await desk.says("/add Ten pri:10")
+    assert "priority 10" in await desk.says("/add Ten pri:10")
     assert (await listed(desk)).priorities == ("10", "2")
     assert (await desk.update(two, priority="high")).task.priority == "10"
     assert (await listed(desk)).damaged == []
@@ -163,7 +163,7 @@ async def test_a_damaged_task_costs_only_itself_and_is_named(desk, fields, named
 async def test_mangled_dependencies_still_block_and_a_write_mends_them(desk):
     await links_damaged(desk, f'status:"pending" depends:"&open;\\"{GOOD}\\"&close;"')
     assert (await listed(desk)).blocked == {BAD}
-    assert (await desk.press(BAD, "start")).summary == "Started: Bad"
+    assert (await desk.press(BAD, "start")).summary == "Started “Bad”."
     assert (await desk.task(BAD))["depends"] == [GOOD]
 
 

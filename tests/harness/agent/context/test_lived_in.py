@@ -78,7 +78,7 @@ async def test_the_panel_and_the_list_open_on_live_work(me):
 async def test_the_plan_says_what_a_blocker_holds_up(me):
     plan = await me.says("/today")
 
-    assert lived_in.BLOCKER in plan and lived_in.DEADLINE in plan and "Needed for" in plan
+    assert lived_in.BLOCKER in plan and f"It holds up “{lived_in.DEADLINE}”" in plan
 
 
 async def test_each_subject_of_a_message_brings_up_a_task(me, model):

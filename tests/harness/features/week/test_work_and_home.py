@@ -141,7 +141,7 @@ async def test_a_deadline_warning_waits_only_for_its_own_sides_pause(apart):
     )
 
     def warned(user):
-        warnings = [m for m in user.chat if "no longer fit" in m]
+        warnings = [m for m in user.chat if " short for " in m]
         return [name for name in ("Audit", "Attic") if any(name in m for m in warnings)]
 
     await home.world.reaches("2027-03-02T12:00")

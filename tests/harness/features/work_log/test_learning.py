@@ -130,5 +130,5 @@ async def test_after_a_restart_no_deadline_is_judged_until_the_log_is_read(me, m
     may_learn.set()
     await me.has("Audit", estimate="PT9H", due="2027-03-05")
     await me.world.passes(minutes=2)
-    (warning,) = [message for message in me.chat if "no longer fit" in message]
+    (warning,) = [message for message in me.chat if " short for " in message]
     assert "Audit" in warning and "Thesis" not in warning
