@@ -202,9 +202,10 @@ async def weekend(me, slack, world, model):
 
     await world.reaches("2027-03-14T18:00")
     await sets(me, "timezone Europe/Berlin")
-    review = await me.says("/review")
+    await me.says("/review")
+    review = me.chat[-2]  # Its chart comes last.
     assert "\nwork" in review and "Slipped: 43 overdue" in review
-    ends = await me.presses("Go through", on=review)
+    ends = await me.presses("Triage", on=review)
     await me.presses("Keep", on=ends)
     assert "Kept as it is" in ends and len(ends.labels) <= 16
 

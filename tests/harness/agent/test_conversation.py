@@ -161,7 +161,7 @@ async def test_a_transcript_is_shown_and_answered(me, model, monkeypatch):
 
     answer = await me.after(me.sends_voice(b"call the dentist"))
 
-    assert answer.text.startswith("🎤 call the dentist") and answer.text.startswith("OK.")
+    assert answer.text.startswith("🎤 call the dentist") and answer.text.endswith("OK.")
     assert model.requests[0].last_user_text.endswith("call the dentist")
 
 
@@ -176,7 +176,7 @@ async def test_a_photo_and_its_caption_reach_the_model(user, model):
 async def test_a_broken_photo_is_named_and_its_caption_still_answered(me, model):
     answer = await me.after(me.sends_photo(b"not an image", "add milk"))
 
-    assert answer.text.startswith("OK.") and answer.text != "OK."
+    assert answer.text.endswith("OK.") and answer.text != "OK."
     assert model.requests[0].images == []
 
 
