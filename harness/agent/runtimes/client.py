@@ -7,6 +7,7 @@ import structlog
 
 from harness.agent.models import Accepts, is_claude, known_model
 from harness.agent.runtimes.runtime import STALL_SECONDS, ModelSettings
+from harness.common.lazy_imports import import_lazily
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
@@ -17,7 +18,9 @@ LOOKUP_SECONDS = 5
 
 
 def make_client(settings: ModelSettings) -> "AsyncAnthropic":
-    """Slow the first time: the import takes over a second."""
+    """Slow the first time, for the import."""
+    # Whole, it is 3,800 modules and 50 MiB, mostly the types of other APIs.
+    import_lazily("anthropic")
     from anthropic import AsyncAnthropic
 
     client = AsyncAnthropic(
