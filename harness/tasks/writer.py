@@ -1,10 +1,12 @@
 """Carrying out steps: journalled before, and reported from what Taskwarrior holds after."""
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import takewhile
 
 from sqlalchemy import Connection
 
@@ -20,14 +22,23 @@ from harness.tasks.lists import TaskLists
 from harness.tasks.steps import NothingToDo, Step
 from harness.tasks.task import Task, changed_fields
 from harness.tasks.tasklist import TaskList
-from harness.taskwarrior.client import Busy, FreshRecord, Stale, StillWriting, Taskwarrior
-from harness.taskwarrior.records import Record
+from harness.taskwarrior.client import (
+    MAX_UUIDS_PER_CALL,
+    Busy,
+    FreshRecord,
+    Stale,
+    StillWriting,
+    Taskwarrior,
+)
+from harness.taskwarrior.records import DAMAGED, Record
 from harness.taskwarrior.shell_lock import acquire_shell_lock, release_shell_lock
 
 STAMPS = {"entry", "start", "end", "annotations"}
 """Taskwarrior sets their times itself."""
 MAX_ATTEMPTS = 25
 """Each follows a write by someone else to the same task, within milliseconds of our read."""
+RUN_SECONDS = 0.4
+"""How long one `task` that stores several should take, since the person's shell waits for it."""
 
 
 @dataclass
@@ -115,16 +126,37 @@ class Writer:
                     write.entry = _journal_intent(db, actor, write)
 
             await self._database.write(intend)
-            await self._carry_out(actor, writes[0], wrap)
-            for previous, write in pairwise(writes):
-                if isinstance(previous.fault, Busy | StillWriting):
-                    # Each would wait as long again, and fail alike.
-                    write.fault = Busy("Your list was busy.", remedy="Try again in a moment.")
-                else:
-                    await lists.call(person, _lock_shell)
-                    await self._carry_out(actor, write, wrap)
+            await self._carry_out_all(actor, writes, wrap)
             outcomes |= await self._conclude(actor, writes)
         return [outcomes[step.uuid] for step in steps]
+
+    async def _carry_out_all(
+        self, actor: Actor, writes: list[_Write], wrap: Callable[[Record], Task]
+    ) -> None:
+        """In order, as many to a run of `task` as the last run's pace allows."""
+        lists, person = self._lists, actor.person
+        position, limit, alone_until = 0, 1, 0
+        while position < len(writes):
+            if position and isinstance(writes[position - 1].fault, Busy | StillWriting):
+                # Each would wait as long again, and fail alike.
+                for write in writes[position:]:
+                    write.fault = Busy("Your list was busy.", remedy="Try again in a moment.")
+                return
+            if position:
+                await lists.call(person, _lock_shell)
+            began = time.monotonic()
+            group = writes[position : position + (limit if position >= alone_until else 1)]
+            if len(group) > 1:
+                group = await lists.call(person, partial(_sharing_a_run, group))
+            if len(group) == 1:
+                await self._carry_out(actor, group[0], wrap)
+            elif not await lists.call(person, partial(_store_together, group)):
+                # One at a time, a task that is stale or refused costs the others nothing.
+                alone_until = position + len(group)
+                continue
+            position += len(group)
+            fitting = int(RUN_SECONDS * len(group) / (time.monotonic() - began))
+            limit = max(1, min(fitting, MAX_UUIDS_PER_CALL))
 
     async def _carry_out(self, actor: Actor, write: _Write, wrap: Callable[[Record], Task]) -> None:
         step = write.step
@@ -244,6 +276,40 @@ def _wanted(actor: Actor, step: Step, task: Task | None) -> Record:
 def _lock_shell(task: Taskwarrior) -> None:
     with task.opened():
         acquire_shell_lock(task.paths)
+
+
+def _sharing_a_run(writes: list[_Write], task: Taskwarrior) -> list[_Write]:
+    """The first, and those after it that can safely be made again alone if their one run fails.
+
+    A new task can always be stored twice, but a change only on 2.6, which stores all or nothing.
+    A person's hook would see a task twice.
+    """
+    first = writes[0]
+
+    def is_alike(write: _Write) -> bool:
+        is_same_kind = (write.step.verb, bool(write.found)) == (first.step.verb, bool(first.found))
+        return is_same_kind and DAMAGED not in (write.before or {})
+
+    with suppress(CoachError, OSError):  # Alone, the write reports it.
+        if not (first.found and task.binary.major >= 3) and not task.paths.their_hooks():
+            return list(takewhile(is_alike, writes)) or [first]
+    return [first]
+
+
+def _store_together(writes: list[_Write], task: Taskwarrior) -> bool:
+    """False if each must be tried alone."""
+    found = [write.found for write in writes if write.found]
+    try:
+        if found and (verb := writes[0].step.verb):
+            task.apply_all(verb, found)
+        else:
+            task.put_all([write.wanted for write in writes], found)
+    except (Busy, StillWriting) as fault:
+        for write in writes:
+            write.fault = fault
+    except (Stale, CoachError):
+        return False
+    return True
 
 
 def _was_stored(write: _Write, after: Task) -> bool:

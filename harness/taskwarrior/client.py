@@ -23,6 +23,7 @@ from harness.store.files import write_file
 from harness.taskwarrior.binary import OtherVersion, TaskBinary
 from harness.taskwarrior.environment import basic_variables, their_variables
 from harness.taskwarrior.filters import HINT, NO_TASK, Filter
+from harness.taskwarrior.overrides import PINNED, known_settings
 from harness.taskwarrior.paths import GUARD_HOOK, OWN_TASKRC, ListPaths, stores_in
 from harness.taskwarrior.records import (
     DAMAGED,
@@ -40,20 +41,6 @@ log = structlog.get_logger()
 
 Mode = Literal["read", "write", "import", "config", "sync"]
 Verb = Literal["done", "start", "stop", "delete"]
-
-PINNED = (
-    *("rc.hooks=on", "rc.gc=off", "rc.context=", "rc.confirmation=off", "rc.bulk=0"),
-    *("rc.recurrence.confirmation=no", "rc.dependency.confirmation=on", "rc.json.array=on"),
-    *("rc.verbose=nothing", "rc.color=off", "rc.search.case.sensitive=no", "rc.regex=on"),
-    *("rc.limit=0", "rc.json.depends.array=on", "rc.obfuscate=off", "rc.allow.empty.filter=on"),
-    *("rc.date.iso=on", "rc.dateformat=Y-M-D", "rc.due=7", "rc.abbreviation.minimum=2"),
-    *("rc.expressions=infix", "rc.sugar=on", "rc.exit.on.missing.db=off", "rc.xterm.title=off"),
-    *("rc._forcecolor=off", "rc.debug=off", "rc.debug.hooks=0", "rc.debug.parser=0"),
-)
-KNOWN_SETTINGS = re.compile(
-    r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence|journal\.time\.[\w.]+)=(.*)"
-)
-"""All that is kept of the configuration, which also holds sync secrets."""
 
 READ_SECONDS = 30.0
 WRITE_SECONDS = 60.0
@@ -128,12 +115,18 @@ class Taskwarrior:
         """Stores one whole record: the only way in that keeps text exactly as it is."""
         if replacing and DAMAGED in replacing.record and not is_repairable(replacing.record):
             raise _damaged(replacing.record)
+        self.put_all([record], [replacing] if replacing else [])
+
+    def put_all(self, records: Sequence[Record], replacing: Sequence[FreshRecord]) -> None:
+        """All new, or all in place of undamaged ones. If it fails, 3.x may have stored some."""
         # Defaults are for new tasks. They would refill a field that was just cleared.
         defaults = re.compile(r"default\.(project|due|scheduled)|uda\..+\.default")
         unset = [
             f"rc.{name}=" for name in self.settings() if replacing and defaults.fullmatch(name)
         ]
-        self._write("import", "import", unset, replacing, to_json(as_stored(record)).encode())
+        # One a line, since 2.6 crashes on a bad record in an array.
+        lines = "\n".join(to_json(as_stored(record)) for record in records)
+        self._write("import", "import", unset, replacing, lines.encode())
 
     def apply(self, verb: Verb, task: FreshRecord) -> None:
         if is_repairable(task.record):
@@ -143,11 +136,20 @@ class Taskwarrior:
         if not task.line:
             raise _damaged(task.record)
         try:
-            self._write("write", verb, [_checked(task.record["uuid"])], task)
+            self._write("write", verb, [_checked(task.record["uuid"])], [task])
         except CoachError as fault:
             if DAMAGED in task.record and not isinstance(fault, Busy | StillWriting):
                 raise _damaged(task.record) from fault
             raise
+
+    def apply_all(self, verb: Verb, tasks: Sequence[FreshRecord]) -> None:
+        """To undamaged tasks. If it fails, 3.x may have changed some."""
+        fresh = {task.record["uuid"]: task for task in tasks}
+        with self.opened():
+            # No hook sees a task that is already so: it is passed over, and the rest are changed.
+            if any(each.line != fresh[uuid].line for uuid, each in self.read(fresh).items()):
+                raise Stale
+            self._write("write", verb, list(map(_checked, fresh)), tasks)
 
     def sync(self) -> None:
         if (code := self._run("sync", "synchronize", []).returncode) != 0:
@@ -268,15 +270,16 @@ class Taskwarrior:
         mode: Mode,
         command: str,
         words: list[str],
-        old: FreshRecord | None,
+        old: Sequence[FreshRecord],
         stdin: bytes = b"",
     ) -> None:
         with self.opened():
             variables = {}
             if old:
                 expected = self.paths.folder / "expected"
-                expected.write_bytes(b"{" + old.line + b"}\n")
-                variables = {"COACH_EXPECTED": str(expected), "COACH_UUID": old.record["uuid"]}
+                expected.write_bytes(b"".join(b"{" + task.line + b"}\n" for task in old))
+                uuids = " ".join(task.record["uuid"] for task in old)
+                variables = {"COACH_EXPECTED": str(expected), "COACH_UUIDS": uuids}
             done = self._run(mode, command, words, stdin, variables)
         # Exit code 1 is "nothing to do": the task no longer has the status that was just read.
         if done.returncode == 1 or b"CAS Coach read an older version" in done.stderr + done.stdout:
@@ -366,12 +369,6 @@ class Taskwarrior:
                 "path; see `coach doctor`.",
             )
         self._guard_checked_for = state
-
-
-def known_settings(shown: str) -> dict[str, str]:
-    """From the output of `task _show`."""
-    found = map(KNOWN_SETTINGS.fullmatch, shown.splitlines())
-    return {match[1]: match[2] for match in found if match}
 
 
 def _parse(output: bytes) -> list[tuple[Record, bytes]]:
