@@ -37,8 +37,6 @@ SEND_GRACE_SECONDS = 2
 CHECK_SECONDS = 10
 NOT_RECEIVING = "It has stopped receiving. The log has the cause; restart the coach."
 DATABASE_FAILING = "It cannot be read or written. The log has the cause."
-HEAD_START_SECONDS = 0.1
-"""For the platforms' first poll, before the model's slow import competes for the interpreter."""
 
 
 class App:
@@ -115,6 +113,10 @@ class App:
         async with AsyncExitStack() as stack:
             for surface in self.surfaces.values():
                 stack.push_async_callback(surface.close)
+            stack.push_async_callback(self._listening.stop)
+            if agent := self.coach.agent:
+                # The model's client is imported while the platforms are waited for.
+                self.loading = self._listening.start(agent.load())
             await asyncio.gather(*map(_check, self._chats.values()))
             # A hook can call until the server has closed, which is after `_stop`.
             stack.push_async_callback(self.coach.watcher.background.stop)
@@ -130,10 +132,7 @@ class App:
             for name, surface in self.surfaces.items():
                 self._listeners[name] = self._listening.start(surface.listen(self.coach.intake))
             if self._ticks:
-                await asyncio.sleep(HEAD_START_SECONDS)
                 stack.enter_context(self.scheduler.ticking())
-            if agent := self.coach.agent:
-                self.loading = self._listening.start(agent.load())
             yield
 
     async def _stop(self) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from filelock import AsyncFileLock
+import filelock
 from sqlalchemy import Connection, delete, select, update
 
 from harness.common.codec import Codec
@@ -141,7 +141,7 @@ class Links:
     def _folder(self, person: PersonId) -> Path:
         return person_folder(self._home, person)
 
-    def _lock(self, person: PersonId) -> AsyncFileLock:
+    def _lock(self, person: PersonId) -> "filelock.AsyncFileLock":
         self._folder(person).mkdir(mode=0o700, parents=True, exist_ok=True)
         # Each try returns at once, and one in a thread could win after being cancelled.
-        return AsyncFileLock(self._folder(person) / "caldav.lock", run_in_executor=False)
+        return filelock.AsyncFileLock(self._folder(person) / "caldav.lock", run_in_executor=False)
