@@ -73,7 +73,7 @@ class Session:
         if (
             not isinstance(method, str)
             or fields.get("jsonrpc") != "2.0"
-            or has_id < ("id" in fields)
+            or ("id" in fields and not has_id)
         ):
             refusal = error(INVALID_REQUEST, "That is not a JSON-RPC 2.0 request.")
             return _response(id_ if has_id else None, refusal)

@@ -15,13 +15,12 @@ from adapters.slack.payloads import ids_in, said
 from harness.common.background import Background
 from harness.common.ids import Account
 from harness.messages.incoming import IncomingMessage
-from harness.messages.surface import Blocked, SurfaceError, TryLater, Undeliverable
+from harness.messages.retry_pause import RetryPause
+from harness.messages.surface import Blocked, SurfaceError, Undeliverable
 
 log = structlog.get_logger()
 
 PAGE_SIZE = 200
-FIRST_PAUSE = 0.25
-MAX_PAUSE = 15.0
 NAMES_SECONDS = 5
 
 
@@ -43,13 +42,13 @@ class CatchUp:
         self._background = background
         self._missed_since: dict[Account, datetime] = {}
         self._reading: dict[Account, asyncio.Task[float | None]] = {}
-        self._is_missed_since = asyncio.Event()
+        self._has_work = asyncio.Event()
         # A burst of 10 and 40 a minute stay within the 50 a minute that each method allows.
         self._pace: defaultdict[str, AsyncLimiter] = defaultdict(lambda: AsyncLimiter(10, 15))
 
     def owe(self, account: Account, since: datetime) -> None:
         self._missed_since[account] = min(since, self._missed_since.get(account, since))
-        self._is_missed_since.set()
+        self._has_work.set()
 
     def owes(self, account: Account) -> bool:
         return account in self._missed_since or account in self._reading
@@ -60,9 +59,9 @@ class CatchUp:
             await asyncio.wait([self._start(account)], timeout=seconds)
 
     async def run(self) -> None:
-        pause = FIRST_PAUSE
-        while await self._is_missed_since.wait():
-            self._is_missed_since.clear()
+        pause = RetryPause()
+        while await self._has_work.wait():
+            self._has_work.clear()
             # Those who wrote last are the likeliest to have written again.
             for account in sorted(
                 self._missed_since, key=self._missed_since.__getitem__, reverse=True
@@ -70,12 +69,11 @@ class CatchUp:
                 if account not in self._missed_since:
                     continue
                 if (asked := await self._start(account)) is None:
-                    pause = FIRST_PAUSE
+                    pause.reset()
                 else:
-                    await asyncio.sleep(max(pause, asked))
-                    pause = min(2 * pause, MAX_PAUSE)
+                    await pause.wait(asked)
             if self._missed_since:
-                self._is_missed_since.set()
+                self._has_work.set()
 
     def _start(self, account: Account) -> asyncio.Task[float | None]:
         if account not in self._reading:
@@ -97,7 +95,7 @@ class CatchUp:
             return None
         except SurfaceError as error:
             log.warning("slack history not read yet", account=str(account), reason=str(error))
-            if isinstance(error, TryLater) and error.seconds:
+            if error.seconds:
                 pause = error.seconds
             else:
                 self._report("history", str(error))
@@ -127,11 +125,13 @@ class CatchUp:
         ids = (
             id_
             for each in messages
-            if any(_news(channel, [each], since, {}))
+            if any(_arrivals_since(channel, [each], since, {}))
             for id_ in ids_in(each)
         )
         names = await self._names.of(ids, NAMES_SECONDS)
-        missed = {arrival.key: arrival for arrival in _news(channel, messages, since, names)}
+        missed = {
+            arrival.key: arrival for arrival in _arrivals_since(channel, messages, since, names)
+        }
         return sorted(missed.values(), key=lambda arrival: arrival.at)
 
     async def _pages(self, method: str, **arguments: str) -> AsyncIterator[list[Json]]:
@@ -145,7 +145,7 @@ class CatchUp:
             arguments["cursor"] = cursor
 
 
-def _news(
+def _arrivals_since(
     channel: str, messages: list[Json], since: datetime, names: dict[str, str]
 ) -> Iterator[IncomingMessage]:
     for message in messages:

@@ -5,9 +5,8 @@ from yarl import URL
 
 from adapters.slack.api import SlackApi, missing_scopes, unreachable
 from harness.messages.incoming import Attachment
-from harness.messages.surface import Undeliverable
+from harness.messages.surface import Undeliverable, check_download_size
 
-LARGEST_FILE = 20 * 1024 * 1024
 SLACK_DOMAINS = (".slack.com", ".slack-gov.com")
 
 
@@ -20,9 +19,7 @@ def may_see_token(url: URL, api_url: URL) -> bool:
 
 async def download(api: SlackApi, attachment: Attachment) -> bytes:
     refusal = f"I can't fetch {attachment.name}"
-    too_large = Undeliverable(f"{refusal}: it is over 20 MB.")
-    if attachment.size > LARGEST_FILE:
-        raise too_large
+    check_download_size(attachment, attachment.size)
     url = URL(attachment.handle)
     if not may_see_token(url, URL(api.url)):
         raise Undeliverable(f"{refusal}: it is not kept in Slack. Upload the file itself.")
@@ -40,8 +37,7 @@ async def download(api: SlackApi, attachment: Attachment) -> bytes:
                 raise missing_scopes("files:read")
             async for chunk in answer.content.iter_any():
                 content += chunk
-                if len(content) > LARGEST_FILE:
-                    raise too_large
+                check_download_size(attachment, len(content))
     except (aiohttp.ClientError, TimeoutError) as error:
         raise unreachable(type(error).__name__) from None
     return bytes(content)

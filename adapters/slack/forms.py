@@ -6,8 +6,8 @@ from adapters.slack.api import Json
 from adapters.slack.render import label
 from harness.common.codec import to_json
 from harness.messages.incoming import ButtonPress
-from harness.messages.pages import utf16_length
 from harness.messages.reply import Field, Form
+from harness.messages.utf16 import utf16_length
 
 MAX_VALUE_CHARS = 3000
 MAX_OPTION_CHARS = 150

@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 MAX_BLOCKS = 100
 MAX_TAPS_KEPT = 500
-WAITS_SECONDS = 60
+MAX_ANSWER_SECONDS = 60
 """After that the person has moved on, and an answer is better sent as a message."""
 DIVIDER: Json = {"type": "divider"}
 
@@ -90,7 +90,7 @@ class Home:
     async def answer(self, thread: str, blocks: list[Json]) -> MessageId | None:
         """None if it cannot be shown there."""
         answer = self._answers.get(thread)
-        if answer is None or time.monotonic() - answer.tapped_at > WAITS_SECONDS:
+        if answer is None or time.monotonic() - answer.tapped_at > MAX_ANSWER_SECONDS:
             return None
         pages = [*answer.pages, blocks]
         if len(_joined(pages)) > MAX_BLOCKS:

@@ -16,7 +16,7 @@ import structlog
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from adapters.slack.api import Json, Report, SlackApi, unreachable
-from adapters.slack.catch_up import FIRST_PAUSE, MAX_PAUSE, CatchUp
+from adapters.slack.catch_up import CatchUp
 from adapters.slack.home import Home
 from adapters.slack.names import Names
 from adapters.slack.routes import NOT_STORED, build_app
@@ -24,6 +24,7 @@ from harness.common.background import Background
 from harness.common.clock import Clock
 from harness.common.ids import Account
 from harness.messages.incoming import Incoming, IncomingMessage
+from harness.messages.retry_pause import RetryPause
 from harness.messages.surface import Receiver, SurfaceError, TryLater
 
 log = structlog.get_logger()
@@ -54,23 +55,22 @@ class Listener:
 
     async def run(self) -> None:
         self._background.start(self._catch_up.run())
-        pause = 0.0
+        pause = RetryPause(first=0)
         try:
             while True:
-                began, asked = time.monotonic(), 0.0
+                began, asked = time.monotonic(), None
                 try:
                     await self._hold_socket()
                 except SurfaceError as error:
                     log.warning("slack socket lost", reason=str(error))
                     self._report("socket", str(error))
-                    asked = error.seconds or 0 if isinstance(error, TryLater) else 0
+                    asked = error.seconds
                 except Exception:
                     log.exception("slack catch-up could not start")
                     self._report("socket", STORE_FAULT)
                 if time.monotonic() - began > STEADY_SECONDS:
-                    pause = 0
-                await asyncio.sleep(max(pause, asked))
-                pause = min(2 * pause or FIRST_PAUSE, MAX_PAUSE)
+                    pause.reset()
+                await pause.wait(asked)
         finally:
             await self._background.stop()
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal
 
 from adapters.slack.api import Json
 from adapters.slack.forms import opening_values, read_form
@@ -15,6 +14,7 @@ from harness.common.ids import Account
 from harness.messages.file_kinds import kind_of
 from harness.messages.incoming import (
     Attachment,
+    AttachmentKind,
     ButtonPress,
     CaptureRequest,
     Forward,
@@ -177,7 +177,7 @@ def _shared(attachment: Json, names: Mapping[str, str] | None) -> Forward:
 def _attachment(file: Json) -> Attachment:
     media = file.get("mimetype", "")
     url = file.get("url_private_download") or file.get("url_private") or ""
-    kind: Literal["image", "voice", "document", "other"] = "other"
+    kind: AttachmentKind = "other"
     if url and (media.startswith("audio/") or file.get("subtype") == "slack_audio"):
         kind = "voice"
     elif url:

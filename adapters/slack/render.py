@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from adapters.slack.api import Json
-from harness.common.words import clip, one_line
-from harness.messages.pages import Page, Size, utf16_length
+from harness.common.words import one_line
+from harness.messages.pages import Page, Size
 from harness.messages.reply import Span, TextStyle
 from harness.messages.rows import Row, labelled_rows, plain_text
+from harness.messages.utf16 import utf16_clip, utf16_head
 
 # A part takes two of a message's 50 blocks; the rest are for long texts and long rows of buttons.
 PAGE_LIMIT = Size(characters=3800, spans=200, parts=23, buttons=72)
@@ -23,8 +24,7 @@ CONTAINERS: dict[TextStyle, str] = {"quote": "rich_text_quote", "code": "rich_te
 
 
 def label(text: str, units: int) -> Json:
-    text = one_line(_undecodable(text), units)
-    return _literal((text if utf16_length(text) <= units else clip(text, units // 2)) or "…")
+    return _literal(utf16_clip(one_line(_escape_entities(text), units), units) or "…")
 
 
 def escape(text: str) -> str:
@@ -71,7 +71,7 @@ def plain_blocks_of(page: Page, *, replaces_rich_text: bool = False) -> list[Jso
     blocks: list[Json] = []
     for row in _rows(page):
         if not replaces_rich_text:
-            pieces = _sections(_undecodable(row.text))
+            pieces = _sections(_escape_entities(row.text))
             blocks += ({"type": "section", "text": _literal(text)} for text in pieces)
         elif row.text.strip():
             blocks.append(_rich(Row((Span(row.text),))))
@@ -79,7 +79,7 @@ def plain_blocks_of(page: Page, *, replaces_rich_text: bool = False) -> list[Jso
     return blocks[:MAX_BLOCKS] if plain_text(page.reply).strip() else blocks_of(page)
 
 
-def _undecodable(text: str) -> str:
+def _escape_entities(text: str) -> str:
     """Slack decodes these three entities even in plain text."""
     return re.sub(r"&(?=(amp|lt|gt);)", "&amp;", text)
 
@@ -90,7 +90,7 @@ def _literal(text: str) -> Json:
 
 def _sections(text: str) -> Iterator[str]:
     while text:
-        head = text.encode("utf-16-le")[: 2 * SECTION_UNITS].decode("utf-16-le", "ignore")
+        head = utf16_head(text, SECTION_UNITS)
         if head.strip():
             yield head
         text = text[len(head) :]

@@ -1,6 +1,5 @@
 """Everything that the coach writes to Slack."""
 
-import base64
 import math
 import re
 import time
@@ -29,7 +28,7 @@ from harness.messages.incoming import (
     OpenedPanel,
 )
 from harness.messages.pages import Page
-from harness.messages.reply import File, Form, Reply, Text, Upload, reply
+from harness.messages.reply import File, Form, Picture, Reply, Text, Upload, file_of, reply
 from harness.messages.rows import plain_text
 from harness.messages.surface import MessageGone, Undeliverable
 
@@ -214,11 +213,7 @@ class SlackSender:
         return {"text": summary_of(page), "blocks": blocks_of(page), **inside}
 
     async def _upload(self, channel: str, thread: str | None, part: Upload) -> None:
-        if isinstance(part, File):
-            data, name, title, alt = part.content.encode(), part.name, part.caption, None
-        else:
-            data, name = base64.b64decode(part.png_base64), "picture.png"
-            title, alt = part.alt, one_line(part.alt, 500)
+        data, name, title = file_of(part)
         await self._api.call(
             self._api.client.files_upload_v2(
                 channel=channel,
@@ -226,7 +221,7 @@ class SlackSender:
                 file=data,
                 filename=name,
                 title=one_line(title, 100),
-                alt_txt=alt,
+                alt_txt=one_line(title, 500) if isinstance(part, Picture) else None,
             )
         )
 

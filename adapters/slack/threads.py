@@ -24,7 +24,7 @@ MAX_MARKUP_CHARS = 12_000
 
 def source_of(message: Json, **more: str) -> str:
     """What `read_thread` needs, since the coach may not be allowed to fetch the message again."""
-    return to_json(_essence(message) | more)
+    return to_json(_excerpt(message) | more)
 
 
 async def read_thread(api: SlackApi, names: Names, request: CaptureRequest, most: int) -> Thread:
@@ -55,7 +55,7 @@ async def read_thread(api: SlackApi, names: Names, request: CaptureRequest, most
     )
 
 
-def _essence(message: Json) -> Json:
+def _excerpt(message: Json) -> Json:
     app = message.get("username") or (message.get("bot_profile") or {}).get("name")
     return {
         "ts": message["ts"],
@@ -91,7 +91,7 @@ async def _others(api: SlackApi, channel: str, root: str, ts: str, *, is_last: b
                     break
     except (SurfaceError, TimeoutError) as error:
         log.info("slack thread not read", reason=str(error) or "too slow")
-    return [_essence(each) for each in found.values() if each.get("subtype") != "tombstone"]
+    return [_excerpt(each) for each in found.values() if each.get("subtype") != "tombstone"]
 
 
 async def _link(api: SlackApi, channel: str, root: str, message: Json) -> str:

@@ -9,15 +9,16 @@ from adapters.telegram.api import TelegramApi
 from adapters.telegram.updates import UPDATE_KINDS, Json, arrival_of, content_of, name_of
 from harness.common.background import Background
 from harness.common.clock import Clock
+from harness.common.recent import keep_recent
 from harness.messages.incoming import Incoming
+from harness.messages.retry_pause import RetryPause
 from harness.messages.surface import Receiver, SurfaceError, TryLater
 
 log = structlog.get_logger()
 
 POLL_SECONDS = 25
 GRACE_SECONDS = 10
-FIRST_PAUSE = 0.25
-MAX_PAUSE = 15.0
+MENU_RETRY_SECONDS = 15
 NAMES_KEPT = 1000
 NOT_STORED = "Telegram's messages cannot be stored. Check the disk and the database."
 
@@ -41,10 +42,10 @@ class Poller:
 
     async def run(self, intake: Receiver) -> None:
         background = Background()
-        pause, has_failed = FIRST_PAUSE, False
+        pause, has_failed = RetryPause(), False
         try:
             while True:
-                asked = 0.0
+                asked = None
                 try:
                     await self._prepare(background)
                     # After a fault, a short poll shows soon that all is well again.
@@ -52,16 +53,18 @@ class Poller:
                 except SurfaceError as error:
                     log.warning("telegram poll failed", reason=str(error))
                     self._report(str(error))
-                    asked = error.seconds or 0 if isinstance(error, TryLater) else 0
+                    asked = error.seconds
                 except Exception:
                     log.exception("telegram updates not stored")
                     self._report(NOT_STORED)
                 else:
                     self._report(None)
-                    pause, has_failed = pause if has_failed else FIRST_PAUSE, False
+                    if not has_failed:
+                        pause.reset()
+                    has_failed = False
                     continue
-                await asyncio.sleep(max(pause, asked))
-                pause, has_failed = min(2 * pause, MAX_PAUSE), True
+                has_failed = True
+                await pause.wait(asked)
         finally:
             await background.stop()
 
@@ -82,7 +85,7 @@ class Poller:
                 return
             except TryLater as error:
                 log.warning("telegram command menu not set", reason=str(error))
-                await asyncio.sleep(error.seconds or MAX_PAUSE)
+                await asyncio.sleep(error.seconds or MENU_RETRY_SECONDS)
 
     async def _poll(self, intake: Receiver, seconds: int) -> None:
         asked = {"offset": self._offset, "timeout": seconds, "allowed_updates": UPDATE_KINDS}
@@ -104,7 +107,6 @@ class Poller:
             log.exception("telegram update not understood", update=update["update_id"])
             return None
         if arrival:
-            self.names[arrival.account.user] = name_of(content_of(update)["from"])
-            if len(self.names) > NAMES_KEPT:
-                del self.names[next(iter(self.names))]
+            name = name_of(content_of(update)["from"])
+            keep_recent(self.names, arrival.account.user, name, NAMES_KEPT)
         return arrival

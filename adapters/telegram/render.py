@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
 from harness.common.words import one_line
-from harness.messages.pages import Page, Size, utf16_length
+from harness.messages.pages import Page, Size
 from harness.messages.reply import Span, TextStyle
 from harness.messages.rows import Row, labelled_rows, rows_of
+from harness.messages.utf16 import utf16_length
 
 MAX_ENTITIES = 100
 MAX_BUTTONS = 100

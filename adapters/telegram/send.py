@@ -1,6 +1,5 @@
 """Everything that the coach writes to Telegram."""
 
-import base64
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -20,12 +19,13 @@ from telegram import (
 from adapters.telegram.api import StylesRefused, TelegramApi, TooOldToDelete
 from adapters.telegram.ids import locate, message_id
 from adapters.telegram.render import Body, body_of, keyboard_of
+from adapters.telegram.updates import Json
 from harness.common.ids import Destination, MessageId
-from harness.common.words import clip
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage, Mentioned
-from harness.messages.pages import Page, utf16_length
-from harness.messages.reply import File, Picture, Text
+from harness.messages.pages import Page
+from harness.messages.reply import Picture, Text, Upload, file_of
 from harness.messages.surface import MessageGone, SurfaceError, Undeliverable
+from harness.messages.utf16 import utf16_clip
 
 log = structlog.get_logger()
 
@@ -49,34 +49,24 @@ class TelegramSender:
         chat, silent = int(to.account.user), page.silent or page.panel
 
         def post(body: Body) -> Awaitable[Message]:
-            if picture := _picture(page):
-                return self._bot.send_photo(
-                    chat,
-                    base64.b64decode(picture.png_base64),
-                    filename="picture.png",
-                    caption=_within(picture.alt, CAPTION_UNITS),
-                    reply_markup=keyboard_of(page),
-                    disable_notification=silent,
-                    message_thread_id=_topic(to),
-                )
-            if file := _file(page):
-                return self._bot.send_document(
-                    chat,
-                    file.content.encode(),
-                    filename=file.name,
-                    caption=_within(file.caption, CAPTION_UNITS),
-                    reply_markup=keyboard_of(page),
-                    disable_notification=silent,
-                    message_thread_id=_topic(to),
-                )
+            options: Json = {"disable_notification": silent, "message_thread_id": _topic(to)}
+            if upload := _upload(page):
+                is_picture = isinstance(upload, Picture)
+                send = self._bot.send_photo if is_picture else self._bot.send_document
+                content, name, caption = file_of(upload)
+                options |= {
+                    "filename": name,
+                    "caption": utf16_clip(caption, CAPTION_UNITS),
+                    "reply_markup": keyboard_of(page),
+                }
+                return send(chat, content, **options)
             return self._bot.send_message(
                 chat,
                 body.text,
                 entities=body.entities or None,
                 reply_markup=_markup(page),
                 link_preview_options=NO_PREVIEW,
-                disable_notification=silent,
-                message_thread_id=_topic(to),
+                **options,
             )
 
         sent = await self._styled_or_plain(post, body_of(page))
@@ -93,20 +83,14 @@ class TelegramSender:
         chat, number = locate(message)
 
         def change(body: Body) -> Awaitable[object]:
-            if picture := _picture(page):
-                photo = InputMediaPhoto(
-                    base64.b64decode(picture.png_base64),
-                    _within(picture.alt, CAPTION_UNITS),
-                    filename="picture.png",
-                )
+            if upload := _upload(page):
+                kind = InputMediaPhoto if isinstance(upload, Picture) else InputMediaDocument
+                content, name, caption = file_of(upload)
                 return self._bot.edit_message_media(
-                    photo, chat, number, reply_markup=keyboard_of(page)
-                )
-            if file := _file(page):
-                caption = _within(file.caption, CAPTION_UNITS)
-                document = InputMediaDocument(file.content.encode(), caption, filename=file.name)
-                return self._bot.edit_message_media(
-                    document, chat, number, reply_markup=keyboard_of(page)
+                    kind(content, caption=utf16_clip(caption, CAPTION_UNITS), filename=name),
+                    chat,
+                    number,
+                    reply_markup=keyboard_of(page),
                 )
             return self._bot.edit_message_text(
                 body.text,
@@ -155,7 +139,7 @@ class TelegramSender:
         with self._api.refusals():
             if isinstance(to, ButtonPress):
                 await self._bot.answer_callback_query(
-                    to.token, _within(notice, TOAST_UNITS) or None
+                    to.token, utf16_clip(notice, TOAST_UNITS) or None
                 )
             elif notice and isinstance(to, Mentioned):
                 group, number = locate(to.token)
@@ -213,18 +197,9 @@ def _markup(page: Page) -> InlineKeyboardMarkup | ForceReply | None:
     return keyboard_of(page) or (ForceReply() if page.reply.on_reply else None)
 
 
-def _picture(page: Page) -> Picture | None:
-    return next((part for part in page.reply.parts if isinstance(part, Picture)), None)
-
-
-def _file(page: Page) -> File | None:
-    return next((part for part in page.reply.parts if isinstance(part, File)), None)
+def _upload(page: Page) -> Upload | None:
+    return next((part for part in page.reply.parts if isinstance(part, Upload)), None)
 
 
 def _topic(to: Destination) -> int | None:
     return int(to.thread) if to.thread else None
-
-
-def _within(text: str, units: int) -> str:
-    text = clip(text, units)
-    return text if utf16_length(text) <= units else clip(text, units // 2)

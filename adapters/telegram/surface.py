@@ -13,9 +13,13 @@ from harness.common.ids import Account
 from harness.messages.incoming import Attachment, ButtonPress
 from harness.messages.pages import Size
 from harness.messages.reply import Form
-from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
-
-MAX_FILE_BYTES = 20 * 1024 * 1024
+from harness.messages.surface import (
+    Call,
+    Profile,
+    Rate,
+    Receiver,
+    check_download_size,
+)
 
 
 class TelegramSurface(TelegramSender):
@@ -52,12 +56,12 @@ class TelegramSurface(TelegramSender):
         return False
 
     async def download(self, attachment: Attachment) -> bytes:
-        _check_size(attachment, attachment.size)
+        check_download_size(attachment, attachment.size)
         with self._api.refusals():
             file = await self._bot.get_file(attachment.handle)
-            _check_size(attachment, file.file_size or 0)
+            check_download_size(attachment, file.file_size or 0)
             content = await file.download_as_bytearray()
-        _check_size(attachment, len(content))
+        check_download_size(attachment, len(content))
         return bytes(content)
 
     async def profile(self, account: Account) -> Profile:
@@ -68,8 +72,3 @@ class TelegramSurface(TelegramSender):
 
     def _report(self, fault: str | None) -> None:
         self.fault = fault
-
-
-def _check_size(attachment: Attachment, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise Undeliverable(f"I can't fetch {attachment.name}: it is over 20 MB.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from adapters.telegram.ids import message_id
 from adapters.telegram.rich import words_of
@@ -12,6 +12,7 @@ from harness.common.ids import Account
 from harness.messages.file_kinds import kind_of
 from harness.messages.incoming import (
     Attachment,
+    AttachmentKind,
     BlockChanged,
     ButtonPress,
     Forward,
@@ -141,7 +142,7 @@ def _forward(words: str, origin: Json) -> Forward:
 def _attachments(message: Json) -> tuple[Attachment, ...]:
     if name := next((name for field, name in UNREADABLE.items() if field in message), None):
         return (Attachment("other", name),)
-    kind: Literal["image", "voice", "document", "other"]
+    kind: AttachmentKind
     if sizes := message.get("photo"):
         kind, name, file = "image", "a photo", max(sizes, key=lambda size: size["width"])
     elif file := message.get("voice") or message.get("audio"):

@@ -10,7 +10,7 @@ from adapters.terminal.client import MAX_SENT, Json
 from adapters.terminal.downloads import save
 from adapters.terminal.render import draw_row, line
 from harness.common.codec import to_json
-from harness.messages.reply import REPLY, Button, File, Reply
+from harness.messages.reply import REPLY, Button, File, Reply, button_id
 from harness.messages.rows import Row, row_of, rows_of
 
 
@@ -114,7 +114,7 @@ class Screen:
             self.say(f"I cannot write {error.filename or file.name}: {error.strerror}.", "yellow")
 
     def _number(self, card: str, button: Button) -> int:
-        if (name := f"{card}.{button.action.id}") not in self._buttons:
+        if (name := button_id(card, button)) not in self._buttons:
             self._buttons.append(name)
         return self._buttons.index(name) + 1
 

@@ -59,14 +59,13 @@ class Connection:
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
         backend, person = self._backend, self._person
+        is_piped = "piped" in request.query
         # A script that pipes lines in must not use up what a person has yet to see.
-        unseen = await backend.database.write(
-            partial(self._enter, takes="piped" not in request.query)
-        )
+        unseen = await backend.database.write(partial(self._enter, takes_unseen=not is_piped))
         await self._socket.prepare(request)
         with (
             backend.events.watch(person, self._follow),
-            self._surface.joined(self._account, self._put, is_piped="piped" in request.query),
+            self._surface.joined(self._account, self._put, is_piped=is_piped),
         ):
             try:
                 self._background.start(self._write(unseen))
@@ -81,22 +80,20 @@ class Connection:
         if self._socket.prepared:
             await self._socket.close(code=code, drain=False)
 
-    def _enter(self, db: Db, *, takes: bool) -> list[str]:
+    def _enter(self, db: Db, *, takes_unseen: bool) -> list[str]:
         if directory.admitted(db, self._account) is None:
             directory.attach(db, self._person, self._account, "local", self._backend.clock())
-        return (
-            local_history.take_unseen(db, self._person, self._surface.platform.name)
-            if takes
-            else []
-        )
+        if not takes_unseen:
+            return []
+        return local_history.take_unseen(db, self._person, self._surface.platform.name)
 
     def _put(self, event: Json) -> None:
         if event["type"] == "form" and event["id"] in self._taps:
             self._forms[event["button"]] = {each["name"]: each["value"] for each in event["fields"]}
-        if self._waiting.qsize() < MAX_WAITING:
+        waiting = self._waiting.qsize()
+        if waiting <= MAX_WAITING:
             self._waiting.put_nowait(event)
-        elif self._waiting.qsize() == MAX_WAITING:
-            self._waiting.put_nowait(event)
+        if waiting == MAX_WAITING:
             self._background.start(self.close(WSCloseCode.TRY_AGAIN_LATER))
 
     def _follow(self, live: LiveEvent) -> None:
@@ -150,7 +147,8 @@ class Connection:
         try:
             sent = SENT.load(data)
         except ValidationError:
-            return self._put({"type": "refused", "id": id_in(data), "text": UNREADABLE})
+            self._put({"type": "refused", "id": id_in(data), "text": UNREADABLE})
+            return
         try:
             if await self._is_still_allowed():
                 await self._hand_in(sent)
@@ -158,19 +156,18 @@ class Connection:
                 await self.close(SIGNED_OUT)
         except Exception as error:
             self._put({"type": "refused", "id": sent.id, "text": explain(error)})
-        return None
 
     async def _hand_in(self, sent: Sent) -> None:
         key = arrival_key(self._account, sent.id)
         if await self._backend.database.read(partial(local_history.is_handled, key=key)):
             await self._backend.outbox.answered(self._account)
-            return self._put({"type": "handled", "ids": [sent.id]})
+            self._put({"type": "handled", "ids": [sent.id]})
+            return
         arrival = await self._arrival(key, sent)
         await self._surface.receive(arrival)
         self._put({"type": "stored", "id": sent.id, "card": card_id(self._person, key)})
         if isinstance(arrival, IncomingMessage):
             self._surface.tell(self._account, history.said(self._backend.features, arrival))
-        return None
 
     async def _arrival(self, key: str, sent: Sent) -> Incoming:
         account, now = self._account, self._backend.clock()

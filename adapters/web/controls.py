@@ -10,7 +10,7 @@ from adapters.web.views import CONTROLS
 from adapters.web.wire import Act
 from harness.common.errors import CoachError
 from harness.common.ids import Destination, PersonId
-from harness.messages.reply import Action, Button, Choices, reply
+from harness.messages.reply import Action, Button, Choices, button_id, reply
 from harness.outbox import cards
 from harness.outbox.cards import Post
 
@@ -29,4 +29,4 @@ def button_for(
         # Emptied so that it shows nothing. A card still accepts taps on its earlier buttons.
         cards.revise(db, post.card, lambda _: reply())
         cards.record_pages(db, post.card, [], [], version=1)
-    return f"{post.card}.{control.action.id}"
+    return button_id(post.card, control)

@@ -29,8 +29,10 @@ async def take(backend: Backend, person: PersonId, request: web.Request) -> None
             f"{name} is over {MAX_BYTES // 10**6} MB.", remedy="Send a smaller copy."
         ) from None
     key = arrival_key(Account(WEB.name, str(person)), request.match_info["message"])
-    store = partial(uploads.store, person=person, key=key, number=int(request.match_info["number"]))
-    await backend.database.write(partial(store, content=content, now=backend.clock()))
+    number, now = int(request.match_info["number"]), backend.clock()
+    await backend.database.write(
+        partial(uploads.store, person=person, key=key, number=number, content=content, now=now)
+    )
 
 
 def attachments(key: str, files: tuple[SentFile, ...]) -> tuple[Attachment, ...]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from harness.agent.turn_input import MAX_FILES
 from harness.common.codec import Codec
 from harness.common.ids import Account, CardId, MessageId
-from harness.messages.reply import Reply
+from harness.messages.reply import Reply, button_id
 
 Json = dict[str, Any]
 CLIENT_ID = r"[A-Za-z0-9-]{1,64}"
@@ -81,7 +81,8 @@ def client_id(key: str) -> str:
 def drawn(reply: Reply, card: CardId | None = None) -> Json:
     """On a card, each button also has the `id` that presses it."""
     shown = asdict(reply)
-    for part, plain in zip(reply.parts, shown["parts"], strict=True) if card else ():
-        for button, fields in zip(part.buttons, plain["buttons"], strict=True):
-            fields["id"] = f"{card}.{button.action.id}"
+    if card:
+        for part, plain in zip(reply.parts, shown["parts"], strict=True):
+            for button, fields in zip(part.buttons, plain["buttons"], strict=True):
+                fields["id"] = button_id(card, button)
     return shown

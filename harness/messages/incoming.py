@@ -7,6 +7,8 @@ from typing import Literal, Protocol, runtime_checkable
 from harness.common.codec import Codec
 from harness.common.ids import Account, Destination, MessageId
 
+AttachmentKind = Literal["image", "voice", "document", "other"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Arrival:
@@ -26,7 +28,7 @@ class Arrival:
 
 @dataclass(frozen=True)
 class Attachment:
-    kind: Literal["image", "voice", "document", "other"]
+    kind: AttachmentKind
     name: str
     """What to call it in a sentence: "a sticker", "report.pdf"."""
     handle: str = ""

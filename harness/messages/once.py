@@ -1,7 +1,7 @@
 """A Reply arranged for a phone, so that it names each task once."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from harness.common.words import quoted_title
@@ -28,7 +28,7 @@ def named_once(whole: Reply) -> Reply:
     cards = _numbered(whole)
     whole, cards = _numbered_in_prose(whole, cards)
     receipts = _with_one_undo([part for part in whole.parts if isinstance(part, Receipt)])
-    in_prose = {span.uuid for part in whole.parts for span in _chips(part)}
+    in_prose = _in_prose(whole)
     under: dict[int, list[Part]] = {}
     rest: list[Part] = []
     for receipt in receipts:
@@ -54,9 +54,9 @@ def named_once(whole: Reply) -> Reply:
     return replace(whole, parts=tuple(parts))
 
 
-def _chips(part: Part) -> Iterator[Chip]:
-    if isinstance(part, Text):
-        yield from (span for span in part.spans if isinstance(span, Chip))
+def _in_prose(whole: Reply) -> set[str]:
+    texts = (part for part in whole.parts if isinstance(part, Text))
+    return {span.uuid for text in texts for span in text.spans if isinstance(span, Chip)}
 
 
 def _numbered(whole: Reply) -> dict[int, TaskCard]:
@@ -87,7 +87,7 @@ def _numbered_in_prose(
     whole: Reply, cards: dict[int, TaskCard]
 ) -> tuple[Reply, dict[int, TaskCard]]:
     """Names on the buttons of so many tasks would say everything again."""
-    in_prose = {chip.uuid for part in whole.parts for chip in _chips(part)}
+    in_prose = _in_prose(whole)
     is_bare = all(
         c.named_above and not c.number and c.chip.uuid in in_prose for c in cards.values()
     )

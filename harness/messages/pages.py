@@ -8,8 +8,9 @@ from harness.common.ids import CardId
 from harness.messages.markdown import as_plain_lines
 from harness.messages.more import with_more
 from harness.messages.once import named_once
-from harness.messages.reply import Button, Chip, Part, Receipt, Reply, Span, Text, Upload
+from harness.messages.reply import Button, Chip, Part, Receipt, Reply, Span, Text, Upload, button_id
 from harness.messages.rows import flatten, row_of
+from harness.messages.utf16 import utf16_head, utf16_length
 
 BREAKS = ("\n\n", "\n", ". ", " ")
 
@@ -55,11 +56,7 @@ class Page:
     """Whether it goes in the platform's tab or pinned message."""
 
     def button_id(self, button: Button) -> str:
-        return f"{self.card}.{button.action.id}"
-
-
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+        return button_id(self.card, button)
 
 
 def size_of(part: Part) -> Size:
@@ -105,7 +102,7 @@ def _fill(spans: tuple[Span | Chip, ...], limit: Size) -> Iterator[list[Span | C
     room = limit.characters - 2
     group: list[Span | Chip] = []
     used = NOTHING
-    for piece in (piece for span in spans for piece in _lines(span, room)):
+    for piece in (piece for span in spans for piece in _pieces(span, room)):
         flat = flatten([piece])
         size = Size(sum(utf16_length(span.text) for span in flat), len(flat), 0, 0)
         if group and not (used + size).fits(replace(limit, characters=room)):
@@ -116,14 +113,14 @@ def _fill(spans: tuple[Span | Chip, ...], limit: Size) -> Iterator[list[Span | C
     yield group
 
 
-def _lines(span: Span | Chip, room: int) -> Iterator[Span | Chip]:
-    """Pieces of at most `room` units."""
+def _pieces(span: Span | Chip, room: int) -> Iterator[Span | Chip]:
+    """Of at most `room` units."""
     if isinstance(span, Chip):
         yield span
         return
     start = 0
     while utf16_length(window := span.text[start : start + room + 1]) > room:
-        window = window.encode("utf-16-le")[: 2 * room].decode("utf-16-le", "ignore")
+        window = utf16_head(window, room)
         ends = (window.rfind(mark) + len(mark) for mark in BREAKS)
         end = next((end for end in ends if end > len(window) // 2), len(window))
         yield replace(span, text=window[:end])

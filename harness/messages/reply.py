@@ -1,5 +1,6 @@
 """What the coach shows, in no platform's markup. All text in it is literal."""
 
+import base64
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Generic, Literal, TypeVarTuple
@@ -37,6 +38,11 @@ class Button:
     style: ButtonStyle = "plain"
     is_extra: bool = False
     """In a chat it goes behind More, unless the message has only a few buttons."""
+
+
+def button_id(card: str, button: Button) -> str:
+    """What a surface sends back when the button is pressed."""
+    return f"{card}.{button.action.id}"
 
 
 def extra(*buttons: Button) -> tuple[Button, ...]:
@@ -165,6 +171,13 @@ class File:
 
 Upload = Picture | File
 Part = Text | TaskCard | Receipt | Choices | Picture | File
+
+
+def file_of(upload: Upload) -> tuple[bytes, str, str]:
+    """Its bytes, file name and caption."""
+    if isinstance(upload, File):
+        return upload.content.encode(), upload.name, upload.caption
+    return base64.b64decode(upload.png_base64), "picture.png", upload.alt
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,18 @@ from harness.messages.platform import Platform
 from harness.messages.reply import Form
 
 Call = Literal["send", "edit", "panel", "draft"]
+MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024
 
 
 class SurfaceError(Exception):
     """A platform refused a call. The text holds no secret."""
 
+    seconds: float | None = None
+    """The pause that the platform asked for, if it did."""
+
 
 class TryLater(SurfaceError):
-    """A passing fault. `seconds` is the pause that the platform asked for, if it did."""
+    """A passing fault."""
 
     def __init__(self, reason: str, seconds: float | None = None) -> None:
         super().__init__(reason)
@@ -35,6 +39,11 @@ class Blocked(SurfaceError):
 
 class Undeliverable(SurfaceError):
     """Sending the same again cannot help."""
+
+
+def check_download_size(attachment: Attachment, size: int) -> None:
+    if size > MAX_DOWNLOAD_BYTES:
+        raise Undeliverable(f"I can't fetch {attachment.name}: it is over 20 MB.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 // Photos and files that wait in the box, to go with the next message.
 
 import { byId, el } from "./dom.js";
-import { AS, emit, leave } from "./server.js";
+import { AS, fetchOk, showFault } from "./server.js";
 
 const THUMBNAIL = 64;
 
@@ -38,10 +38,9 @@ export function startAttachments() {
 }
 
 function attach(files) {
-  const refuse = (text) => emit({ type: "fault", text });
   for (const file of files) {
-    if (rows.size === most) return refuse(`A message takes ${most} files. Send the rest after it.`);
-    if (file.size > largest) refuse(`${file.name} is over ${largest / 1e6} MB. Send a smaller copy.`);
+    if (rows.size === most) return showFault(`A message takes ${most} files. Send the rest after it.`);
+    if (file.size > largest) showFault(`${file.name} is over ${largest / 1e6} MB. Send a smaller copy.`);
     else rows.set(file, tray.appendChild(drawFile(file)));
   }
 }
@@ -75,11 +74,8 @@ function drawFile(file) {
 export async function upload(files, message) {
   for (const [number, file] of files.entries()) {
     const url = `/files/${message}/${number}?${AS}&${new URLSearchParams({ name: file.name })}`;
-    const response = await fetch(url, { method: "PUT", body: file }).catch(() => {
-      throw new Error(`${file.name} could not be sent. Your message is still in the box.`);
-    });
-    if (response.status === 401) leave();
-    if (!response.ok) throw new Error(await response.text());
+    const unsent = `${file.name} could not be sent. Your message is still in the box.`;
+    await fetchOk(url, { method: "PUT", body: file }, unsent);
   }
   return files.map(({ name, type }) => ({ name, media_type: type }));
 }

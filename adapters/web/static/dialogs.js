@@ -1,9 +1,9 @@
 // Forms and questions that stand over the page.
 
-import { busyWith, el } from "./dom.js";
+import { busyWith, el, valuesOf } from "./dom.js";
 import { drawFields } from "./fields.js";
 import { isOurs, on } from "./server.js";
-import { sendForm, valuesOf } from "./submitting.js";
+import { sendForm } from "./submitting.js";
 
 export function startForms() {
   on("form", ({ id, button, title, fields }) => {

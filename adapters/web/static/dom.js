@@ -2,6 +2,8 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export const isDialogOpen = () => document.querySelector("dialog[open]") !== null;
+
 const present = (children) => children.flat(2).filter((child) => child || child === 0);
 
 /** `name` is a tag with any classes, as in "p.aside". An `on…` property is a listener. */
@@ -46,11 +48,13 @@ export function refill(parent, ...children) {
   next.focus({ preventScroll: true });
 }
 
+export const valuesOf = (form) => Object.fromEntries(new FormData(form));
+
 /** Runs `work(values)` for a submitted form, never twice at once. */
 export function onSubmit(form, work) {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    busyWith(form, () => work(Object.fromEntries(new FormData(form))));
+    busyWith(form, () => work(valuesOf(form)));
   });
 }
 

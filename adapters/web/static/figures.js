@@ -1,6 +1,6 @@
 // What was finished and worked on in any range of days.
 
-import { byId, el, refill, styled } from "./dom.js";
+import { byId, el, refill, styled, valuesOf } from "./dom.js";
 import { drawChip } from "./reply.js";
 import { coalesced, read } from "./server.js";
 
@@ -16,7 +16,7 @@ export function startFigures() {
   const ask = (event) => {
     event.preventDefault();
     if (event.target === first || event.target === last) when.value = "";
-    asked = Object.fromEntries(new FormData(form));
+    asked = valuesOf(form);
     refresh();
   };
   form.addEventListener("change", ask);

@@ -1,7 +1,7 @@
 // Signs of messages that have not been seen: in the chat, in the title and from the browser.
 
 import { byId } from "./dom.js";
-import { emit, on } from "./server.js";
+import { on, showFault } from "./server.js";
 
 const TITLE = document.title;
 const PERMISSIONS = {
@@ -33,7 +33,7 @@ export function startNotifications(showLatest) {
       // The tag makes one notification of the same message in several tabs.
       notification = new Notification(TITLE, { body: wordsOf(reply), tag: card });
     } catch {
-      return emit({ type: "fault", text: "This browser shows no notifications from a page." });
+      return showFault("This browser shows no notifications from a page.");
     }
     shown.add(notification);
     notification.onclose = () => shown.delete(notification);

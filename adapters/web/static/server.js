@@ -21,8 +21,8 @@ export function emit(event) {
   for (const listener of listeners.get(event.type) ?? []) listener(event);
 }
 
-/** Shows what went wrong. */
-export const report = ({ message }) => emit({ type: "fault", text: message });
+export const showFault = (text) => emit({ type: "fault", text });
+export const report = ({ message }) => showFault(message);
 
 export const isOurs = (id) => unhandled.has(id);
 
@@ -68,13 +68,18 @@ export const wasDone = (reply) =>
   reply?.parts.some((part) => part.type === "receipt" && !part.lines.some((line) => line.failed));
 
 /** Rejects with words that are fit to show. */
-export async function read(name, query = {}) {
-  const response = await fetch(`/api/${name}?${AS}&${new URLSearchParams(query)}`).catch(() => {
-    throw new Error("The coach cannot be reached. This will catch up when it is back.");
+export async function fetchOk(url, options, ifUnreachable) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error(ifUnreachable);
   });
   if (response.status === 401) leave();
   if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  return response;
+}
+
+export async function read(name, query = {}) {
+  const url = `/api/${name}?${AS}&${new URLSearchParams(query)}`;
+  return (await fetchOk(url, {}, "The coach cannot be reached. This will catch up when it is back.")).json();
 }
 
 /** Runs `work` one at a time. Calls made meanwhile become a single further run. */

@@ -4,7 +4,7 @@ import { forgetDraft } from "./composer.js";
 import { busyWith, byId, el, onSubmit, refill } from "./dom.js";
 import { PICKERS } from "./pickers.js";
 import { drawReply } from "./reply.js";
-import { AS, emit, leave, read, request, wasDone } from "./server.js";
+import { AS, leave, read, request, showFault, wasDone } from "./server.js";
 
 /** Each setting's way to show a fresh reading, by name. */
 const rows = new Map();
@@ -79,7 +79,7 @@ function drawRow({ name, label, hint }) {
 async function signOut() {
   const response = await fetch(`/sign-out?${AS}`, { method: "POST" }).catch(() => null);
   if (!response?.ok && response?.status !== 401) {
-    return emit({ type: "fault", text: "The coach cannot be reached, so you are still signed in." });
+    return showFault("The coach cannot be reached, so you are still signed in.");
   }
   forgetDraft();
   leave();

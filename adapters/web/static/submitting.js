@@ -1,11 +1,9 @@
 // Submitting a form. A question or a refusal appears under its field, and nothing typed is lost.
 
-import { busyWith, el } from "./dom.js";
+import { busyWith, el, valuesOf } from "./dom.js";
 import { newId, submit } from "./server.js";
 
 const ANSWERS = ["answer_date", "hand_over"];
-
-export const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
 export const changedIn = (form, opened) =>
   Object.entries(valuesOf(form)).filter(([name, value]) => value !== (opened[name] ?? ""));

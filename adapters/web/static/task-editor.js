@@ -1,11 +1,11 @@
 // One task, opened to be read, changed, finished or deleted.
 
 import { openForm } from "./dialogs.js";
-import { byId, el } from "./dom.js";
+import { byId, el, isDialogOpen, valuesOf } from "./dom.js";
 import { drawFields } from "./fields.js";
 import { drawPart, stateOf } from "./reply.js";
 import { read, report } from "./server.js";
-import { changedIn, sendForm, valuesOf } from "./submitting.js";
+import { changedIn, sendForm } from "./submitting.js";
 
 export const isReadOnly = "readOnly" in byId("sidecar").dataset;
 
@@ -21,7 +21,7 @@ export const canFinish = ({ state }) => !["done", "deleted", "series", "gone"].i
 let isOpening = false;
 
 export async function openTask({ uuid }) {
-  if (isOpening || document.querySelector("dialog[open]")) return;
+  if (isOpening || isDialogOpen()) return;
   isOpening = true;
   try {
     show(...(await Promise.all([read("task_form", { uuid }), read("task", { uuid })])));

@@ -1,7 +1,7 @@
 // The sidecar's single keys. They work anywhere on the page but in a text box or a dialog.
 
 import { openForm } from "./dialogs.js";
-import { byId, el } from "./dom.js";
+import { byId, el, isDialogOpen } from "./dom.js";
 import { isTyping } from "./roving.js";
 import { clearSelection, isSelecting } from "./task-selection.js";
 
@@ -32,7 +32,7 @@ export function startKeys(reveal) {
   byId("task-keys").addEventListener("click", listKeys);
   addEventListener("keydown", async (event) => {
     const { key, target } = event;
-    if (event.defaultPrevented || event.isComposing || document.querySelector("dialog[open]")) return;
+    if (event.defaultPrevented || event.isComposing || isDialogOpen()) return;
     if (key === "Escape" && isTyping(event)) return target.value || target.blur();
     if (key === "Escape" && isSelecting()) {
       event.preventDefault();

@@ -1,10 +1,10 @@
 // Selecting tasks in the sidecar, and changing them all by one request, which has one Undo.
 
 import { ask, openForm } from "./dialogs.js";
-import { busyWith, byId, el } from "./dom.js";
+import { busyWith, byId, el, valuesOf } from "./dom.js";
 import { drawFields } from "./fields.js";
 import { act, read, report, wasDone } from "./server.js";
-import { changedIn, sendForm, valuesOf } from "./submitting.js";
+import { changedIn, sendForm } from "./submitting.js";
 
 const [list, bar] = ["task-list", "task-selection"].map(byId);
 const selected = new Set();

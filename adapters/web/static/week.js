@@ -2,7 +2,7 @@
 
 import { busyWith, byId, el, refill } from "./dom.js";
 import { drawPart } from "./reply.js";
-import { AS, act, coalesced, emit, read, report } from "./server.js";
+import { AS, act, coalesced, emit, read, report, showFault } from "./server.js";
 import { DAY, drawGrid, drawStrip, keyOf } from "./week-grid.js";
 import { startKeys } from "./week-keys.js";
 import { Move, argsOf } from "./week-move.js";
@@ -41,7 +41,7 @@ export function startWeek() {
     const { entry } = find(face);
     if (target.matches(".week-unpin")) busyWith(target, () => unpin(entry));
     else if (entry.exists) emit({ type: "open_task", uuid: entry.uuid });
-    else if (entry.uuid) emit({ type: "fault", text: "That repeat is yet to be made, so it cannot be opened." });
+    else if (entry.uuid) showFault("That repeat is yet to be made, so it cannot be opened.");
   });
   view.addEventListener("pointermove", ({ target, pointerType }) => {
     const node = target.closest(".week-entry")?.firstChild ?? target.closest("#week-notes button");

@@ -1,6 +1,6 @@
 // The whole task, beside whichever chip is hovered, focused or tapped.
 
-import { byId, el, refill } from "./dom.js";
+import { byId, el, isDialogOpen, refill } from "./dom.js";
 import { drawBadge, drawPart, stateOf } from "./reply.js";
 import { on, read } from "./server.js";
 
@@ -63,7 +63,7 @@ async function fill(chip) {
     (fault) => el("p", {}, fault.message),
   );
   if (chip !== anchor) return;
-  if (document.querySelector("dialog[open]")) return show(null);
+  if (isDialogOpen()) return show(null);
   refill(box, content);
   box.hidden = false;
   chip.setAttribute("aria-describedby", box.id);
