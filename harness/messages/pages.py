@@ -1,7 +1,8 @@
 """Splitting a Reply into messages that a platform accepts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
+from operator import sub
 from typing import Self
 
 from harness.common.ids import CardId
@@ -32,6 +33,9 @@ class Size:
             self.parts + other.parts,
             self.buttons + other.buttons,
         )
+
+    def __sub__(self, other: Self) -> "Size":
+        return Size(*map(sub, astuple(self), astuple(other)))
 
     def fits(self, limit: Self) -> bool:
         return (
@@ -75,15 +79,38 @@ def paginate(reply: Reply, limit: Size | None) -> list[Reply]:
         return [reply]
     pages: list[list[Part]] = []
     used = limit
-    for whole in reply.parts:
-        for part in _split(as_plain_lines(whole) if isinstance(whole, Text) else whole, limit):
-            size = limit if isinstance(part, Upload) else size_of(part)
-            if not (used + size).fits(limit):
-                pages.append([])
-                used = NOTHING
-            pages[-1].append(part)
-            used += size
+    for group in _groups(reply, limit):
+        size = limit if isinstance(group[0], Upload) else _total(group)
+        if not (used + size).fits(limit):
+            pages.append([])
+            used = NOTHING
+        pages[-1] += group
+        used += size
     return [replace(reply, parts=tuple(parts)) for parts in pages]
+
+
+def _groups(reply: Reply, limit: Size) -> list[list[Part]]:
+    """Parts that must share a page, each group small enough for one."""
+    groups: list[list[Part]] = []
+    for whole in reply.parts:
+        part = as_plain_lines(whole) if isinstance(whole, Text) else whole
+        lead = groups.pop() if groups and _introduces(groups[-1], part, limit) else []
+        first, *rest = _split(part, limit - _total(lead) if lead else limit)
+        groups += [[*lead, first], *([piece] for piece in rest)]
+    return groups
+
+
+def _introduces(lead: list[Part], part: Part, limit: Size) -> bool:
+    """A heading stays with what follows, and so does a short text before one that is split."""
+    last = lead[-1]
+    if not isinstance(last, Text) or isinstance(part, Upload):
+        return False
+    short = Size(limit.characters // 4, limit.spans // 4, limit.parts // 2, buttons=0)
+    return _total(lead).fits(short) and (last.style == "heading" or not size_of(part).fits(limit))
+
+
+def _total(parts: list[Part]) -> Size:
+    return sum(map(size_of, parts), NOTHING)
 
 
 def _split(part: Part, limit: Size) -> list[Part]:

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,7 +32,10 @@ def test_any_markdown_parses_into_spans_with_text(source):
 
 SPANS = st.builds(Span, st.text("ab .\n🎂", max_size=120), bold=st.booleans())
 PARTS = st.builds(
-    Text, st.lists(SPANS, max_size=8).map(tuple), buttons=st.sampled_from([(), (button("B", "b"),)])
+    Text,
+    st.lists(SPANS, max_size=8).map(tuple),
+    st.sampled_from(["body", "heading"]),
+    buttons=st.sampled_from([(), (button("B", "b"),)]),
 )
 
 
@@ -53,3 +57,14 @@ def test_a_long_table_or_list_stays_one_readable_message_in_a_chat():
     (page,) = paginate(Reply(tuple(parse_markdown(source))), Size(4000, 10, 10, 10))
     table, items = ("".join(span.text for span in part.spans) for part in page.parts)
     assert (table, items) == ("a | b" + "\n1 | 2" * 60, "\n".join(["• item"] * 60))
+
+
+@pytest.mark.parametrize(
+    ("lead", "items"),
+    [("# Plan", 100), ("# Plan", 28), ("**Plan**", 100), ("x" * 185 + "\n\n# Plan", 3)],
+)
+def test_a_list_starts_in_the_message_that_has_its_heading(lead, items):
+    whole = Reply(tuple(parse_markdown(f"{lead}\n\n" + "- item\n" * items)))
+    pages = [plain_text(page) for page in paginate(whole, Size(200, 10, 10, 10))]
+    assert any(page.startswith("Plan\n• item\n") for page in pages)
+    assert sum(page.count("• item") for page in pages) == items
