@@ -26,7 +26,7 @@ class Screen:
     """The question that takes the next line."""
     _buttons: list[str] = field(default_factory=list)
     _current: dict[str, list[Row]] = field(default_factory=dict)
-    """The cards shown since the last thing said. Only their redraws are worth printing."""
+    """The cards shown since the last thing said. Any other's redraw prints only if it is news."""
     _printed: set[Row] = field(default_factory=set)
     _known: set[str] = field(default_factory=set)
     _awaited: set[str] = field(default_factory=set)
@@ -69,6 +69,8 @@ class Screen:
             case "reply" if event["card"] not in self._known:
                 self._show(event)
             case "reply" | "redraw" if event["card"] in (self._streaming, *self._current):
+                self._show(event)
+            case "redraw" if event.get("is_news"):
                 self._show(event)
             case "notice" | "refused":
                 self.say(event["text"], "yellow")

@@ -11,12 +11,12 @@ from adapters.web.platform import WEB
 from adapters.web.wire import Json, client_id, drawn
 from harness.common.clock import Clock
 from harness.common.ids import Account, CardId, Destination, MessageId, PersonId
-from harness.dispatch import local_history
+from harness.dispatch import local_history, other_agents
 from harness.inbox import uploads
 from harness.messages.incoming import Attachment, ButtonPress, Incoming
 from harness.messages.pages import Page, Size
 from harness.messages.platform import Platform
-from harness.messages.reply import Form
+from harness.messages.reply import UNDO, Form, Reply
 from harness.messages.surface import Call, Profile, Rate, Receiver, Undeliverable
 from harness.outbox import cards
 from harness.store.database import Database
@@ -90,7 +90,7 @@ class SocketSurface:
         return MessageId(page.card)
 
     async def edit(self, to: Destination, message: MessageId, page: Page) -> None:
-        self._show(to, "redraw", page)
+        self._show(to, "redraw", page, is_news=_is_agents_receipt(page.reply))
 
     async def delete(self, to: Destination, message: MessageId) -> None:
         self._end_frames(to, CardId(message))
@@ -132,3 +132,9 @@ class SocketSurface:
     def _end_frames(self, to: Destination, card: CardId) -> None:
         if self._frames.get(to.account, {}).get("card") == card:
             del self._frames[to.account]
+
+
+def _is_agents_receipt(shown: Reply) -> bool:
+    """Another agent's later changes are told only by editing it."""
+    undos = (button.action for button in shown.buttons() if button.action.name == UNDO.name)
+    return any(other_agents.is_theirs(undo.args[0]) for undo in undos)

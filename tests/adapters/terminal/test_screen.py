@@ -5,8 +5,13 @@ import pytest
 from rich.console import Console
 
 from adapters.terminal.screen import Screen
+from adapters.web.platform import TERMINAL
+from adapters.web.surface import SocketSurface
 from adapters.web.wire import drawn
-from harness.messages.reply import Action, Choices, File, reply
+from harness.common.ids import Account, Destination
+from harness.dispatch.other_agents import new_turn
+from harness.messages.pages import Page
+from harness.messages.reply import UNDO, Action, Choices, File, Receipt, ReceiptLine, reply
 from tests.buttons import button
 
 
@@ -64,3 +69,18 @@ def test_a_file_is_saved_beside_an_older_one_and_its_path_is_shown(screen, tmp_p
     assert f"Saved as {tmp_path / 'week-2.ics'}" in shows(screen, "reply", "a", shown)
     assert shows(screen, "redraw", "a", shown) == ""
     assert sorted(path.read_bytes() for path in tmp_path.iterdir()) == [b"mine", "é\r\n".encode()]
+
+
+@pytest.mark.parametrize(("key", "is_printed"), [(new_turn(), True), ("terminal:1:a", False)])
+async def test_an_agents_later_change_is_printed_after_the_talk_moved_on(screen, key, is_printed):
+    def receipt(*lines):
+        return reply(Receipt(tuple(map(ReceiptLine, lines)), (UNDO.button("Undo", key),)))
+
+    surface, account = SocketSurface(TERMINAL, None, None), Account("terminal", "1")
+    shows(screen, "reply", "a", receipt("Added milk"))
+    screen.message_for("something else")
+    with surface.joined(account, screen.take):
+        await surface.edit(Destination(account), "a", Page("a", receipt("Added milk", "Added tea")))
+
+    assert ("Added tea" in screen.console.file.getvalue()) == is_printed
+    assert (screen.message_for("1")["type"] == "press") == is_printed
