@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import assert_never
 
+import structlog
 from aiohttp import WSCloseCode, WSMsgType, web
 from pydantic import ValidationError
 from sqlalchemy import Connection as Db
@@ -25,6 +26,8 @@ from harness.messages.events import Erased, Handled, LiveEvent, TaskwarriorUpdat
 from harness.messages.incoming import ButtonPress, Incoming, IncomingMessage
 from harness.outbox.cards import card_id
 from harness.people import directory
+
+log = structlog.get_logger()
 
 SIGNED_OUT = 4401
 LARGEST_FRAME = 1 << 20
@@ -140,6 +143,9 @@ class Connection:
                     event["events"] = await self._backend.database.read(read)
         except ConnectionError:
             code = WSCloseCode.GOING_AWAY
+        except Exception:
+            # Logged here, since closing the socket cancels this task before it can raise.
+            log.exception("events not sent to a client")
         finally:
             await self.close(code)
 
