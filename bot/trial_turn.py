@@ -15,6 +15,8 @@ QUESTION = "This is a test of the connection. Say OK, and call no tool."
 
 
 class DisabledTools:
+    reply = ""
+
     @property
     def specs(self) -> list[dict[str, Any]]:
         return [tool.spec for tool in declared_features().tools]

@@ -13,7 +13,7 @@ from harness.store import tables
 from harness.store.flags import drop_flags, read_flags, set_flag
 from harness.store.tables import inbox, spend
 
-FIGURES = [each.name for each in fields(Usage) if each.name != "type"]
+FIGURES = [each.name for each in fields(Usage) if each.name in spend.c]
 
 
 @dataclass(frozen=True)

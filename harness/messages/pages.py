@@ -11,8 +11,7 @@ from harness.messages.more import with_more
 from harness.messages.once import named_once
 from harness.messages.reply import Button, Chip, Part, Receipt, Reply, Span, Text, Upload, button_id
 from harness.messages.rows import flatten, row_of
-from harness.messages.utf16 import utf16_head
-from harness.messages.utf16 import utf16_length as utf16_length
+from harness.messages.utf16 import utf16_head, utf16_length
 
 BREAKS = ("\n\n", "\n", ". ", " ")
 

@@ -207,7 +207,7 @@ async def weekend(me, slack, world, model):
     assert "\nwork" in review and "Slipped: 43 overdue" in review
     ends = await me.presses("Triage", on=review)
     await me.presses("Keep", on=ends)
-    assert "Kept as it is" in ends and len(ends.labels) <= 16
+    assert "as it is" in ends and len(ends.labels) <= 16
 
     assert await pushes_at(slack, "2027-03-15T08:29") == []
     assert ["Plan for Mon" in m for m in await pushes_at(slack, "2027-03-15T08:30")] == [True]

@@ -11,7 +11,6 @@ from harness.features.memory.buttons import OPEN_MEMORIES
 from harness.features.tasks.buttons import MOVE_MENU
 from harness.features.tasks.forms import ADD_TASK, EDIT_TASK
 from harness.messages.navigation import PANEL, page_button, page_of, paging
-from harness.messages.pages import utf16_length
 from harness.messages.reply import (
     ActionType,
     Button,
@@ -23,6 +22,7 @@ from harness.messages.reply import (
     reply,
     text,
 )
+from harness.messages.utf16 import utf16_length
 from harness.people.person import Actor
 from harness.tasks.cards import (
     DETAILS,
