@@ -1,6 +1,7 @@
 """The last export of each list, kept so that an unchanged one need not be exported again."""
 
 import marshal
+import weakref
 import zlib
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
@@ -28,41 +29,63 @@ class Export:
     """Why a series did not get its instance."""
 
 
+class _Packed:
+    def __init__(self, export: Export) -> None:
+        tasks = export.tasks
+        self.records = zlib.compress(marshal.dumps([t.record for t in tasks.tasks.values()]), 1)
+        self._rest = replace(export, tasks=TaskList((), tasks.zone, tasks.conventions))
+        self._version = tasks.version
+        self._in_use = weakref.ref(tasks)
+
+    def unpacked(self) -> Export:
+        """A list that some turn or wake still holds is shared, with all that was worked out."""
+        if (tasks := self._in_use()) is None:
+            empty, records = self._rest.tasks, marshal.loads(zlib.decompress(self.records))
+            tasks = TaskList(records, empty.zone, empty.conventions)
+            tasks.version, self._in_use = self._version, weakref.ref(tasks)
+        return replace(self._rest, tasks=tasks)
+
+
 class ExportCache:
     def __init__(self) -> None:
         self._unpacked: OrderedDict[PersonId, Export] = OrderedDict()
-        self._packed: OrderedDict[PersonId, tuple[Export, bytes]] = OrderedDict()
+        self._packed: OrderedDict[PersonId, _Packed] = OrderedDict()
+        """Kept while unpacked too, so that an export is packed only once."""
+        self._packed_bytes = 0
 
     def get(self, person: PersonId) -> Export | None:
         if person in self._unpacked:
             self._unpacked.move_to_end(person)
         elif person in self._packed:
-            emptied, packed = self._packed[person]
-            records = marshal.loads(zlib.decompress(packed))
-            tasks = TaskList(records, emptied.tasks.zone, emptied.tasks.conventions)
-            tasks.version = emptied.tasks.version
-            self.keep(person, replace(emptied, tasks=tasks))
+            self._packed.move_to_end(person)
+            self._hold(person, self._packed[person].unpacked())
         return self._unpacked.get(person)
 
     def keep(self, person: PersonId, export: Export) -> None:
         self.drop(person)
+        self._hold(person, export)
+
+    def drop(self, person: PersonId) -> None:
+        self._unpacked.pop(person, None)
+        self._drop_packed(person)
+
+    def _hold(self, person: PersonId, export: Export) -> None:
         self._unpacked[person] = export
         while (
             len(self._unpacked) > MIN_UNPACKED_LISTS and self._unpacked_tasks() > MAX_UNPACKED_TASKS
         ):
             self._pack(*self._unpacked.popitem(last=False))
 
-    def drop(self, person: PersonId) -> None:
-        self._unpacked.pop(person, None)
-        self._packed.pop(person, None)
-
     def _unpacked_tasks(self) -> int:
         return sum(len(export.tasks.tasks) for export in self._unpacked.values())
 
     def _pack(self, person: PersonId, export: Export) -> None:
-        records = marshal.dumps([task.record for task in export.tasks.tasks.values()])
-        emptied = replace(export, tasks=TaskList((), export.tasks.zone, export.tasks.conventions))
-        emptied.tasks.version = export.tasks.version
-        self._packed[person] = emptied, zlib.compress(records, 1)
-        while sum(len(packed) for _, packed in self._packed.values()) > MAX_PACKED_BYTES:
-            self._packed.popitem(last=False)
+        if person not in self._packed:
+            self._packed[person] = _Packed(export)
+            self._packed_bytes += len(self._packed[person].records)
+        while self._packed_bytes > MAX_PACKED_BYTES:
+            self._drop_packed(next(iter(self._packed)))
+
+    def _drop_packed(self, person: PersonId) -> None:
+        if packed := self._packed.pop(person, None):
+            self._packed_bytes -= len(packed.records)

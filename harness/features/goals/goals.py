@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from harness.agent.forgetting import drop_transcript
 from harness.common.codec import Codec
@@ -71,13 +71,16 @@ class Goal:
 
 
 GOAL: Codec[Goal] = Codec(Goal)
+_THEIRS = (
+    select(*(goals.c[field.name] for field in fields(Goal)))
+    .where(goals.c.person_id == bindparam("person"))
+    .order_by(goals.c.id)
+)
 
 
 def every(db: Connection, actor: Actor) -> list[Goal]:
     """Whatever the scope."""
-    columns = [goals.c[field.name] for field in fields(Goal)]
-    theirs = select(*columns).where(goals.c.person_id == actor.person_id).order_by(goals.c.id)
-    return [Goal(*row) for row in db.execute(theirs)]
+    return [Goal(*row) for row in db.execute(_THEIRS, {"person": actor.person_id})]
 
 
 def visible(db: Connection, actor: Actor) -> list[Goal]:

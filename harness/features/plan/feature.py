@@ -38,7 +38,7 @@ from harness.features.plan.view import ACCEPT, DROP, LATER_BUTTONS, PLAN_BUTTONS
 from harness.features.week.hours import is_working_day
 from harness.features.week.inputs import STEP
 from harness.features.week.model import to_minute
-from harness.features.week.tools import CONTEXT_MAX_AGE
+from harness.features.week.tools import week_context
 from harness.inbox.lanes import Lanes
 from harness.messages.reply import Reply
 from harness.people.person import Actor, Person
@@ -147,12 +147,13 @@ def _touch(db: Connection, actor: Actor, *args: str) -> None:
 
 
 async def _context(planner: Planner, actor: Actor, tasks: TaskList) -> ContextPart:
+    """The plans and then the week, from one reading of the schedule."""
     today, weeks = actor.now.date(), planner.weeks
     stored = await weeks.database.read(
         partial(plans.between, person=actor.person_id, first=today, last=today + DAY)
     )
     to_do = {plan.day: [uuid for uuid in plan.uuids if uuid in tasks.tasks] for plan in stored}
-    week = await weeks.of(actor, max_age=CONTEXT_MAX_AGE)
+    week = await weeks.outlook(actor)
     agenda, minutes, elements = week.days[0].agenda, {}, []
     if has_hours_left(actor, today, "work") and not (
         agenda and agenda.fault and not agenda.meetings
@@ -167,7 +168,8 @@ async def _context(planner: Planner, actor: Actor, tasks: TaskList) -> ContextPa
         )
     if tomorrows := to_do.get(today + DAY):
         elements.append(element("plan-for-tomorrow", " ".join(map(tasks.short, tomorrows))))
-    return ContextPart(elements, [uuid for uuids in to_do.values() for uuid in uuids])
+    planned, ahead = (u for uuids in to_do.values() for u in uuids), week_context(week, tasks)
+    return ContextPart([*elements, *ahead.elements], [*planned, *ahead.tasks])
 
 
 async def _view(planner: Planner, actor: Actor, *args: str) -> Reply:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from harness.agent.push_writer import PushWriter
 from harness.common.ids import Destination
 from harness.dispatch.feature import OnSent
+from harness.features.calendar.agenda import CALENDARS
 from harness.features.nudges import sound, triggers
 from harness.features.plan import plans
 from harness.features.plan.day import ScheduledDay
@@ -71,8 +72,9 @@ class Morning:
 
     async def _send(self, on: ScheduledDay, to: Destination, name: str, on_sent: OnSent) -> None:
         planner, actor, side = self._planner, on.actor, on.side
-        await self._calendars.wait(actor, FEED_WAIT_SECONDS, for_fresh=True)
-        on = await self._today(actor, to, side)
+        if CALENDARS.of(actor.person.preferences):
+            await self._calendars.wait(actor, FEED_WAIT_SECONDS, for_fresh=True)
+            on = await self._today(actor, to, side)
         plan, intro = await planner.current(on), None
         # A plan that they have agreed, last night or this morning, is sent as it stands.
         if side != "home" and not (plan.is_touched and plan.is_fixed_for("work")):
@@ -83,7 +85,7 @@ class Morning:
             plan = replace(plan, intro=intro, written_on=actor.surface)
         # The schedule follows a fixed plan, so the times are read once it is stored.
         await self._outbox.database.write(lambda db: plans.store(db, actor.person_id, plan))
-        on = await self._today(actor, to, side)
+        on = await planner.scheduled(actor, actor.now.date(), side)
         drawn = draw_plan(plan, await planner.planned(plan, on), on)
         now, person, tasks = actor.now, actor.person, on.tasks
         shown = [task for chip in drawn.chips() if (task := tasks.tasks.get(chip.uuid))]

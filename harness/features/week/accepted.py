@@ -3,20 +3,25 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from harness.common.ids import PersonId
 from harness.features.week.model import Block, from_minute, to_minute
 from harness.features.week.tables import blocks
 from harness.store.database import upsert
 
+_SINCE = (
+    select(blocks)
+    .where(blocks.c.person_id == bindparam("person"), blocks.c.end > bindparam("since"))
+    .order_by(blocks.c.start, blocks.c.task)
+)
+
 
 def load(db: Connection, person: PersonId, since: datetime) -> tuple[Block, ...]:
     """Those that end after `since`, in order."""
-    theirs = select(blocks).where(blocks.c.person_id == person, blocks.c.end > since)
     return tuple(
         Block(row.task, to_minute(row.start), to_minute(row.end), row.is_pinned)
-        for row in db.execute(theirs.order_by(blocks.c.start, blocks.c.task))
+        for row in db.execute(_SINCE, {"person": person, "since": since})
     )
 
 

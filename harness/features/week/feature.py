@@ -15,7 +15,7 @@ from harness.features.week.model import from_minute
 from harness.features.week.pinning import PIN, pin_chosen, pin_command
 from harness.features.week.settings import pace_setting, week_settings
 from harness.features.week.tables import blocks
-from harness.features.week.tools import week_context, week_tools
+from harness.features.week.tools import week_tools
 from harness.features.week.view import ACCEPT, TIMES, WEEK, times_reply, week_reply
 from harness.features.week.watching import Watch
 from harness.features.week.ways_out import WAY_OUT, take_way_out
@@ -63,7 +63,6 @@ def week_feature(weeks: Weeks, reader: TaskReader, outbox: Outbox, events: Event
         tools=week_tools(weeks),
         undo=[Undoer(keeping.KIND, keeping.undo)],
         settings=[*week_settings(weeks.sides), pace_setting(weeks.learning)],
-        context=[partial(week_context, weeks)],
         on_wake=[
             weeks.learning.on_wake,
             Watch(weeks, reader, outbox).run,

@@ -17,8 +17,7 @@ from harness.dispatch.tools import Arguments, Tool, Toolbox
 from harness.features.week import keeping
 from harness.features.week.model import Work, to_minute
 from harness.features.week.risks import Verdict, what_if
-from harness.features.week.view import DAYS_SHOWN
-from harness.features.week.week import Day, Week
+from harness.features.week.week import DAYS_SHOWN, Day, Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import (
     beyond_pace,
@@ -36,7 +35,6 @@ from harness.tasks.tasklist import TaskList
 
 MAX_RISKS = 5
 MAX_NEW = 50
-CONTEXT_MAX_AGE = timedelta(hours=1)
 
 
 class NewWork(Arguments):
@@ -76,9 +74,8 @@ def week_tools(weeks: Weeks) -> list[Tool]:
     ]
 
 
-async def week_context(weeks: Weeks, actor: Actor, tasks: TaskList) -> ContextPart:
+def week_context(week: Week, tasks: TaskList) -> ContextPart:
     """From tomorrow, so that it stays true while the clock moves."""
-    week = await weeks.of(actor, max_age=CONTEXT_MAX_AGE)
     days = (day for day in week.days[1:DAYS_SHOWN] if day.has_hours or day.slots)
     lines = [f"{day.date:%a} {day.date.day}: {load_in_words(day)}" for day in days]
     lines += _risks(week, tasks)

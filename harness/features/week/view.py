@@ -8,7 +8,7 @@ from harness.common.words import and_more, count, full_date
 from harness.features.week.picture import draw_week
 from harness.features.week.risks import firm_risks
 from harness.features.week.ways_out import chip_or_title, risk_line
-from harness.features.week.week import Day, Slot, Week
+from harness.features.week.week import DAYS_SHOWN, Day, Slot, Week
 from harness.features.week.weeks import Weeks
 from harness.features.week.words import (
     beyond_pace,
@@ -37,7 +37,6 @@ from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
-DAYS_SHOWN = 7
 MAX_RISKS = 3
 WEEK = ActionType[str]("week")
 TIMES = ActionType[str]("week_times")

@@ -15,7 +15,7 @@ from harness.features.calendar.agenda import CALENDARS
 from harness.features.nudges import cap
 from harness.features.week import accepted
 from harness.features.week.hours import hours_on
-from harness.features.week.inputs import Choice
+from harness.features.week.inputs import Choice, Inputs, open_and_coming
 from harness.features.week.model import Block, from_minute, to_minute
 from harness.features.week.risks import Risk, firm_risks
 from harness.features.week.view import MAX_RISKS, WEEK
@@ -55,7 +55,10 @@ class Watch:
         if not self._weeks.learning.is_ready(actor.person):
             # Work that is already done would count as still to do.
             return now + UNTIL_LEARNED
-        week = await self._weeks.whole(actor)
+        inputs = await self._weeks.inputs(actor)
+        if not (inputs.accepted or await asyncio.to_thread(_has_firm_due_date, inputs, now)):
+            return None
+        week = await self._weeks.worked_out(inputs, now)
         has_deadline = any(
             work.deadline for work in week.problem.work if week.lengths[work.uuid].is_firm
         )
@@ -179,6 +182,11 @@ class Watch:
 
 def warned_flag(task: Task) -> str:
     return f"{WARNED}{task.uuid}:{task.record['due']}"
+
+
+def _has_firm_due_date(inputs: Inputs, now: datetime) -> bool:
+    tasks = open_and_coming(inputs.tasks, now).values()
+    return any(task.due and inputs.learned.length_of(task).is_firm for task in tasks)
 
 
 def _has_hours(week: Week, uuid: TaskId, actor: Actor) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cached_property
 
 from harness.common.ids import SurfaceName, TaskId
 from harness.features.calendar.agenda import Agenda
@@ -26,9 +27,10 @@ from harness.people.sides import Side
 from harness.tasks.task import Task
 
 BUSY = "Busy"
+DAYS_SHOWN = 7
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Slot:
     """A block, with its task and its times in the person's zone."""
 
@@ -95,6 +97,21 @@ class Week:
     @property
     def slots(self) -> list[Slot]:
         return [slot for day in self.days for slot in day.slots]
+
+    @cached_property
+    def outlook(self) -> "Week":
+        """The first days and the deadlines at risk, with only their tasks, and no work to try."""
+        days = self.days[:DAYS_SHOWN]
+        named = {s.task.uuid for day in days for s in day.slots} | {*self.short, *self.beyond_pace}
+        named |= self.in_cycle | self.too_long
+        free = {side: each[:DAYS_SHOWN] for side, each in self.problem.free.items()}
+        return replace(
+            self,
+            days=days,
+            tasks={uuid: task for uuid, task in self.tasks.items() if uuid in named},
+            lengths={uuid: self.lengths[uuid] for uuid in named},
+            problem=Problem((), free, self.problem.end),
+        )
 
     def day(self, wanted: date) -> Day | None:
         return next((day for day in self.days if day.date == wanted), None)
@@ -188,12 +205,14 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
 
     slots = [slot(block, is_appointment=True) for block in fixed if block.start < problem.end]
     slots += [slot(block, is_appointment=False) for block in blocks]
-    slots.sort(key=lambda slot: slot.start.timestamp())
+    by_day: defaultdict[date, list[Slot]] = defaultdict(list)
+    for placed in sorted(slots, key=lambda slot: slot.start.timestamp()):
+        by_day[placed.start.date()].append(placed)
     days = (
         Day(
             day,
             inputs.agendas.get(day),
-            tuple(slot for slot in slots if slot.start.date() == day),
+            tuple(by_day[day]),
             {side: sum(e - s for s, e in free[index].spans) for side, free in problem.free.items()},
             frozenset(s for s in problem.free if hours_on(day, s, inputs.person.preferences, now)),
             held=tuple(each for each in held if each.start.date() == day),

@@ -3,8 +3,9 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from weakref import ref
 
 from sqlalchemy import Connection
 
@@ -25,7 +26,17 @@ from harness.tasks.reader import TaskReader
 from harness.tasks.tasklist import TaskList
 
 MAX_KEPT = 100
+MAX_KEPT_WHOLE = 4
+"""A whole week holds every task, so for the others only the outlook is kept."""
+OUTLOOK_MAX_AGE = timedelta(hours=1)
 FIRST_FETCH_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class _Kept:
+    basis: object
+    outlook: Week
+    whole: ref[Week]
 
 
 class Weeks:
@@ -46,12 +57,21 @@ class Weeks:
         self._reader = reader
         self.calendars = calendars
         self.learning = learning
-        self._kept: dict[PersonId, tuple[Inputs, Week]] = {}
+        self._kept: dict[PersonId, _Kept] = {}
+        self._latest: dict[PersonId, Week] = {}
         self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def of(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
+    async def of(self, actor: Actor) -> Week:
         """As the actor's surface may see it."""
-        return self.seen_by(actor, await self.whole(actor, max_age=max_age))
+        return self.seen_by(actor, await self.whole(actor))
+
+    async def outlook(self, actor: Actor) -> Week:
+        """The `Week.outlook` of `of`. While only the time has changed, it may be an hour old."""
+        inputs, now = await self.inputs(actor), actor.now
+        kept = self._kept_for(inputs)
+        if kept and _is_recent(kept.outlook, now):
+            return self.seen_by(actor, kept.outlook)
+        return self.seen_by(actor, (await self.worked_out(inputs, now)).outlook)
 
     def seen_by(self, actor: Actor, week: Week) -> Week:
         sides = {self.sides.of(actor.person, project) for project in actor.scope.projects}
@@ -67,15 +87,23 @@ class Weeks:
         await self.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
         await self.learning.wait(actor)
 
-    async def whole(self, actor: Actor, *, max_age: timedelta = timedelta()) -> Week:
+    async def whole(self, actor: Actor) -> Week:
         """Both sides, whatever the scope: never to be shown as it is."""
-        inputs, now = await self.inputs(actor), actor.now
+        return await self.worked_out(await self.inputs(actor), actor.now)
+
+    async def worked_out(self, inputs: Inputs, now: datetime) -> Week:
+        """As `whole`, for a caller that has just read `inputs`."""
+        person = inputs.person.id
         # Callers that come together share one schedule.
-        async with self._locks[actor.person_id]:
-            before, week = self._kept.get(actor.person_id, (None, None))
-            if not (before and week and _is_same(before, inputs) and _holds(week, now, max_age)):
+        async with self._locks[person]:
+            kept = self._kept_for(inputs)
+            week = kept.whole() if kept else None
+            if not (week and _step(week.now) == _step(now)):
                 week = await asyncio.to_thread(work_out, inputs, now)
-            keep_recent(self._kept, actor.person_id, (inputs, week), MAX_KEPT)
+            keep_recent(
+                self._kept, person, _Kept(_basis(inputs), week.outlook, ref(week)), MAX_KEPT
+            )
+            keep_recent(self._latest, person, week, MAX_KEPT_WHOLE)
         return week
 
     async def given(self, actor: Actor, supposed: Inputs) -> Week:
@@ -101,6 +129,10 @@ class Weeks:
         owed = tuple([each for source in self.owed for each in await source(unscoped)])
         return Inputs(actor.person, self.sides, tasks, agendas, blocks, choices, learned, owed=owed)
 
+    def _kept_for(self, inputs: Inputs) -> _Kept | None:
+        kept = self._kept.get(inputs.person.id)
+        return kept if kept and kept.basis == _basis(inputs) else None
+
 
 def _now_made(blocks: Iterable[Block], tasks: TaskList) -> dict[Block, Block]:
     """Blocks kept for a coming repeat, under the UUID that Taskwarrior has since given it."""
@@ -109,17 +141,13 @@ def _now_made(blocks: Iterable[Block], tasks: TaskList) -> dict[Block, Block]:
     return {b: replace(b, uuid=given[b.uuid]) for b in unknown if b.uuid in given}
 
 
-def _is_same(before: Inputs, after: Inputs) -> bool:
-    """Of a person, only the preferences count."""
-    has_same_hours = before.person.preferences == after.person.preferences
-    has_same_tasks = before.tasks.version is after.tasks.version
-    rest = replace(before, person=after.person, tasks=after.tasks)
-    return has_same_hours and has_same_tasks and rest == after
+def _basis(inputs: Inputs) -> object:
+    """Equal for inputs that give the same week. It keeps no list in memory."""
+    return vars(inputs) | {"person": inputs.person.preferences, "tasks": inputs.tasks.version}
 
 
-def _holds(week: Week, now: datetime, max_age: timedelta) -> bool:
-    is_recent = timedelta() <= now - week.now < max_age and now.date() == week.now.date()
-    return is_recent or _step(week.now) == _step(now)
+def _is_recent(week: Week, now: datetime) -> bool:
+    return timedelta() <= now - week.now < OUTLOOK_MAX_AGE and now.date() == week.now.date()
 
 
 def _step(now: datetime) -> int:

@@ -112,6 +112,8 @@ class _Kept:
     exported: tuple[str, int] | None = None
     """The list's stamp and the log's version at that export."""
     exported_at: datetime | None = None
+    basis: object = None
+    """What `learned` was worked out from."""
     rows: int = 0
 
 
@@ -195,7 +197,10 @@ class Learning:
             kept.finished, kept.exported, kept.exported_at = {}, state, now
         elif state == kept.exported:
             closed = []
-        await asyncio.to_thread(self._work_out, kept, person, current.tasks.open, closed, now)
+        basis = current.tasks.version, state, kept.exported, person.preferences, now.date()
+        if basis != kept.basis:
+            await asyncio.to_thread(self._work_out, kept, person, current.tasks.open, closed, now)
+            kept.basis = basis
         self._kept.pop(person_id, None)
         self._kept[person_id] = kept
         rows = sum(each.rows for each in self._kept.values())

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
 from datetime import date, datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select, update
 
 from harness.common.ids import PersonId, TaskId
 from harness.features.work_log.sightings import Sighting, counted
@@ -18,6 +18,16 @@ RECENT = timedelta(days=60)
 DROPPED = "after-"
 OVERLAP_MARGIN = timedelta(days=2)
 """Read on both sides of a range, since a stretch outside it can overlap one inside."""
+
+_VERSION = select(work_log_versions.c.version).where(
+    work_log_versions.c.person_id == bindparam("person")
+)
+_MOVES = (
+    select(postponements.c.task, postponements.c.moved_to)
+    .where(postponements.c.person_id == bindparam("person"), ~postponements.c.is_forgiven)
+    .where(postponements.c.at >= bindparam("since"))
+    .distinct()
+)
 
 
 @dataclass(frozen=True)
@@ -48,8 +58,7 @@ def stretches(
 
 def version(db: Connection, person: PersonId) -> int:
     """Changes whenever the person's stretches do."""
-    column = work_log_versions.c
-    return value_of(db, select(column.version).where(column.person_id == person), int) or 0
+    return value_of(db, _VERSION, int, person=person) or 0
 
 
 def sightings(db: Connection, person: PersonId, *where: ColumnElement[bool]) -> list[Sighting]:
@@ -125,9 +134,7 @@ def clear_postponements(db: Connection, person: PersonId, task: TaskId, to: str 
 
 
 def often_postponed(db: Connection, person: PersonId, now: datetime) -> dict[TaskId, int]:
-    column = postponements.c
-    counting = column.person_id == person, column.at >= now - RECENT, ~column.is_forgiven
-    moves = db.execute(select(column.task, column.moved_to).where(*counting).distinct())
+    moves = db.execute(_MOVES, {"person": person, "since": now - RECENT})
     return {task: n for task, n in Counter(row.task for row in moves).items() if n >= TOO_OFTEN}
 
 
