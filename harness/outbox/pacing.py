@@ -7,12 +7,11 @@ from contextlib import contextmanager
 
 from aiolimiter import AsyncLimiter
 
+from harness.common.spare_time import until_idle
 from harness.messages.surface import Rate
 
 UNHURRIED_SHARE = 0.9
 """Of a rate, for pushes and redraws. They also get only half of its burst."""
-RIGHT_OF_WAY_SECONDS = 0.25
-"""Enough for the coach's own share of an answer. After that it is waiting for the model."""
 
 
 class Pacer:
@@ -26,21 +25,17 @@ class Pacer:
     @contextmanager
     def answering(self) -> Iterator[None]:
         """Around work that a person is waiting for."""
-        loop = asyncio.get_running_loop()
-        over = loop.create_future()
-        timer = loop.call_later(RIGHT_OF_WAY_SECONDS, over.cancel)
+        over = asyncio.get_running_loop().create_future()
         self._hurried.add(over)
         try:
             yield
         finally:
-            timer.cancel()
             over.cancel()
             self._hurried.discard(over)
 
     async def yield_to_answers(self) -> None:
         """Lets what was just asked for go first. Later arrivals do not lengthen the wait."""
-        if ahead := [over for over in self._hurried if not over.done()]:
-            await asyncio.wait(ahead)
+        await until_idle(list(self._hurried))
 
     async def take(self, rates: Sequence[Rate]) -> None:
         """Waits until one call is allowed."""

@@ -13,6 +13,7 @@ from harness.common.backoff import Backoff
 from harness.common.clock import Clock
 from harness.common.errors import explain
 from harness.common.ids import PersonId
+from harness.common.spare_time import SpareTime
 from harness.dispatch.feature import Registry, Timer
 from harness.outbox.outbox import Outbox
 from harness.people import directory
@@ -34,8 +35,6 @@ MAX_AWAKE = 48
 """Most of them are waiting for the model."""
 MAX_STARTING = 1
 """Wakes using the CPU at once. With no limit, an answer waits for the whole crowd's wakes."""
-HEAD_START_SECONDS = 0.1
-"""A wake that takes longer is waiting for the model or a hung list, and the next may begin."""
 UNREACHABLE_FOR = timedelta(minutes=10)
 """The pause before trying again for a person who has no chat that can be reached."""
 
@@ -58,7 +57,7 @@ class Timers:
         self._busy: set[TimerKey] = set()
         self._backoff = Backoff(timedelta(seconds=3), timedelta(minutes=1))
         self._unreachable: dict[TimerKey, datetime] = {}
-        self._starting = asyncio.Semaphore(MAX_STARTING)
+        self._spare_time = SpareTime(outbox.pacer.yield_to_answers, MAX_STARTING)
         self._wake_slots = asyncio.Semaphore(MAX_AWAKE)
 
     async def tick(self) -> None:
@@ -117,17 +116,7 @@ class Timers:
                 await self._database.write(lambda db: db.execute(again))
 
         async with self._wake_slots:
-            work = None
-            try:
-                async with self._starting:
-                    await self._outbox.pacer.yield_to_answers()
-                    work = asyncio.create_task(wake())
-                    await asyncio.wait([work], timeout=HEAD_START_SECONDS)
-                await work
-            finally:
-                if work:
-                    work.cancel()
-                    await asyncio.wait([work])
+            await self._spare_time.run(wake)
 
     async def _run(self, person: Person) -> datetime:
         """Returns the time of the next wake."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from harness.common.ids import PersonId, TaskId
+from harness.tasks.relevance import Ranking, Relevance
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -32,7 +33,10 @@ class Export:
 class _Packed:
     def __init__(self, export: Export) -> None:
         tasks = export.tasks
-        self.records = zlib.compress(marshal.dumps([t.record for t in tasks.tasks.values()]), 1)
+        records = [task.record for task in tasks.tasks.values()]
+        ranking = tasks.last_ranking
+        self.data = zlib.compress(marshal.dumps((records, ranking and _by_uuid(ranking))), 1)
+        self._ranking = ranking and replace(ranking, order=[], relevance={}, holds_up={})
         self._rest = replace(export, tasks=TaskList((), tasks.zone, tasks.conventions))
         self._version = tasks.version
         self._in_use = weakref.ref(tasks)
@@ -40,10 +44,32 @@ class _Packed:
     def unpacked(self) -> Export:
         """A list that some turn or wake still holds is shared, with all that was worked out."""
         if (tasks := self._in_use()) is None:
-            empty, records = self._rest.tasks, marshal.loads(zlib.decompress(self.records))
-            tasks = TaskList(records, empty.zone, empty.conventions)
+            records, ranked = marshal.loads(zlib.decompress(self.data))
+            tasks = TaskList(records, self._rest.tasks.zone, self._rest.tasks.conventions)
+            tasks.last_ranking = self._ranking and _filled(self._ranking, tasks, ranked)
             tasks.version, self._in_use = self._version, weakref.ref(tasks)
         return replace(self._rest, tasks=tasks)
+
+
+_Ranked = tuple[list[TaskId], dict[TaskId, int], dict[TaskId, TaskId]]
+
+
+def _by_uuid(ranking: Ranking) -> _Ranked:
+    return (
+        [task.uuid for task in ranking.order],
+        {uuid: int(relevance) for uuid, relevance in ranking.relevance.items()},
+        {uuid: task.uuid for uuid, task in ranking.holds_up.items()},
+    )
+
+
+def _filled(ranking: Ranking, tasks: TaskList, ranked: _Ranked) -> Ranking:
+    (order, relevance, holds_up), levels = ranked, list(Relevance)
+    return replace(
+        ranking,
+        order=[tasks.tasks[uuid] for uuid in order],
+        relevance={uuid: levels[level] for uuid, level in relevance.items()},
+        holds_up={uuid: tasks.tasks[held] for uuid, held in holds_up.items()},
+    )
 
 
 class ExportCache:
@@ -82,10 +108,10 @@ class ExportCache:
     def _pack(self, person: PersonId, export: Export) -> None:
         if person not in self._packed:
             self._packed[person] = _Packed(export)
-            self._packed_bytes += len(self._packed[person].records)
+            self._packed_bytes += len(self._packed[person].data)
         while self._packed_bytes > MAX_PACKED_BYTES:
             self._drop_packed(next(iter(self._packed)))
 
     def _drop_packed(self, person: PersonId) -> None:
         if packed := self._packed.pop(person, None):
-            self._packed_bytes -= len(packed.records)
+            self._packed_bytes -= len(packed.data)

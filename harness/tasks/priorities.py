@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from harness.common.errors import CoachError
@@ -63,8 +64,12 @@ class Priorities:
 
     def is_high(self, value: str) -> bool:
         """The most urgent value, and any other down to H."""
+        return value in self._high
+
+    @cached_property
+    def _high(self) -> tuple[str, ...]:
         lowest = next((rank for rank, each in enumerate(self.order) if _letter(each) == "H"), 0)
-        return self.rank(value) <= lowest and self.rank(value) < self.rank("")
+        return self.order[: min(lowest + 1, self.rank(""))]
 
     def stored(self, typed: str) -> str | float:
         """High, medium and low mean the first, middle and last value where H, M, L are not used."""

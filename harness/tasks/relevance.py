@@ -48,8 +48,12 @@ class Ranking:
 def rank(tasks: list[Task], now: datetime) -> Ranking:
     """A blocker is as relevant as what it holds up, and comes before it."""
     newest_missed = _newest_missed(tasks, now)
-    relevance = {task.uuid: _relevance(task, now, newest_missed) for task in tasks}
-    keys = {task.uuid: _sort_key(task, relevance[task.uuid], now) for task in tasks}
+    relevance: dict[TaskId, Relevance] = {}
+    keys: dict[TaskId, tuple[float, ...]] = {}
+    for task in tasks:
+        uuid, due = task.uuid, _day(task, "due", now)
+        relevance[uuid] = _relevance(task, due, now, newest_missed)
+        keys[uuid] = _sort_key(task, due, relevance[uuid], now)
     by_uuid = {task.uuid: task for task in tasks}
     holds_up: dict[TaskId, Task] = {}
     depth: dict[TaskId, int] = {}
@@ -70,15 +74,16 @@ def rank(tasks: list[Task], now: datetime) -> Ranking:
     return Ranking(order, relevance, holds_up, now, min([midnight, *(w for w in waits if w > now)]))
 
 
-def _relevance(task: Task, now: datetime, newest_missed: dict[TaskId, Task]) -> Relevance:
-    today = now.date()
-    due, scheduled = _day(task, "due", now), _day(task, "scheduled", now)
+def _relevance(
+    task: Task, due: date, now: datetime, newest_missed: dict[TaskId, Task]
+) -> Relevance:
+    today, scheduled = now.date(), _day(task, "scheduled", now)
     started = task.moment("start")
     if started and now - started <= RECENT:
         return Relevance.STARTED
     if task.is_waiting(now):
         return Relevance.HIDDEN
-    if today in (due, scheduled) or (task.waiting_for and _day(task, "wait", now) == today):
+    if today in (due, scheduled) or (_day(task, "wait", now) == today and task.waiting_for):
         return Relevance.TODAY
     if due < today and task.parent and newest_missed[task.parent] is not task:
         return Relevance.BACKLOG
@@ -93,10 +98,9 @@ def _relevance(task: Task, now: datetime, newest_missed: dict[TaskId, Task]) -> 
     return Relevance.BACKLOG if due < today else Relevance.ANY_TIME
 
 
-def _sort_key(task: Task, relevance: Relevance, now: datetime) -> tuple[float, ...]:
+def _sort_key(task: Task, day: date, relevance: Relevance, now: datetime) -> tuple[float, ...]:
     """Taskwarrior's urgency only breaks ties, since it grows with a task's age."""
     due = task.due and start_of(task.due, now.tzinfo).timestamp()
-    day = _day(task, "due", now)
     if relevance in (Relevance.JUST_OVERDUE, Relevance.BACKLOG):
         within: tuple[float, ...] = (task.priority_rank, -(due or 0))
     elif relevance == Relevance.HIGH_PRIORITY:

@@ -201,10 +201,12 @@ class Task:
     def when(self, field: str) -> When | None:
         """One of `DATE_FIELDS`."""
         stored = self.record.get(field)
+        if not stored:
+            return None
         if field == "until":
-            return stored and read_until(stored, self.list_zone)
-        if not (stored and self.series and "parent" in self.record):
-            return stored and read_when(stored, self.list_zone, self.series_start(field))
+            return read_until(stored, self.list_zone)
+        if not (self.series and "parent" in self.record):
+            return read_when(stored, self.list_zone, self.series_start(field))
         moment, series = datetime.fromisoformat(stored), self.series
         if field == "scheduled" and stored == series.get(field) and self.record.get("imask"):
             # 2.6 gives every instance the first one's.

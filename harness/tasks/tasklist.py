@@ -39,7 +39,7 @@ class TaskList:
             if any(blocker in live for blocker in record.get("depends", ()))
         }
         self._within: dict[Scope, TaskList] = {}
-        self._ranking: Ranking | None = None
+        self.last_ranking: Ranking | None = None
 
     def wrap(self, record: Record) -> Task:
         series = self._series.get(record.get("parent") or record.get(SERIES))
@@ -109,9 +109,9 @@ class TaskList:
         return self.ranking(now).order
 
     def ranking(self, now: datetime) -> Ranking:
-        if not (self._ranking and self._ranking.holds_at(now)):
-            self._ranking = rank(self.open, now)
-        return self._ranking
+        if not (self.last_ranking and self.last_ranking.holds_at(now)):
+            self.last_ranking = rank(self.open, now)
+        return self.last_ranking
 
     @cached_property
     def _instances(self) -> dict[TaskId, list[Task]]:

@@ -67,12 +67,14 @@ def _known_already(change: Change, event: TasksChanged, now: datetime) -> list[T
     after, preferences = change.after, event.person.preferences
     if after is None or not after.is_open or (after.parent and change.before is None):
         return []
+    if not (come := [m for m in triggers.timed([after], preferences, now) if m.at <= now]):
+        return []
     was = [change.before] if change.before and change.before.is_open else []
     earlier = {moment.key for moment in triggers.timed(was, preferences, now)}
     return [
         moment
-        for moment in triggers.timed([after], preferences, now)
-        if moment.at <= now and moment.key not in earlier
+        for moment in come
+        if moment.key not in earlier
         if change.by_coach or moment.kind not in ("soon", "today")
     ]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, TaskId
@@ -33,6 +33,11 @@ BEFORE_QUIET = timedelta(minutes=15)
 LONG_RUN = timedelta(hours=4)
 MAX_AGE = timedelta(days=21)
 """Older triggers are ignored, so their "told" flags can expire."""
+TIMED_BY = frozenset({"due", "scheduled", "wait", "start"})
+
+_DELETE = delete(notices).where(
+    notices.c.person_id == bindparam("person"), notices.c.key == bindparam("told")
+)
 
 
 @dataclass(frozen=True)
@@ -97,8 +102,9 @@ def _warning_time(
 
 def timed(tasks: Iterable[Task], preferences: Preferences, now: datetime) -> list[Trigger]:
     oldest = now.astimezone(UTC) - MAX_AGE
+    dated = (task for task in tasks if not TIMED_BY.isdisjoint(task.record))
     return [
-        each for task in tasks for each in _timed_for(task, preferences, now) if each.at > oldest
+        each for task in dated for each in _timed_for(task, preferences, now) if each.at > oldest
     ]
 
 
@@ -110,9 +116,7 @@ def mark_told(db: Connection, person: PersonId, triggers: Iterable[Trigger], now
     for trigger in triggers:
         # Dated by the trigger's time, so setting the clock back repeats only later triggers.
         claim_flag(db, person, f"told:{trigger.key}", min(trigger.at, now, key=datetime.timestamp))
-        db.execute(
-            delete(notices).where(notices.c.person_id == person, notices.c.key == trigger.key)
-        )
+        db.execute(_DELETE, {"person": person, "told": trigger.key})
 
 
 def store(db: Connection, person: PersonId, triggers: Iterable[Trigger], now: datetime) -> None:

@@ -82,6 +82,8 @@ def remaining(task: Task, learned: Learned, now: datetime) -> Length:
     length, worked = learned.length_of(task), learned.worked.get(task.uuid, 0)
     if (started := task.moment("start")) and timedelta() < now - started < LONGEST_RUNNING:
         worked += (now - started) // MINUTE
+    if not worked:
+        return length
     return replace(length, minutes=max(length.minutes - worked, min(length.minutes, LEAST_LEFT)))
 
 

@@ -81,6 +81,8 @@ class Timeline:
         self._days = {
             side: [_Day(day) for day in days if day.spans] for side, days in problem.free.items()
         }
+        self._roomy = dict(self._days)
+        """Without the first days, once they have their few tasks."""
         self._taken: dict[TaskId, int] = {}
         self.blocks: dict[TaskId, list[Block]] = {}
         self.finish: dict[TaskId, int] = {}
@@ -123,7 +125,7 @@ class Timeline:
         pieces: list[Block] = []
         needed = left
         is_full, is_counted = fill is Fill.FULL, fill is Fill.FEW_TASKS
-        for day in self._days[work.side]:
+        for day in self._days_for(work, is_counted=is_counted):
             if day.start >= latest:
                 break
             if not day.gaps or day.end <= ready:
@@ -148,6 +150,15 @@ class Timeline:
                 if not (left or whole):
                     return pieces
         return pieces
+
+    def _days_for(self, work: Work, *, is_counted: bool) -> list[_Day]:
+        """A long list tries hundreds of tasks on days that are known to take no more."""
+        if not is_counted or work.uuid in self.blocks:
+            return self._days[work.side]
+        days = self._roomy[work.side]
+        while days and (days[0].room <= 0 or len(days[0].tasks) >= TASKS_PER_DAY):
+            days = self._roomy[work.side] = days[1:]
+        return days
 
     def place(
         self, work: Work, latest: int, fill: Fill, *, whole: bool = True, less: int = 0

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from harness.common.background import Background, KeyedWorkers
 from harness.common.ids import PersonId, TaskId
+from harness.common.spare_time import SpareTime, until_idle
 from harness.features.work_log import work_log
 from harness.features.work_log.lengths import DEFAULT_MINUTES, Example, Lengths, Terms, terms_of
 from harness.features.work_log.lengths import Length as Length
@@ -132,14 +133,17 @@ class Learning:
         self._is_routine = is_routine
         self._kept: dict[PersonId, _Kept] = {}
         self._workers: KeyedWorkers[PersonId, None] = KeyedWorkers(background, self._refresh)
+        self._spare_time = SpareTime(until_idle)
+        self._unhurried = KeyedWorkers(background, self._refresh_in_spare_time)
+        self._put_off: dict[PersonId, Actor] = {}
         self._asked: dict[PersonId, tuple[Actor, bool]] = {}
 
     async def of(self, actor: Actor) -> Learned:
         """At once, as last worked out, for every scope. Their own choice of pace is applied."""
         kept, now = self._kept_for(actor.person), actor.now
-        is_recent = kept.at and timedelta() <= now - kept.at < MINUTE
-        if not is_recent and actor.person_id not in self._workers.running:
-            self._start(actor, is_asked_for=False)
+        if self._needs_refresh(actor):
+            self._put_off[actor.person_id] = actor
+            self._unhurried.wake(actor.person_id)
         learned, chosen = kept.learned, PACE.of(actor.person.preferences)
         if learned.done_today and kept.at and kept.at.date() != now.date():
             learned = replace(learned, done_today=0)
@@ -168,7 +172,22 @@ class Learning:
         kept = self._kept.get(person.id)
         return kept if kept and kept.setup == setup else _Kept(setup)
 
+    def _needs_refresh(self, actor: Actor) -> bool:
+        at = self._kept_for(actor.person).at
+        is_recent = at and timedelta() <= actor.now - at < MINUTE
+        return not is_recent and actor.person_id not in self._workers.running
+
+    async def _refresh_in_spare_time(self, person_id: PersonId) -> None:
+        async def refresh() -> None:
+            actor = self._put_off.pop(person_id, None)
+            if actor and self._needs_refresh(actor):
+                await asyncio.wait([self._start(actor, is_asked_for=False)])
+
+        if person_id in self._put_off:
+            await self._spare_time.run(refresh)
+
     def _start(self, actor: Actor, *, is_asked_for: bool) -> asyncio.Task[None]:
+        self._put_off.pop(actor.person_id, None)
         _, was_asked_for = self._asked.get(actor.person_id, (actor, False))
         self._asked[actor.person_id] = replace(actor, surface=None), is_asked_for or was_asked_for
         return self._workers.wake(actor.person_id)

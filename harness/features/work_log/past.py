@@ -73,7 +73,7 @@ def _news(
 ) -> tuple[list[Sighting], list[Sighting]]:
     """What to store, and what its source has since corrected."""
     found = [seen for task in tasks for seen in annotated(task, settings)]
-    found += matched(intervals or (), tasks)
+    found += matched(intervals, tasks) if intervals else ()
     stored = {seen.key: seen for seen in known}
     new = {}
     for seen in found:

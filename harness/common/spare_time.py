@@ -1,0 +1,48 @@
+"""Work that nobody is waiting for starts when the process has time for it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection, Coroutine
+from typing import Any
+
+SAMPLE_SECONDS = 0.02
+IDLE_SHARE = 0.1
+"""Of a core. Below it, all that is under way is waiting for the model, the network or `task`."""
+MAX_WAIT_SECONDS = 1.0
+"""So that a process which is never idle still gets on with the rest."""
+
+
+async def until_idle(unless_done: Collection[asyncio.Future[Any]] | None = None) -> None:
+    """Waits until the process is idle, or until all of those are done."""
+    give_up = time.monotonic() + MAX_WAIT_SECONDS
+    while (began := time.monotonic()) < give_up:
+        used = time.process_time()
+        if unless_done is None:
+            await asyncio.sleep(SAMPLE_SECONDS)
+        elif all(each.done() for each in unless_done):
+            return
+        else:
+            await asyncio.wait(unless_done, timeout=SAMPLE_SECONDS)
+        if time.process_time() - used < IDLE_SHARE * (time.monotonic() - began):
+            return
+
+
+class SpareTime:
+    """Pieces of work start in order, each once an earlier one has ended or is only waiting."""
+
+    def __init__(self, give_way: Callable[[], Awaitable[None]], at_once: int = 1) -> None:
+        self._give_way = give_way
+        self._starting = asyncio.Semaphore(at_once)
+
+    async def run(self, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        task = None
+        try:
+            async with self._starting:
+                await self._give_way()
+                task = asyncio.create_task(work())
+                await until_idle([task])
+            await task
+        finally:
+            if task:
+                task.cancel()
+                await asyncio.wait([task])
