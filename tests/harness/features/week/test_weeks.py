@@ -1,5 +1,6 @@
 """The schedule of a lived-in list."""
 
+from harness.features.week.tools import week_context
 from tests.desk import sit_down
 from tests.lived_in import BLOCKER, DEADLINE, move_in
 
@@ -13,3 +14,8 @@ async def test_a_blocker_gets_its_time_first_and_an_unchanged_week_is_kept(unsta
     titles = [slot.task.description for slot in slots]
     assert titles.index(BLOCKER) < titles.index(DEADLINE)
     assert await weeks.of(await desk.actor()) is week
+
+    tasks = await desk.world.app.coach.tasks.list(await desk.actor())
+    outlook = await weeks.outlook(await desk.actor())
+    assert week_context(outlook, tasks) == week_context(week, tasks)
+    assert len(outlook.tasks) < len(week.tasks)
