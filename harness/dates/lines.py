@@ -11,7 +11,7 @@ from harness.common.errors import CoachError
 from harness.dates.days import ORDINAL, TOMORROW, WEEKDAY
 from harness.dates.lengths import read_length
 from harness.dates.readings import DateQuestion, Reading, Speaker, read_phrase
-from harness.dates.spans import NAMED_PART, Span, find_spans, unread_time
+from harness.dates.spans import NAMED_PART, Span, find_spans, unread_time, with_hour_before
 from harness.dates.spelling import MAX_PHRASE_CHARS, tidy, unreadable
 from harness.dates.times import PART
 from harness.dates.zones import find_zone
@@ -71,6 +71,8 @@ def read_line(text: str, speaker: Speaker, line: str = "", usual: time | None = 
                 on_day = read_phrase(f"{re.sub('.s$', '', day[0])} {phrase}", speaker, usual)
                 readings += [replace(each, title=readings[0].title) for each in on_day]
         readings += _elsewhere(text, spans, readings, speaker.now)
+        if len(spans) == 1 and (timed := with_hour_before(text, spans[0])):
+            readings += _joined(text, [timed], speaker, usual)
     else:
         sure = [span for span in spans if span.sense == "date"]
         alone = [[span] for span in spans[:MAX_READINGS]]

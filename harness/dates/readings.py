@@ -140,7 +140,9 @@ def _read(text: str, now: datetime, usual: time | None) -> list[Reading]:
             for each in ranges
             for start in read_when(f"{before} {each[0]:%I:%M%p} {after}", now)
         ]:
-            return found
+            # "10 to noon" is two hours, or ten minutes to twelve.
+            instants = read_when(text, now) if re.search(r"\d to (?:noon|midnight)", words) else ()
+            return found + [Reading(when) for when in instants]
     return [Reading(when) for when in read_when(text, now)] or _day_range(words, now.date())
 
 
@@ -195,12 +197,18 @@ def _ranges(words: str) -> Iterator[tuple[str, tuple[tuple[time, time], ...], st
         for start in range(len(each) - size + 1):
             run = " ".join(each[start : start + size])
             after = " ".join(each[start + size :])
-            # "10 to 4" alone is ten minutes to four, and in "until 1 June" the 1 is a day.
-            is_other = (
-                re.fullmatch(r"(?:at )?(?:5|10|20|25) to \d+ ?(?:[ap]m)?", run) and "at" in each
-            )
-            if not is_other and not re.match(MONTH, after) and (ranges := read_ranges(run)):
+            # In "until 1 June" the 1 is a day.
+            is_other = _is_minutes_to(run, follows_at="at" in each) or re.match(MONTH, after)
+            if not is_other and (ranges := read_ranges(run)):
                 yield " ".join(each[:start]), ranges, after
+
+
+def _is_minutes_to(words: str, *, follows_at: bool) -> bool:
+    """ "At 10 to 4" is no range, nor is "15 to noon", which would be on two kinds of clock."""
+    found = re.fullmatch(
+        r"(?:at )?(5|10|15|20|25) to (?:(?:1[0-2]|[1-9]) ?([ap]m)?|(noon)|midnight)", words
+    )
+    return bool(found and (follows_at or (int(found[1]) > 12 and (found[2] or found[3]))))
 
 
 def _day_range(words: str, today: date) -> list[Reading]:

@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from itertools import product
+from itertools import islice, product, takewhile
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
 from harness.common.clock import When
 from harness.common.errors import CoachError
+from harness.common.words import day_of
 from harness.dates.days import MONTH, MONTHS, ORDINAL, WEEKDAY, read_weekdays
 from harness.dates.lengths import Length, read_length
 from harness.dates.rules import MAX_COUNT, Rule
@@ -260,18 +261,27 @@ def _bounded(rule: Rule, parts: Parts, now: datetime) -> Rule | None:
     if rule.frequency in ("MONTHLY", "YEARLY") and not names_days and rule.start.day > 28:
         rule = replace(rule, month_days=(rule.start.day,))
     if rule.frequency != "MINUTELY":
-        rule = replace(rule, start=_day(first))
+        rule = replace(rule, start=day_of(first, now))
     count, until = parts.get("count"), parts.get("until")
+    # A rule counts from the start of its first day, some of which may have gone.
+    gone = _count_before(rule, first)
+    if count is not None and not (count > 0 and (count := count + gone) <= MAX_COUNT):
+        return None
     if lasts := parts.get("lasts"):
-        until = rule.start + relativedelta(months=lasts.months, days=lasts.days - 1)
-    if count is not None:
-        if not 0 < count <= MAX_COUNT:
-            return None
-        # A count starts with the rule's first day, some of which may have gone.
-        count += sum(at <= now.time() for at in rule.times) * (rule.start == now.date())
+        length = relativedelta(months=lasts.months, days=lasts.days)
+        until = rule.start + length - timedelta(1)
+        # A course that begins part way through a day ends part way through one.
+        is_course = (gone or rule.frequency == "MINUTELY") and not rule.between
+        whole = _count_before(rule, first + length) if is_course and not count else 0
+        if 0 < whole <= MAX_COUNT:
+            count, until = whole, None
     rule = replace(rule, count=count, until=until)
     return rule if rule.next_after(now) else None
 
 
-def _day(when: When) -> date:
-    return when.date() if isinstance(when, datetime) else when
+def _count_before(rule: Rule, end: When) -> int:
+    """Counting stops once past `MAX_COUNT`."""
+    if not isinstance(end, datetime) or rule.after_completion:
+        return 0
+    earlier = takewhile(lambda at: at < end, rule.occurrences(end.tzinfo))
+    return len(list(islice(earlier, MAX_COUNT + 1)))

@@ -2,9 +2,10 @@
 
 from calendar import month_abbr
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 
+from harness.common.clock import When
 from harness.common.words import count, duration, full_date
 from harness.dates.days import DAY_NAMES, WORKING_DAYS
 from harness.dates.rules import Rule
@@ -22,6 +23,8 @@ def rule_in_words(rule: Rule) -> str:
         words += f" in {_listed(month_abbr[month] for month in rule.months)}"
     if rule.times and rule.frequency != "MINUTELY":
         words += f" at {_listed(f'{at:%H:%M}' for at in rule.times)}"
+    if last := _last_of_several_a_day(rule):
+        return f"{words}, until {last.day} {last:%b %Y %H:%M}"
     if rule.count:
         words += f", {count(rule.count, 'time')}"
     if rule.until:
@@ -35,6 +38,14 @@ def rule_with_next_dates(rule: Rule, now: datetime) -> str:
         return rule_in_words(rule)
     dates = [full_date(at, now) for at in islice(rule.occurrences(now.tzinfo, now), NEXT_DATES)]
     return f"{rule_in_words(rule)} ({'next: ' + ', '.join(dates) if dates else 'ended'})"
+
+
+def _last_of_several_a_day(rule: Rule) -> When | None:
+    """Such a rule's count takes in times of its first day that had gone, so it would mislead."""
+    is_several = rule.frequency == "MINUTELY" or len(rule.times) > 1
+    if not (rule.count and is_several) or rule.after_completion:
+        return None
+    return max(rule.occurrences(UTC), default=None)
 
 
 def _period(rule: Rule) -> str:

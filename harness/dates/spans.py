@@ -1,7 +1,7 @@
 """The runs of words in a line that name a time, and how surely each is meant as one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
@@ -17,7 +17,7 @@ from harness.dates.days import (
 )
 from harness.dates.lengths import read_length
 from harness.dates.readings import Speaker, read_phrase
-from harness.dates.spelling import tidy
+from harness.dates.spelling import MAX_PHRASE_CHARS, tidy
 from harness.dates.times import PART
 from harness.dates.when import ZONE
 from harness.dates.zones import find_zone
@@ -61,7 +61,7 @@ _LABEL = re.compile(
     r"(?:chapter|ch|section|page|pp?|part|step|room|rm|floor|gate|platform"
     r"|invoice|order|issue|ticket"
     r"|pr|bug|no|number|version|v|release|episode|season|level|lesson|unit|exercise|question|size"
-    r"|ship|deploy|build|score|ratio|grade|verse|psalm|flat|apt|route|bus|item|phase|sprint|vol|volume)s?"
+    r"|ship|deploy|build|score|ratio|grade|verse|psalm|flat|apt|route|bus|item|task|phase|sprint|vol|volume)s?"
 )
 # After one of these a date word is part of a name: "the Monday report", "Black Friday".
 _NAMING = re.compile(
@@ -142,6 +142,17 @@ def unread_time(text: str) -> str:
     near = (word for word in words if not _ANCHOR.fullmatch(word) and word.isalpha())
     near = (word for word in near if re.search("da|ay|row", word))
     return next((word for word in near if get_close_matches(word, _FULL_NAMES, 1, 0.83)), "")
+
+
+def with_hour_before(line: str, span: Span) -> Span | None:
+    """A day with the number before it as its hour, which that may be: "call Bo 9 tomorrow"."""
+    found = re.search(r"(?:^|(\S+)\s+)(1[0-2]|[1-9])\s+$", line[: span.start][-MAX_PHRASE_CHARS:])
+    if not found or _LABEL.fullmatch(tidy(found[1] or "")):
+        return None
+    if not re.fullmatch(rf"(?:on |this |next )?(?:today|{TOMORROW}|{WEEKDAY})", tidy(span.phrase)):
+        return None
+    start = line.rindex(found[2], 0, span.start)
+    return replace(span, start=start, phrase=f"{span.phrase} at {found[2]}")
 
 
 def _ends(plain: list[str], first: int) -> list[int]:
@@ -291,7 +302,7 @@ def _sense(phrase: str, words: str, previous: str, after: str, *, opens: bool) -
     if is_("(?:right )?now"):
         # Not "Apocalypse Now", "for now" or "buy now pay later".
         is_name = phrase.startswith("Now") or _BINDING.fullmatch(previous) or previous == "by"
-        return "title" if is_name or after or not previous else "date"
+        return "title" if is_name or (not opens and (after or not previous)) else "date"
     if is_(r"tom|tod|sod|so[mqy]|(?:the )?weekend|(?:the )?next day|\d+h\d+|p\d\w+|\d{8}|\+\d+m?"):
         return "title"
     if is_(rf"(?:the )?(?:{HOLIDAY})(?: \d{{4}})?"):

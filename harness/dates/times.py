@@ -24,7 +24,7 @@ MEALS = {
 
 _NAMED = {"noon": time(12), "midday": time(12), "mid-day": time(12), "midnight": time(0)}
 _MINUTES_OFF = re.compile(
-    r"(?:(?:a )?(?P<named>half|quarter)|(?P<count>5|10|20|25|\d\d?(?= min| past))"
+    r"(?:(?:a )?(?P<named>half|quarter)|(?P<count>5|10|15|20|25|\d\d?(?= min| past))"
     r"(?: min(?:ute)?s?)?)"
     r"(?:[ -](?P<side>past|after|to|till?|before)|(?<=half)) (?P<hour>\d\d?|noon|midnight)"
     r"(?: o'?clock)?(?P<suffix> ?[ap]m)?"

@@ -66,7 +66,7 @@ def _read(line: str, speaker: Speaker) -> TypedReminder:
             raise CoachError(
                 f"“{reading.phrase}” needs a time.", remedy="Try “at 9pm” or “in 1 hour”."
             )
-    if at.timestamp() <= now.timestamp():
+    if at.timestamp() < now.timestamp():
         raise CoachError(f"{full_date(at, now)} has already passed.", remedy="Give a later time.")
     message = re.sub(r"(?i)^(?:me to|to|that)\s+", "", reading.title)
     if not (message := " ".join([message, *literal]).strip()):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.phrases import own_results
 from harness.common.errors import CoachError
 from harness.dates.lines import read_line
-from harness.dates.readings import Speaker
+from harness.dates.readings import DateQuestion, Speaker
 from harness.dates.repeats import read_rule
 from harness.dates.rule_words import rule_in_words
 from harness.dates.rules import Rule
@@ -136,3 +136,26 @@ def test_a_long_line_of_date_words_is_answered_quickly(words):
     with suppress(CoachError):
         read_line(words * (9000 // len(words)), Speaker(NOW))
     assert clock.process_time() - began < 6
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("Call 15 to noon", ["Call: Tue 2 Mar 11:45"]),
+        ("Call at 15 to 3", ["Call: Tue 2 Mar 14:45"]),
+        ("Call 20 to 3pm tomorrow", ["Call: Wed 3 Mar 14:40"]),
+        ("Call 10 to noon tomorrow", ["Call: Wed 3 Mar 10:00 for 2 h", "Call: Wed 3 Mar 11:50"]),
+        ("Call from 10 to noon tomorrow", ["Call: Wed 3 Mar 10:00 for 2 h"]),
+        ("Call at 15 to 17", ["Call: Tue 2 Mar 15:00 for 2 h"]),
+        ("Call 9 tomorrow", ["Call 9: Wed 3 Mar", "Call: Wed 3 Mar 09:00"]),
+        ("3 on Friday call", ["3 call: Fri 5 Mar", "call: Fri 5 Mar 15:00"]),
+        ("Buy 2 tomorrow at 3pm", ["Buy 2: Wed 3 Mar 15:00"]),
+        ("Read chapter 9 tomorrow", ["Read chapter 9: Wed 3 Mar"]),
+    ],
+)
+def test_a_bare_number_beside_a_time_is_read_rightly_or_asked_about(line, meant):
+    try:
+        readings = [read_line(line, Speaker(NOW))]
+    except DateQuestion as question:
+        readings = [each for each in question.readings if each.when]
+    assert [f"{each.title}: {each.in_words(NOW)}" for each in readings] == meant

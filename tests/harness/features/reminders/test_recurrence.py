@@ -138,3 +138,20 @@ def test_a_daily_reminder_rings_once_on_every_day_of_the_year(zone, at):
     first = datetime.combine(WEDNESDAY.date(), at, ZoneInfo(zone))
     days = [ring.date() for ring in rings(repeat_rule("daily", first), first, 365)]
     assert days == [first.date() + timedelta(ahead) for ahead in range(1, 366)]
+
+
+@pytest.mark.parametrize(
+    ("repeat", "rings", "end"),
+    [
+        ("3 times a day for 7 days", 21, "until 13 Jan 2027 08:00"),
+        ("3 times a day for 7 days starting tomorrow", 21, "until 13 Jan 2027"),
+        ("twice a day for a week", 14, "until 13 Jan 2027 09:00"),
+        ("every 8 hours for 7 days", 21, "until 13 Jan 2027 10:00"),
+        ("twice a day 6 times", 6, "until 9 Jan 2027 09:00"),
+        ("every hour between 6am and 5pm 4 times", 4, "until 6 Jan 2027 14:00"),
+    ],
+)
+def test_a_course_begun_late_in_the_day_loses_no_ring(repeat, rings, end):
+    (typed,) = read_reminders(f"antibiotics {repeat}", Speaker(WEDNESDAY))
+    assert len(list(typed.rule.occurrences(BERLIN, WEDNESDAY))) == rings
+    assert rule_in_words(typed.rule).endswith(end)

@@ -88,3 +88,10 @@ async def test_a_reminder_that_has_rung_leaves_the_open_list(me):
     listed = await me.says("/remind")
     await me.world.passes(minutes=20)
     assert "No reminders" in listed
+
+
+async def test_a_reminder_for_now_rings_at_once(me):
+    await me.says("/remind call Bob now")
+    await me.says("/remind now call Ana")
+    await pushes_at(me, "2027-03-02T10:00:01")
+    assert {"⏰ call Bob", "⏰ call Ana"} <= {message.text for message in me.chat}

@@ -80,7 +80,10 @@ async def has_reminder(me, model, repeat, at="2027-03-02T11:00"):
 
 async def test_a_counted_repeat_says_when_it_is_over(me, model):
     receipt = await has_reminder(me, model, "FREQ=DAILY;BYHOUR=11,20;COUNT=2")
-    assert "at 11:00 and 20:00, 2 times (next: Tue 2 Mar 11:00, Tue 2 Mar 20:00)" in receipt
+    assert (
+        "at 11:00 and 20:00, until 2 Mar 2027 20:00 (next: Tue 2 Mar 11:00, Tue 2 Mar 20:00)"
+        in receipt
+    )
     assert [m.text for m in await pushes_at(me, "2027-03-02T11:00")] == ["⏰ pills"]
     (last,) = await pushes_at(me, "2027-03-02T20:00")
     assert "the last one" in last
