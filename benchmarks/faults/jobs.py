@@ -182,7 +182,7 @@ class LaterTap(Job):
         self.sent = await self.user.taps("In an hour", on=self.ring, wait=False)
 
     def is_answered(self) -> bool:
-        return "Reminder set:" in self.ring and "In an hour" not in self.ring.labels
+        return "Set a reminder:" in self.ring and "In an hour" not in self.ring.labels
 
     async def wrong_writes(self) -> list[str]:
         named = reminder_rows.select().where(reminder_rows.c.text == self.name)

@@ -15,6 +15,11 @@ def one_line(text: str, length: int) -> str:
     return clip(" ".join(text.split()), length)
 
 
+def sentence(words: str) -> str:
+    """With a full stop, unless the person's own words at its end have one."""
+    return words if words.endswith((".", "!", "?", "…", "。")) else f"{words}."
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

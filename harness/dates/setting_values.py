@@ -16,6 +16,10 @@ OFF = ("off", "none", "no", "never", "disable", "disabled")
 HALF_DAY_MINUTES = 12 * 60
 
 
+class NeedsExample(CoachError):
+    """The remedy is an example, which only the setting can give."""
+
+
 def or_off(read: Callable[[str, T], Any], off: object = None) -> Callable[[str, T], Any]:
     return lambda text, actor: off if tidy(text) in OFF else read(text, actor)
 
@@ -42,7 +46,7 @@ def parse_hours(text: str, is_usual: Callable[[time, time], bool]) -> tuple[time
         re.split(joint, words) for joint in (r" ?(?:-+|\buntil\b|\btill?\b|\band\b) ?", " to ", " ")
     )
     if not (ends := next((each for each in splits if len(each) == 2), None)):
-        raise CoachError("I need a start and an end.", remedy="For example: 22:00-07:00.")
+        raise NeedsExample("I need a start and an end.")
     # One hour past 12 shows that both are on the 24-hour clock.
     is_24_hour = any(re.fullmatch(r"(?:1[3-9]|2[0-4])(?:[:.h]?\d\d)?", end) for end in ends)
     sides = [_either_half(end) for end in ends]
@@ -50,7 +54,7 @@ def parse_hours(text: str, is_usual: Callable[[time, time], bool]) -> tuple[time
         sides = [(_as_written(end),) for end in ends]
     readings = [(start, end) for start, end in product(*sides) if start != end]
     if not readings:
-        raise CoachError("The start and the end are the same.", remedy="Try 22:00-07:00.")
+        raise NeedsExample("The start and the end are the same.")
     readings = [each for each in readings if is_usual(*each)] or readings
     readings = [each for each in readings if minutes_between(*each) <= HALF_DAY_MINUTES] or readings
     if len(readings) > 1:

@@ -18,7 +18,7 @@ from harness.agent.traces import Traces
 from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import CardId, SurfaceName
-from harness.common.words import full_date
+from harness.common.words import full_date, sentence
 from harness.dispatch.feature import Erasure, Registry
 from harness.features.memory.tables import memories
 from harness.messages.reply import ActionType
@@ -90,7 +90,7 @@ def save(
     memory = Memory(name, type_, content, actor.surface, last_day=last_day)
     _require_room(db, actor, memory)
     db.execute(insert(memories), {"person_id": actor.person_id, **asdict(memory)})
-    summary = f"Remembered: {_wording(memory, actor)}"
+    summary = sentence(f"Remembered this: {_wording(memory, actor)}")
     journal.record(db, actor, "memory", name, summary, after=_image(memory))
     return memory
 
@@ -107,9 +107,9 @@ def revise(db: Connection, actor: Actor, changed: Memory) -> Memory:
     _require_room(db, actor, new)
     db.execute(update(memories).where(*_named(actor, new.name)), asdict(new))
     was = f"{old.content} → " if old.content != new.content else ""
-    moved = f" · now a {new.type} memory" if old.type != new.type else ""
-    sharing = " · shared with every surface" if new.is_shared else " · no longer shared"
-    summary = f"Memory updated: {was}{_wording(new, actor)}{moved}"
+    moved = f" It is now a {new.type} memory." if old.type != new.type else ""
+    sharing = " It is shared with every surface." if new.is_shared else " It is no longer shared."
+    summary = sentence(f"Changed a memory: {was}{_wording(new, actor)}") + moved
     hidden_from = [
         name
         for name in actor.person.preferences.scopes
@@ -119,14 +119,11 @@ def revise(db: Connection, actor: Actor, changed: Memory) -> Memory:
         drop_transcript(db, actor.person_id, surface)
     if hidden_from and was:
         names = " and ".join(map(str.title, hidden_from))
-        summary += f" · hidden from {names} until you share it"
+        summary += f" It is hidden from {names} until you share it."
     elif old.is_shared != new.is_shared:
         summary += sharing
-    before, after, asked_in = (
-        _image(old),
-        _image(new),
-        turn_confirmed_by(db, actor.person_id, actor.key),
-    )
+    before, after = _image(old), _image(new)
+    asked_in = turn_confirmed_by(db, actor.person_id, actor.key)
     journal.record(
         db, actor, "memory", new.name, summary, before=before, after=after, step=asked_in
     )
@@ -147,7 +144,7 @@ def forget(features: Registry, db: Connection, actor: Actor, name: str) -> None:
     erase_traces(db, actor.person_id, traces, MEMORIES.name)
     features.erase_all(db, actor, Erasure(traces.are_in, traces.may_be_in))
     set_flag(db, actor.person_id, _tombstone(actor, memory.content), actor.now)
-    journal.record(db, actor, "memory", "", f"Forgotten for good: a {memory.type} memory")
+    journal.record(db, actor, "memory", "", f"Forgot a {memory.type} memory for good.")
 
 
 def forget_everything(
@@ -158,7 +155,7 @@ def forget_everything(
     journal.erase(db, actor.person_id, "memory")
     erase_conversations(db, actor.person_id, keep=keep)
     features.erase_all(db, actor, Erasure())
-    journal.record(db, actor, "memory", "", "Erased all memories and conversations")
+    journal.record(db, actor, "memory", "", "Erased all memories and conversations.")
 
 
 def undo(db: Connection, actor: Actor, entry: Entry) -> None:
@@ -171,7 +168,8 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
         revise(db, replace(actor, is_undoing=True), earlier)
     else:
         db.execute(delete(memories).where(*_named(actor, memory.name)))
-        journal.record(db, actor, "memory", memory.name, f"No longer remembered: {memory.content}")
+        summary = sentence(f"Took back a memory: {memory.content}")
+        journal.record(db, actor, "memory", memory.name, summary)
 
 
 class AlreadyKnown(CoachError):

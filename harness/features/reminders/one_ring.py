@@ -92,7 +92,7 @@ def undo(db: Connection, actor: Actor, entry: Entry) -> None:
         soonest = ahead if current is old else [*ahead, current.ring_at]
         restored = replace(restored, ring_at=min(soonest, key=datetime.timestamp))
     reminders.store(db, actor.person_id, restored)
-    journal.record(db, actor, "reminder", old.name, f"{restored.kind}: {restored.wording(now)}")
+    journal.record(db, actor, "reminder", old.name, f"Put a ring back: {restored.wording(now)}.")
 
 
 def _skip(
@@ -106,10 +106,10 @@ def _skip(
     summary = f"Skipped {full_date(rings[0].date() if rings[1:] else rings[0], now)}: "
     if at:
         reminders.store(db, actor.person_id, rest := replace(rest, ring_at=at))
-        summary += rest.wording(now)
+        summary += f"{rest.wording(now)}."
     else:
         reminders.remove(db, actor.person_id, reminder.name)
-        summary += reminder.text
+        summary += f"“{reminder.text}”."
     before = {
         "reminder": REMINDER.dump(reminder),
         "skipped": [each.isoformat() for each in skipped],

@@ -159,7 +159,7 @@ def _add(
         is_foreign = at.utcoffset() != at.astimezone(actor.person.zone).utcoffset()
         theirs = f" your time ({at:%H:%M} {at:%Z})" if is_foreign and not rule else ""
         where = where_it_rings(replace(actor, surface=reminder.surface), served)
-        summary = f"{reminder.kind} set: {reminder.wording(actor.now)}{theirs}{where}"
+        summary = f"Set a {reminder.kind.lower()}: {reminder.wording(actor.now)}{theirs}{where}."
         journal.record(db, actor, "reminder", name, summary, after=_image(reminder))
     return reminder
 
@@ -175,7 +175,7 @@ def cancel(db: Connection, actor: Actor, name: str) -> None:
     reminder = find(db, actor, name)
     remove(db, actor.person_id, reminder.name)
     drop_flags(db, actor.person_id, RUNG + reminder.name)
-    summary = f"{reminder.kind} cancelled: {reminder.wording(actor.now)}"
+    summary = f"Cancelled a {reminder.kind.lower()}: {reminder.wording(actor.now)}."
     journal.record(db, actor, "reminder", reminder.name, summary, before=_image(reminder))
 
 
@@ -315,13 +315,13 @@ def where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) -
         else here
     )
     if there is None or person.has_chat_on(there):
-        return f" · rings in {there.title()}" if there and there != here else ""
+        return f"; it rings in {there.title()}" if there and there != here else ""
     if there == MCP:
-        return " · rings once a chat or the page is open"
+        return "; it rings once a chat or the page is open"
     if there == here:
-        return " · rings here while this is open"
+        return "; it rings here while this is open"
     where = served[there].platform.where if served else f"in {there.title()}"
-    return f" · rings {where} while it is open"
+    return f"; it rings {where} while it is open"
 
 
 def advance(db: Connection, actor: Actor, reminder: Reminder) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
+from harness.common.words import sentence
+from harness.dates.setting_values import NeedsExample
 from harness.dispatch.feature import Registry, Setting
 from harness.people import directory
 from harness.people.person import Actor
@@ -49,8 +51,8 @@ async def change_setting(
 ) -> str:
     """Returns the receipt's line."""
     setting, typed = find_setting(features.settings, name), typed.strip().strip('"“”').strip()
+    example = f"For example: /set {name} {setting.example}"
     if not typed:
-        example = f"For example: /set {name} {setting.example}"
         shown = setting.shown(actor.person.preferences, actor)
         raise CoachError(
             f"{setting.label}: {shown}. To change it, that needs a value.", remedy=example
@@ -58,7 +60,10 @@ async def change_setting(
     # Some values build on the stored one, which an earlier call of this turn may have changed.
     chosen = await database.read(lambda db: current(db, actor))
     actor = replace(actor, person=replace(actor.person, preferences=chosen))
-    values = await asyncio.to_thread(setting.values, typed, actor)
+    try:
+        values = await asyncio.to_thread(setting.values, typed, actor)
+    except NeedsExample as fault:
+        raise CoachError(str(fault), remedy=example) from None
     if setting.preference.key == "zone":
         values["is_zone_chosen"] = True
     return await database.write(lambda db: _change(features, db, actor, setting, values))
@@ -85,8 +90,8 @@ def _change(
     actor = features.save_preferences(db, actor, new)
     was, became = setting.shown(old, actor), setting.shown(new, actor)
     summary = f"{setting.label}: {f'{was} → ' if was != became else ''}{became}"
-    if remark := setting.remark(setting.preference.of(new), actor):
-        summary += f" ({remark})"
+    remark = setting.remark(setting.preference.of(new), actor)
+    summary = sentence(f"{summary} ({remark})" if remark else summary)
     before = {key: image[key] for key in values}
     if before == values:
         journal.record(db, actor, KIND, setting.name, summary)

@@ -68,9 +68,9 @@ def _store(
         features.save_preferences(db, actor, replace(chosen, scopes=scopes))
         if scope.is_scoped:
             _forget_surface(features, db, actor, surface, keep)
-    summary = f"{surface_title(surface)} now sees: {scope}"
+    summary = f"{surface_title(surface)} now sees: {scope}."
     if scope.is_scoped and surface in chats and scopes.keys() >= set(chats):
-        summary += " · Only the page and the terminal see the rest, and can widen a scope"
+        summary += " Only the page and the terminal see the rest, and can widen a scope."
     journal.record(db, actor, "setting", "scope", summary)
 
 

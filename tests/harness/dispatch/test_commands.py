@@ -7,8 +7,8 @@ async def test_commands_are_read_as_people_type_them(me, model):
         "/add: Milk": "Added ⚪ Milk",
         "/tasks Overdue": "Late",
         "/remind cancel gym": "1 reminder",
-        "/remind cancel the gym at 5pm": "Reminder set: “cancel the gym”",
-        "/memory add\nLikes tea": "Remembered: Likes tea",
+        "/remind cancel the gym at 5pm": "Set a reminder: “cancel the gym”, Tue 2 Mar 17:00.",
+        "/memory add\nLikes tea": "Remembered this: Likes tea.",
         "/memory list": "Likes tea",
         "/forget tea": "erased nothing",
     }

@@ -6,7 +6,7 @@ from tests.harness.support import pushes_at, sets
 
 async def asks(me, model, at="2027-03-02T15:00", **more):
     model.will_call("set_reminder", at=at, text="how the draft is going", check_in=True, **more)
-    assert "Check-in set: “how the draft" in await me.says("check in later")
+    assert "Set a check-in: “how the draft" in await me.says("check in later")
 
 
 async def test_a_check_in_knows_what_happened_in_its_scope_and_the_next_turn_knows_it(me, model):

@@ -138,7 +138,7 @@ async def test_a_deleted_memory_is_left_nowhere_and_not_saved_again(me, world, m
         model.will_call("delete_memory", id=id_in(saved))
         preview = await me.says("forget the diagnosis")
         await me.presses("Confirm", on=preview)
-        assert "Forgotten for good" in preview
+        assert "memory for good." in preview
     assert await places_holding(world, "diagnosis") == []
 
     await me.says("hello")
