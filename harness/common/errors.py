@@ -3,6 +3,7 @@
 import structlog
 
 APOLOGY = "Something went wrong on my side. Try again; the coach's log has the details."
+ALREADY_ANSWERED = "That has already been answered."
 
 
 class UserFacingError(Exception):
@@ -24,6 +25,11 @@ class AmbiguousValue(CoachError):
         self.cause = cause
         self.phrase = phrase
         self.readings = readings
+
+
+def refuse_longer(text: str, most: int, remedy: str = "Shorten it.") -> None:
+    if len(text) > most:
+        raise CoachError(f"That is over {most:,} characters.", remedy=remedy)
 
 
 def explain(error: Exception) -> str:

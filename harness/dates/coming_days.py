@@ -6,9 +6,10 @@ from datetime import date, datetime, time
 
 from dateutil.relativedelta import relativedelta
 
+from harness.common.clock import DAY
 from harness.common.errors import AmbiguousValue, CoachError
 from harness.common.words import full_date
-from harness.dates.day_ranges import DAY, DayRange, read_day_ranges
+from harness.dates.day_ranges import DayRange, has_year, read_day_ranges
 from harness.dates.days import WEEKDAY, DateOrder, in_order
 from harness.dates.lengths import read_length
 from harness.dates.spelling import tidy, unreadable
@@ -102,6 +103,6 @@ def _named(words: str, now: datetime) -> DayRange | None:
         }
         cause = f"“{words}” can mean {' or '.join(days)}."
         raise AmbiguousValue(cause, words, days, remedy="Name the day and its month.")
-    if last < today - RECENT and not re.search(r"\d{4}|\d\D\d+\D\d|last|ago", words):
+    if last < today - RECENT and not (has_year(words) or re.search("last|ago", words)):
         return first + relativedelta(years=1), last + relativedelta(years=1)
     return first, last

@@ -5,15 +5,15 @@ from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from harness.common.clock import DAY as DAY
 from harness.common.words import day_of
-from harness.dates.days import DAY_NAMES, MONTH, MONTHS, WEEKDAY
+from harness.dates.days import DAY_NAMES, MONTH, MONTHS, WEEKDAY, period_around
 from harness.dates.lengths import read_length
 from harness.dates.when import read_when
 
 DayRange = tuple[date, date]
 """The first day and the last."""
 
-DAY = timedelta(1)
 HALF_YEAR = timedelta(183)
 
 
@@ -75,12 +75,12 @@ def _past_range(words: str, now: datetime) -> DayRange | None:
     first, last = ranges[0]
     if re.match(r"(?:the )?(?:last|past) ", words) and first < last == today:
         return first + DAY, last  # Today is one of "the last 7 days".
-    if first == last > today and re.search(MONTH + r"|\d[./]\d", words) and not _has_year(words):
+    if first == last > today and re.search(MONTH + r"|\d[./]\d", words) and not has_year(words):
         return (first - relativedelta(years=1),) * 2
     return first, last
 
 
-def _has_year(words: str) -> bool:
+def has_year(words: str) -> bool:
     return bool(re.search(r"\d{4}|\d\D\d+\D\d", words))
 
 
@@ -94,10 +94,8 @@ def read_period(words: str, today: date) -> DayRange | None:
         if unit.startswith("week"):
             monday = today + timedelta(7 * ahead - today.weekday())
             return monday + 5 * DAY * (unit == "weekend"), monday + 6 * DAY
-        size = {"month": 1, "quarter": 3, "year": 12}[unit]
-        first = date(today.year, today.month - (today.month - 1) % size, 1)
-        first += relativedelta(months=size * ahead)
-        return first, first + relativedelta(months=size) - DAY
+        first, step = period_around(today, unit)
+        return first + step * ahead, first + step * (ahead + 1) - DAY
     found = re.fullmatch(r"(next|coming|within|last|past) (?:the next )?(.+)", words)
     length = found and (read_length(found[2]) or read_length(f"1 {found[2]}"))
     if not found or not length or length.seconds or length.months > 1200 or length.days > 36500:
@@ -116,7 +114,7 @@ def _ranges(words: str, now: datetime) -> tuple[DayRange, ...]:
     if re.fullmatch(rf"(?:on )?(?={DAY_NAMES[today.weekday()]}){WEEKDAY}", words):
         days.insert(0, today)
     # The reader takes "1 March", said on the 2nd, for next year's.
-    if not (_has_year(words) or re.search(r"next|^in \d", words)):
+    if not (has_year(words) or re.search(r"next|^in \d", words)):
         days = [day - relativedelta(years=1) if day - today > HALF_YEAR else day for day in days]
     return tuple((day, day + relativedelta(day=31) if month else day) for day in days)
 

@@ -79,9 +79,7 @@ def in_order(text: str, order: DateOrder) -> str:
 
     def spelled(found: re.Match[str]) -> str:
         day, month = (found[1], found[2]) if order == "day" else (found[2], found[1])
-        year = (
-            f" {found[3].rjust(4, '0').replace('00', '20', len(found[3]) == 2)}" if found[3] else ""
-        )
+        year = f" {'20' * (len(found[3]) == 2)}{found[3]}" if found[3] else ""
         is_fraction = re.match(r" ?(?:of )?(?:an )?(?:hour|hr|h)s?\b", text[found.end() :])
         return found[0] if is_fraction else f"{int(day)} {MONTHS[int(month) - 1]}{year}"
 
@@ -256,16 +254,19 @@ def _period(words: str, today: date) -> tuple[date, ...]:
         return (today + edge + relativedelta(years=int(today + edge < today)) + edge,)
     else:
         return ()
-    if period == "week":
-        start, step = today - timedelta(today.weekday()), relativedelta(weeks=1)
-    else:
-        months = {"month": 1, "quarter": 3, "year": 12}[period]
-        start = date(today.year, today.month - (today.month - 1) % months, 1)
-        step = relativedelta(months=months)
+    start, step = period_around(today, period)
     if not end:
         return (start + step,)
     last = start + step * (1 + following) - timedelta(1)
     return (max(today, last - timedelta(2)) if period == "week" and working else last,)
+
+
+def period_around(day: date, unit: str) -> tuple[date, relativedelta]:
+    """The first day and the length of its week, month, quarter or year."""
+    if unit == "week":
+        return day - timedelta(day.weekday()), relativedelta(weeks=1)
+    months = {"month": 1, "quarter": 3, "year": 12}[unit]
+    return date(day.year, day.month - (day.month - 1) % months, 1), relativedelta(months=months)
 
 
 def _quarter_month(found: re.Match[str]) -> str:

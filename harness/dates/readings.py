@@ -16,7 +16,7 @@ from harness.dates.rules import Rule
 from harness.dates.spelling import tidy, unreadable
 from harness.dates.stored import SOMEDAY
 from harness.dates.times import minutes_between, read_ranges
-from harness.dates.when import read_when, shift, split_zone
+from harness.dates.when import DATE_EXAMPLES, read_when, shift, split_zone
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,7 @@ class Speaker:
         if answer := self.answer(line, phrase):
             return answer
         if not (readings := [each for each in read_phrase(phrase, self) if not each.rule]):
-            raise unreadable(
-                phrase, "a date", "“tomorrow 3pm”, “fri”, “in 2 hours”, “6 March” or “2027-03-06”"
-            )
+            raise unreadable(phrase, "a date", DATE_EXAMPLES)
         if len(readings) > 1:
             raise DateQuestion(line, phrase, readings, "", self.now)
         return readings[0]

@@ -49,10 +49,10 @@ class Rule:
         """In order. A whole day counts as after `after` until that day is over."""
         since = after.astimezone(zone).date() - timedelta(1) if after else self.start
         # A count has to be taken from the start.
-        readings = self._readings(self.start if self.count else max(since, self.start))
+        wall_times = self._wall_times(self.start if self.count else max(since, self.start))
         last = self.until or LAST_DAY
         previous = None
-        for day, at in islice(takewhile(lambda each: each[0] <= last, readings), self.count):
+        for day, at in islice(takewhile(lambda each: each[0] <= last, wall_times), self.count):
             if at is None:
                 if after is None or day > since:
                     yield day
@@ -164,7 +164,7 @@ class Rule:
             raise ValueError(text)
         return rule
 
-    def _readings(self, since: date) -> Iterator[tuple[date, time | None]]:
+    def _wall_times(self, since: date) -> Iterator[tuple[date, time | None]]:
         """Days and wall-clock times from `since` on."""
         for day in self._days(since):
             times: tuple[time | None, ...] = self.times or (None,)

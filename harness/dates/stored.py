@@ -3,11 +3,9 @@
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
-from harness.common.clock import When
+from harness.common.clock import HOUR, SECOND, When
 from harness.common.errors import CoachError
 
-SECOND = timedelta(seconds=1)
-HOUR = timedelta(hours=1)
 YEARS = range(1980, 2200)
 SOMEDAY = date(9999, 12, 30)
 """What Taskwarrior stores for `someday`."""

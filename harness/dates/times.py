@@ -8,7 +8,7 @@ from harness.dates.spelling import tidy, unreadable
 PARTS_OF_DAY = {"morning": time(9), "afternoon": time(15), "evening": time(18), "night": time(20)}
 PART = "|".join(PARTS_OF_DAY)
 
-MEALS = {
+_DAILY_EVENTS = {
     "(?:at|before|with) breakfast|1st thing(?: in the morning)?|early morning": time(8),
     "mid[ -]?morning": time(10, 30),
     "before lunch|late morning": time(11, 30),
@@ -77,10 +77,10 @@ def _clock_spelling(words: str) -> str:
 
 def read_times(words: str) -> tuple[time, ...]:
     """What the words can mean: nothing, one time, or a morning and an evening one."""
-    if meal := [
-        at for names, at in MEALS.items() if re.fullmatch(f"(?:in the )?(?:{names})", words)
+    if named := [
+        at for names, at in _DAILY_EVENTS.items() if re.fullmatch(f"(?:in the )?(?:{names})", words)
     ]:
-        return (meal[0],)
+        return (named[0],)
     part = ""
     if found := re.fullmatch(rf"{_PART}(?: (.+))?", words):
         part, words = found[1], found[2] or ""

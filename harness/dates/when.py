@@ -12,6 +12,7 @@ from harness.common.words import full_date
 from harness.dates.days import DAY_NAMES, MONTH, TOMORROW, WEEKDAY, DateOrder, in_order, read_days
 from harness.dates.lengths import Length, read_length
 from harness.dates.spelling import tidy, unreadable
+from harness.dates.stored import YEARS
 from harness.dates.times import PART, read_times, wall_clock
 from harness.dates.zones import find_zone
 
@@ -28,7 +29,7 @@ ZONE = (
 )
 """Ways to name a zone that cannot be meant as a place."""
 _DEADLINE = r"(?:latest )?by|not? later than|on or before"
-_YEARS = range(1980, 2200)
+DATE_EXAMPLES = "“tomorrow 3pm”, “fri”, “in 2 hours”, “6 March” or “2027-03-06”"
 
 
 class AmbiguousDate(CoachError):
@@ -44,9 +45,7 @@ class AmbiguousDate(CoachError):
 def parse_when(text: str, now: datetime, order: DateOrder | None = None) -> When:
     """The next such day or time, unless the words say that it is past."""
     if not (options := read_when(in_order(text, order) if order else text, now)):
-        raise unreadable(
-            text, "a date", "“tomorrow 3pm”, “fri”, “in 2 hours”, “6 March” or “2027-03-06”"
-        )
+        raise unreadable(text, "a date", DATE_EXAMPLES)
     return only_option(text, options, now)
 
 
@@ -69,7 +68,7 @@ def read_when(text: str, now: datetime) -> tuple[When, ...]:
     except (OverflowError, ValueError):
         # Raised for a year or an hour that the calendar doesn't have.
         return ()
-    return tuple(option for option in options if option.year in _YEARS)
+    return tuple(option for option in options if option.year in YEARS)
 
 
 def _part_of_day(found: re.Match[str]) -> str:
@@ -79,7 +78,7 @@ def _part_of_day(found: re.Match[str]) -> str:
     return {"am": "morning", "pm": "afternoon", "eve": "evening"}[found[0]]
 
 
-def in_zone(words: str, zone: tzinfo, now: datetime) -> tuple[When, ...]:
+def _in_zone(words: str, zone: tzinfo, now: datetime) -> tuple[When, ...]:
     """The time is on that zone's clocks. A day that is named is the person's own."""
     options = _next_times(words, now.astimezone(zone)) or _read(words, now.replace(tzinfo=zone))
     return tuple(each.astimezone(now.tzinfo) for each in options if isinstance(each, datetime))
@@ -123,7 +122,7 @@ def _read(words: str, now: datetime) -> tuple[When, ...]:
             return (given.astimezone(now.tzinfo),)
         return (wall_clock(given.date(), given.time(), now.tzinfo),)
     rest, zone = split_zone(words)
-    if zone and (zoned := in_zone(rest, zone, now)):
+    if zone and (zoned := _in_zone(rest, zone, now)):
         return zoned
     if found := re.fullmatch(r"(?:at )?(?:this|(?:the )?same) time (.+)", words):
         days = (now.date() + timedelta(7),) if found[1] == "next week" else _days(found[1], now)

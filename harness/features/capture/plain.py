@@ -12,13 +12,11 @@ from harness.common.words import clip, one_line
 from harness.dates.days import DateOrder
 from harness.dates.lines import leading_date
 from harness.dates.readings import DateQuestion, Speaker
-from harness.features.tasks.quick_add import parse_task
+from harness.features.tasks.quick_add import NO_TITLE, parse_task
 from harness.messages.incoming import Remark, Thread
 from harness.tasks.fields import MAX_TEXT_CHARS, TaskFields
 
 MAX_READ_CHARS = 1000
-NO_TITLE = "⁂"
-"""Stands in for a title, since "by Thursday" has none."""
 DEADLINE = re.compile(r"(?i)\b(?:by|due(?: on| by)?|before|deadline(?: is)?):?\s+")
 VAGUE = re.compile(r"[\d.,]+|(?:April|May|June|August),?")
 """A number or a name as often as a date: "fell by 12", "by May Chen"."""

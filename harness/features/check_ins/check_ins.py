@@ -11,7 +11,7 @@ from harness.agent.push_writer import PushWriter
 from harness.common.errors import UserFacingError
 from harness.common.words import day_of
 from harness.dates.stored import stamp, to_iso
-from harness.features.reminders import reminders
+from harness.features.reminders import delivery, reminders
 from harness.features.reminders.reminders import CheckIn, Reminder
 from harness.features.work_log import work_log
 from harness.messages.reply import Text
@@ -42,7 +42,7 @@ class CheckIns:
 
     async def ring(self, actor: Actor, reminder: Reminder) -> bool:
         """Nothing is stored before the message, so after a crash it is simply still due."""
-        if not reminders.can_ring(actor, reminder, self._outbox):
+        if not delivery.can_ring(actor, reminder, self._outbox):
             return False
         due, words = reminder, None
         try:
@@ -63,7 +63,7 @@ class CheckIns:
         if reminder not in pending:
             return True
         is_of_series = due.task != reminder.task
-        return await reminders.ring(
+        return await delivery.ring(
             actor, due, self._reader, self._outbox, words, outlives_task=is_of_series
         )
 

@@ -5,12 +5,13 @@ from datetime import date, datetime, time
 
 from sqlalchemy import Connection
 
+from harness.common.clock import DAY
 from harness.common.codec import Codec
 from harness.common.words import day_of
 from harness.people.person import Actor
 from harness.people.preferences import Preferences
 from harness.people.sides import SIDES, Side
-from harness.scheduler.times import DAY, at
+from harness.scheduler.times import at
 from harness.store.flags import read_flag, set_flag
 
 MIN_WORKING_DAYS = 3

@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from harness.common.errors import CoachError
+from harness.common.errors import ALREADY_ANSWERED, CoachError
 from harness.dispatch import receipts
 from harness.dispatch.feature import Registry
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
@@ -95,7 +95,7 @@ async def forget_everything(features: Registry, request: Request, asked_at: str)
     request.require_unscoped("/forget")
     assert request.card is not None
     if not request.still_offers(FORGET_EVERYTHING):
-        return Toast("That has already been answered.")
+        return Toast(ALREADY_ANSWERED)
     if abs(request.actor.clock() - datetime.fromisoformat(asked_at)) > CONFIRM_WITHIN:
         raise CoachError(
             "That question has expired, so nothing was erased.", remedy="Send /forget."

@@ -21,7 +21,7 @@ from harness.dispatch.feature import Command, Feature, Timer, Undoer, View, on
 from harness.dispatch.questions import speaker_of
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
-from harness.features.reminders import one_ring, reminders
+from harness.features.reminders import delivery, one_ring, reminders
 from harness.features.reminders.tools import reminder_tools
 from harness.features.reminders.typed import read_reminders
 from harness.messages.navigation import page_of, paging
@@ -60,7 +60,7 @@ def reminders_feature(
 ) -> Feature:
     database, served = outbox.database, outbox.surfaces
 
-    plain = partial(reminders.ring, reader=tasks, outbox=outbox)
+    plain = partial(delivery.ring, reader=tasks, outbox=outbox)
 
     async def ring(actor: Actor, name: str) -> bool:
         # Read again, since it may have rung or been cancelled since the scheduler's query.
@@ -89,7 +89,7 @@ def reminders_feature(
             Command("reminders", partial(_remind, served)),
         ],
         actions=[
-            on(reminders.REMIND_AGAIN, partial(_remind_again, served)),
+            on(delivery.REMIND_AGAIN, partial(_remind_again, served)),
             on(CANCEL_REMINDER, _cancel),
             on(SKIP_RING, _skip),
             on(MOVE_RING, partial(_move, served)),
@@ -140,12 +140,12 @@ async def _remind_again(
     served: Mapping[SurfaceName, Surface], request: Request, minutes: str, words: str
 ) -> Result:
     at = request.actor.clock() + timedelta(minutes=int(minutes))
-    if not request.still_offers(reminders.REMIND_AGAIN):
+    if not request.still_offers(delivery.REMIND_AGAIN):
         return Toast("That reminder has already been put off.")
     await request.write(
         lambda db, who: reminders.add(db, who, words, at.astimezone(who.person.zone), served=served)
     )
-    return CardEdit(lambda shown: shown.without(reminders.REMIND_AGAIN))
+    return CardEdit(lambda shown: shown.without(delivery.REMIND_AGAIN))
 
 
 async def _cancel(request: Request, name: str) -> Result:

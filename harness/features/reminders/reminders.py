@@ -1,11 +1,9 @@
 """Reminders: separate from due dates, and rung even in quiet hours, since they were asked for."""
 
-import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -13,36 +11,26 @@ from pydantic import PlainSerializer, PlainValidator
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
 from harness.common.codec import Codec, digest
-from harness.common.errors import CoachError, UserFacingError
+from harness.common.errors import CoachError
 from harness.common.ids import Destination, PersonId, SurfaceName, TaskId
-from harness.common.words import count, full_date
+from harness.common.words import full_date
 from harness.dates.rule_words import NEXT_DATES, rule_in_words
 from harness.dates.rules import Rule
-from harness.features.nudges.buttons import NUDGE_BUTTONS
 from harness.features.reminders import rings
 from harness.features.reminders.tables import reminders
-from harness.messages.reply import ActionType, Choices, Part, Span, reply, text
 from harness.messages.surface import Surface
-from harness.outbox.cards import Post
-from harness.outbox.outbox import Outbox
 from harness.people.person import MCP, Actor, Person
 from harness.people.preferences import Preferences
-from harness.scheduler.destinations import destinations, preferred
+from harness.scheduler.destinations import preferred
 from harness.store import journal
 from harness.store.database import insert_new
 from harness.store.flags import drop_flags, read_flags, set_flag
 from harness.store.journal import Entry, Image
-from harness.tasks.cards import task_card
-from harness.tasks.reader import TaskReader
 from harness.taskwarrior.records import Record
 
-REMIND_AGAIN = ActionType[str, str]("remind_again")
-"""Takes minutes, and the reminder's words."""
 MAX_REMINDERS = 200
 MAX_TEXT_CHARS = 500
 LATE = timedelta(minutes=2)
-MAX_MISSED = 100
-"""Counting stops here."""
 RANG = "reminder-rang"
 """A flag that says the lists of reminders in the chat are out of date."""
 RUNG = "rung:"
@@ -205,85 +193,7 @@ def ringing(db: Connection, now: datetime) -> list[tuple[PersonId, Reminder]]:
     return [(row.person_id, _read(row)) for row in db.execute(found)]
 
 
-def can_ring(actor: Actor, reminder: Reminder, outbox: Outbox) -> bool:
-    candidates = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
-    return _pick_destination(actor.person, reminder.surface, None, candidates) is not None
-
-
-async def ring(
-    actor: Actor,
-    reminder: Reminder,
-    reader: TaskReader,
-    outbox: Outbox,
-    words: Sequence[Part] | None = None,
-    *,
-    outlives_task: bool = False,
-) -> bool:
-    """Once, however many times it was missed. Not at all if its task is finished.
-
-    `words` are the model's, for a check-in. False if it has nowhere to ring, and so stays due.
-    """
-    now = actor.now
-    candidates = destinations(actor.person, outbox, first=reminder.surface, is_timely=True)
-    if not candidates:
-        return False
-    parts: list[Part] = [text("⏰ ", Span(reminder.text, bold=True))]
-    if words:
-        parts = [*words, text(f"You asked me to check in: {reminder.text}", style="aside")]
-    if remark := _remark(reminder, now):
-        parts.append(text(remark, style="aside"))
-    project, is_wanted = None, True
-    try:
-        found = await reader.look_up(actor, [reminder.task]) if reminder.task else {}
-        for task in found.values():
-            parts.append(task_card(task, await reader.list(actor), now, NUDGE_BUTTONS))
-            project, is_wanted = task.project, task.is_open or task.is_series
-    except UserFacingError as fault:
-        parts.append(text(f"I could not look up its task. {fault}", style="aside"))
-    if project is None:
-        delays = (("10", "In 10 min"), ("60", "In an hour"))
-        parts.append(Choices(tuple(REMIND_AGAIN.button(s, m, reminder.text) for m, s in delays)))
-    if not is_wanted:
-        rest = reminder if outlives_task else replace(reminder, rule=None)
-        await outbox.database.write(partial(advance, actor=actor, reminder=rest))
-    elif destination := _pick_destination(actor.person, reminder.surface, project, candidates):
-        # `advance` commits with the card and prevents repeats, so the key can be random.
-        key = f"reminder:{secrets.token_hex(8)}"
-        post = Post(actor.person_id, key, destination, reply(*parts), "push", tell_model=True)
-        await outbox.post(post, along_with=partial(advance, actor=actor, reminder=reminder))
-    else:
-        return False
-    return True
-
-
-def _remark(reminder: Reminder, now: datetime) -> str:
-    """That it is late, how many rings it stands for, and that its repeat is over."""
-    first, newest = reminder.ring_at.astimezone(now.tzinfo), _newest_time(reminder, now)
-    said = [f"Late: this was for {full_date(newest, now)}."] if now - newest > LATE else []
-    passed = takewhile(lambda at: at.timestamp() <= now.timestamp(), reminder.rings_after(first))
-    if missed := len(list(islice(passed, MAX_MISSED))):
-        how_many = "At least " * (missed == MAX_MISSED) + count(missed, "earlier ring")
-        said.append(f"{how_many} did not reach you, from {full_date(first, now)}.")
-    if reminder.rule and not next(reminder.rings_after(now), None):
-        said.append("This was the last one.")
-    return " ".join(said)
-
-
-def _newest_time(reminder: Reminder, now: datetime) -> datetime:
-    """The last one up to `now`, found by halving: a short repeat may have missed thousands."""
-    newest = low = reminder.ring_at.astimezone(UTC)
-    high = now.astimezone(UTC)
-    while reminder.rule and high > low:
-        middle = low + (high - low) / 2 if high - low > timedelta(minutes=1) else low
-        following = next(reminder.rings_after(middle.astimezone(now.tzinfo)), None)
-        if following and following.timestamp() <= now.timestamp():
-            newest = low = following.astimezone(UTC)
-        else:
-            high = middle
-    return newest
-
-
-def _pick_destination(
+def pick_destination(
     person: Person,
     set_on: SurfaceName | None,
     project: str | None,
@@ -311,7 +221,7 @@ def where_it_rings(actor: Actor, served: Mapping[SurfaceName, Surface] | None) -
     )
     there = (
         destination.account.surface
-        if (destination := _pick_destination(person, here, None, candidates))
+        if (destination := pick_destination(person, here, None, candidates))
         else here
     )
     if there is None or person.has_chat_on(there):

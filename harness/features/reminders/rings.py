@@ -70,11 +70,11 @@ def _in_repeated_hour(rule: Rule, after: datetime, before: datetime) -> list[dat
 def as_ruled(rule: Rule, ring: datetime) -> datetime:
     """Its wall-clock time in the rule, which differs if the clocks skipped that time."""
     shown = ring.replace(tzinfo=UTC)
-    for reading in rings_after(rule, shown - LONGEST_CLOCK_CHANGE):
-        if reading > shown:
+    for ruled in rings_after(rule, shown - LONGEST_CLOCK_CHANGE):
+        if ruled > shown:
             break
-        if _placed(reading, ring.tzinfo).timestamp() == ring.timestamp():
-            return reading.replace(tzinfo=None)
+        if _placed(ruled, ring.tzinfo).timestamp() == ring.timestamp():
+            return ruled.replace(tzinfo=None)
     return ring.replace(tzinfo=None)
 
 
@@ -111,5 +111,5 @@ def _shifted(rule: Rule, by: timedelta) -> Rule:
     return replace(rule, start=first.date(), times=(first.time(), *rule.times[1:]))
 
 
-def _placed(reading: datetime, zone: tzinfo | None) -> datetime:
-    return wall_clock(reading.date(), reading.time(), zone)
+def _placed(wall_time: datetime, zone: tzinfo | None) -> datetime:
+    return wall_clock(wall_time.date(), wall_time.time(), zone)

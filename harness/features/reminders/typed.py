@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, time
 
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, refuse_longer
 from harness.common.words import full_date
 from harness.dates.lines import read_line
 from harness.dates.lists import split_list
@@ -35,8 +35,7 @@ class TypedReminder:
 
 def read_reminders(text: str, speaker: Speaker) -> list[TypedReminder]:
     """One for each line if each names a time. Otherwise the lines are one message."""
-    if len(text) > MAX_CHARS:
-        raise CoachError(f"That is over {MAX_CHARS:,} characters.", remedy="Shorten it.")
+    refuse_longer(text, MAX_CHARS)
     lines = split_list(text, "remind") if len(text.strip().splitlines()) > 1 else []
     if not 1 < len(lines) <= MAX_LINES or not all(_has_time(line, speaker) for line in lines):
         lines = [text.strip()]

@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from harness.common.clock import DAY, MINUTE
 from harness.common.words import and_more, duration
 from harness.features.plan.plans import Plan
 from harness.features.plan.view import PLAN_VIEW, is_moved_on, stuck_card
-from harness.features.stats.figures import MINUTE, Group, History
+from harness.features.stats.figures import Group, History
 from harness.features.stats.view import labelled_lines
 from harness.features.tasks.buttons import PUT_OFF
 from harness.messages.navigation import show_button
 from harness.messages.reply import ActionType, Choices, Part, Reply, extra, reply, text
-from harness.scheduler.times import DAY
 from harness.tasks.cards import NO_BUTTONS, ButtonSet, delete_button, done_button, task_card
 from harness.tasks.describe import title
 from harness.tasks.routines import is_routine

@@ -8,8 +8,9 @@ from math import comb
 from statistics import median
 from typing import TypeVar
 
+from harness.common.clock import DAY
 from harness.common.words import day_of, one_line
-from harness.dates.day_ranges import DAY, DayRange
+from harness.dates.day_ranges import DayRange
 from harness.features.stats.figures import NO_PROJECT, History, measure, monday_of, split_by_day
 from harness.features.stats.words import MAX_NAME_CHARS
 from harness.features.work_log.work_log import Postponement, Stretch

@@ -1,4 +1,4 @@
-"""The evening and weekly reviews."""
+"""Gathering and sending the evening and weekly reviews."""
 
 import asyncio
 import base64
@@ -50,7 +50,7 @@ from harness.tasks.reader import TaskReader
 KEEP_FINDING = ActionType[str]("keep_finding")
 PUSH_IF_ACTIVE_WITHIN = timedelta(days=14)
 """After a person's last message or tap."""
-PAGE_SIZE = 3
+MAX_NAMED = 3
 SHOWN = "finding:"
 COMMENT_BRIEF = (
     "Comment on this person's week in two or three sentences: what went well and the one thing to "
@@ -105,11 +105,11 @@ class Reviews:
         span = f"{full_date(week.days[0], now)} to {full_date(week.days[-1], now)}"
         parts: list[Part] = [text(f"Your week, {span}", style="heading")]
         parts += [*figures_in_words(week.figures, now), _outlook(week, now)]
-        parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:PAGE_SIZE]]
+        parts += [task_card(task, tasks, now, NO_BUTTONS) for task in week.coming[:MAX_NAMED]]
         for section in self.sections:
             parts += await section(actor)
         if week.visions:
-            parts.append(labelled_lines(("Your aim", aim) for aim in week.visions[:PAGE_SIZE]))
+            parts.append(labelled_lines(("Your aim", aim) for aim in week.visions[:MAX_NAMED]))
         if with_comment:
             parts += (
                 await self._writer.write(actor, COMMENT_BRIEF + plain_text(reply(*parts))) or ()
@@ -190,7 +190,7 @@ def _slipped(week: Week, now: datetime) -> str:
         new = sum(day_of(task.due, now) >= week.days[0] for task in week.overdue if task.due)
         parts.append(f"{overdue} overdue" + (f" ({new} this week)" if 0 < new < overdue else ""))
     if week.put_off:
-        names = [one_line(task.description, MAX_NAME_CHARS) for task in week.put_off[:PAGE_SIZE]]
-        names += ["…"] * (len(week.put_off) > PAGE_SIZE)
+        names = [one_line(task.description, MAX_NAME_CHARS) for task in week.put_off[:MAX_NAMED]]
+        names += ["…"] * (len(week.put_off) > MAX_NAMED)
         parts.append(f"{count(len(week.put_off), 'deadline')} put off ({'; '.join(names)})")
     return ", ".join(parts) or "nothing"

@@ -3,19 +3,19 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
+from harness.common.clock import DAY
 from harness.common.words import day_of
 from harness.dates.stored import start_of
 from harness.features.memory import memories
 from harness.features.plan import plans
 from harness.features.reviews.findings import WEEKS, Finding, findings
-from harness.features.stats.figures import Figures, Group, measure
+from harness.features.stats.figures import Figures, measure
 from harness.features.stats.history import Histories
 from harness.features.triage.backlog import overdue_and_stale
 from harness.features.work_log import work_log
 from harness.people.person import Actor
-from harness.scheduler.times import DAY
 from harness.store.database import Database
 from harness.tasks.reader import TaskReader
 from harness.tasks.task import Task
@@ -28,7 +28,6 @@ class Week:
     days: list[date]
     figures: Figures
     """With the smaller projects as one."""
-    projects: list[Group]
     planned: int
     kept: int
     """Planned tasks that were finished by the end of their day."""
@@ -44,18 +43,8 @@ class Week:
     @property
     def finished(self) -> dict[date, Counter[str]]:
         """For each local day, by project."""
-        ends = [(each.day, group.name) for group in self.projects for each in group.finished]
+        ends = [(each.day, each.task.project) for each in self.figures.total.finished]
         return {day: Counter(name for on, name in ends if on == day) for day in self.days}
-
-    @property
-    def by_project(self) -> Counter[str]:
-        return Counter(
-            {group.name: len(group.finished) for group in self.projects if group.finished}
-        )
-
-    @property
-    def worked(self) -> dict[str, timedelta]:
-        return {group.name: group.worked for group in self.projects if group.worked}
 
     @property
     def slipped(self) -> list[Task]:
@@ -98,7 +87,6 @@ async def measure_week(
     return Week(
         days,
         figures,
-        (await asyncio.to_thread(measure, history, figures.days, "project")).groups,
         len(planned),
         sum(uuid in ended and ended[uuid] <= day for uuid, day in planned),
         overdue,

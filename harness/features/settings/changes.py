@@ -58,8 +58,7 @@ async def change_setting(
             f"{setting.label}: {shown}. To change it, that needs a value.", remedy=example
         )
     # Some values build on the stored one, which an earlier call of this turn may have changed.
-    chosen = await database.read(lambda db: current(db, actor))
-    actor = replace(actor, person=replace(actor.person, preferences=chosen))
+    actor = await database.read(lambda db: refreshed(db, actor))
     try:
         values = await asyncio.to_thread(setting.values, typed, actor)
     except NeedsExample as fault:
@@ -79,6 +78,11 @@ def undo(features: Registry, db: Connection, actor: Actor, entry: Entry) -> None
 
 def current(db: Connection, actor: Actor) -> Preferences:
     return (directory.load(db, actor.person_id) or actor.person).preferences
+
+
+def refreshed(db: Connection, actor: Actor) -> Actor:
+    """With the preferences that are stored now."""
+    return replace(actor, person=replace(actor.person, preferences=current(db, actor)))
 
 
 def _change(

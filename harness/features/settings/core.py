@@ -1,25 +1,17 @@
 """The settings that belong to no one feature, as people type them and are shown them."""
 
-import re
-from datetime import UTC, datetime, time
+from datetime import time
 from typing import Any
 
-from harness.common.clock import When
-from harness.common.errors import AmbiguousValue, CoachError
-from harness.common.words import full_date
-from harness.dates import parse_when
-from harness.dates.day_ranges import DAY, read_period
+from harness.common.errors import CoachError
 from harness.dates.days import weekday_names
-from harness.dates.order import DATE_ORDER
 from harness.dates.setting_values import or_off, parse_days, parse_hours
-from harness.dates.spelling import tidy
 from harness.dates.times import minutes_between
 from harness.dates.zones import parse_zone, zone_names
 from harness.dispatch.feature import Setting
 from harness.dispatch.pickers import HOURS_OR_OFF, Picker
 from harness.people.person import Actor
 from harness.people.preferences import Hours, core_preference
-from harness.scheduler import times
 
 LONGEST_NIGHT_SHIFT_MINUTES = 13 * 60
 
@@ -42,56 +34,6 @@ def _working_hours(text: str, _: Actor) -> Hours:
             remedy="Try 09:00-17:00 or 22:00-06:00.",
         )
     return Hours(start, end)
-
-
-def read_pause(text: str, actor: Actor) -> datetime:
-    now, words = actor.now, tidy(text)
-    lead = re.match(r"(?:(until|till?|to|for|through|thru) )?", words)
-    assert lead  # It may be empty.
-    word, words = lead[1], words[lead.end() :]
-    is_until = word in ("until", "till", "til", "to")
-    if words.isdecimal() and not is_until:
-        meant = [f"{words} hours", f"{words} days", *[f"until {words}"] * (int(words[:3]) < 24)]
-        raise AmbiguousValue(
-            f"“{words}” can mean hours, days or a time of day.",
-            text,
-            {each.capitalize(): each for each in meant},
-            remedy=f"Try “{words} hours”, “{words} days” or “until 3pm”.",
-        )
-    # "Until Friday" ends as Friday begins; "today" and "through Friday" take the day in.
-    period = None if is_until else read_period(words, now.date())
-    when: When
-    if period and period[0] <= now.date():
-        when = period[1] + DAY
-    elif period:
-        raise AmbiguousValue(
-            f"A pause starts now, so “{text}” can mean until it begins or until it ends.",
-            text,
-            {
-                f"Until {full_date(period[0], now)}": f"until {period[0]}",
-                f"Through {full_date(period[1], now)}": f"through {period[1]}",
-            },
-            remedy=f"Try “until {period[0]}” or “through {period[1]}”. For time away, "
-            f"use /set days-off {words}.",
-        )
-    else:
-        order = DATE_ORDER.of(actor.person.preferences)
-        when = parse_when(f"at {words}" if words.isdecimal() else words or text, now, order)
-        is_whole = word in ("through", "thru") or re.search(
-            r"\bend of|^eo|^cob|^to(?:day|night)$", words
-        )
-        if not isinstance(when, datetime) and is_whole:
-            when += DAY
-    until = when if isinstance(when, datetime) else times.at(when, time(), now)
-    if until.timestamp() <= now.timestamp():
-        raise CoachError("That time has passed.", remedy="Name a later one, or use off.")
-    return until.astimezone(UTC)
-
-
-def show_pause(until: datetime, actor: Actor) -> str:
-    local = until.astimezone(actor.person.zone)
-    when = local.date() if local.time() == time() else until
-    return f"until {full_date(when, actor.now)}" if until > actor.now else "off"
 
 
 def _joined(actor: Actor) -> list[str]:

@@ -13,7 +13,7 @@ from harness.dispatch.commands import RERUN_COMMAND
 from harness.dispatch.feature import Erasure, Registry
 from harness.dispatch.redraw import Redrawer
 from harness.dispatch.request import Request
-from harness.features.settings.changes import current
+from harness.features.settings.changes import refreshed
 from harness.inbox.lanes import Lanes
 from harness.messages.reply import Choices, Reply, reply
 from harness.people.person import MCP, Actor, surface_title
@@ -21,7 +21,7 @@ from harness.people.scope import Scope, UnknownProjects, parse_scope
 from harness.store import journal, tables
 
 
-def split_surface(text: str, chats: Sequence[SurfaceName]) -> tuple[SurfaceName, str]:
+def _split_surface(text: str, chats: Sequence[SurfaceName]) -> tuple[SurfaceName, str]:
     """The surface and its projects, from "CHAT project:work"."""
     name, *projects = text.split(maxsplit=1) or [""]
     if name.lower() not in (*chats, MCP) or not projects:
@@ -32,7 +32,7 @@ def split_surface(text: str, chats: Sequence[SurfaceName]) -> tuple[SurfaceName,
     return name.lower(), projects[0]
 
 
-def check_scope(actor: Actor, surface: SurfaceName, scope: Scope) -> None:
+def _check_scope(actor: Actor, surface: SurfaceName, scope: Scope) -> None:
     person = actor.person
     if actor.scope.is_scoped and not (surface == actor.surface and actor.scope.contains(scope)):
         raise CoachError(
@@ -59,8 +59,9 @@ def _store(
 
     `keep` is the card that will show the receipt.
     """
-    chosen = current(db, actor)
-    check_scope(replace(actor, person=replace(actor.person, preferences=chosen)), surface, scope)
+    actor = refreshed(db, actor)
+    chosen = actor.person.preferences
+    _check_scope(actor, surface, scope)
     scopes = {
         name: each for name, each in (chosen.scopes | {surface: scope}).items() if each.is_scoped
     }
@@ -83,12 +84,12 @@ async def set_scope(
     words: str,
 ) -> Reply:
     actor = request.actor
-    surface, projects = split_surface(words, chats)
+    surface, projects = _split_surface(words, chats)
     in_use = {task.project for task in (await request.tasks.list(actor)).tasks.values()}
     try:
         scope = parse_scope(projects, in_use, surface)
     except UnknownProjects as question:
-        check_scope(actor, surface, question.readings[-1])
+        _check_scope(actor, surface, question.readings[-1])
         choices = tuple(
             RERUN_COMMAND.button(
                 clip(f"Only {each}", 60), "set", f"scope {surface} {each.as_typed}"

@@ -23,7 +23,7 @@ from harness.inbox import inbox
 from harness.inbox.lanes import Lanes
 from harness.messages.incoming import IncomingMessage
 from harness.messages.navigation import with_menu
-from harness.messages.reply import ActionType, Field, Form, TaskCard, extra
+from harness.messages.reply import ActionType, Field, Form, Reply, TaskCard, extra, reply
 from harness.scheduler import times
 from harness.tasks.cards import ButtonSet, delete_button, done_button, menu_button
 from harness.tasks.describe import title
@@ -180,3 +180,8 @@ async def _move(request: Request, uuid: TaskId, to: When, minutes: int | None = 
 
 def toast_if_unchanged(outcome: Outcome) -> Toast | None:
     return None if outcome.is_changed or outcome.is_failed else Toast(outcome.summary)
+
+
+def reply_if_unchanged(outcome: Outcome) -> Reply:
+    """Otherwise empty, since the receipt says it all."""
+    return reply(outcome.summary) if toast_if_unchanged(outcome) else reply()

@@ -9,6 +9,7 @@ from harness.common.words import clip, count
 from harness.dispatch.commands import MissingWords
 from harness.dispatch.request import Request
 from harness.features.tasks import views
+from harness.features.tasks.buttons import reply_if_unchanged
 from harness.features.tasks.typed import read_tasks
 from harness.messages.reply import Reply, reply
 from harness.tasks.cards import ButtonSet, added_cards, done_button, task_card
@@ -54,8 +55,7 @@ async def done(request: Request, words: str) -> Reply:
     if not found:
         raise CoachError(f"No open task matches “{clip(words, 80)}”.", remedy="/tasks lists them.")
     if len(found) == 1 and is_exact:
-        outcome = await request.tasks.press(actor, found[0].uuid, "done")
-        return reply() if outcome.is_changed or outcome.is_failed else reply(outcome.summary)
+        return reply_if_unchanged(await request.tasks.press(actor, found[0].uuid, "done"))
     is_several = is_exact and len(found) > 1
     lead = f"{count(len(found), 'task')} match. Which one?" if is_several else "Did you mean:"
     shown = enumerate(found[:MAX_CHOICES], 1)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from harness.common.errors import CoachError
+from harness.common.errors import CoachError, refuse_longer
 from harness.common.words import full_date, one_line
-from harness.dates import parse_duration
 from harness.dates.days import WORKING_DAYS
+from harness.dates.lengths import parse_duration
 from harness.dates.lines import leading_date, read_line
 from harness.dates.readings import Reading, Speaker, read_phrase
 from harness.dates.repeats import REPEATING, read_rule
@@ -30,17 +30,14 @@ _MARK = re.compile(
 _REMOVAL = re.compile(
     r"(?<!\S)(?:-(?P<tag>\S+)|(?P<name>[A-Za-z]+):(?=\s*$|\s+(?:[+-]\D|[a-z]+:)))"
 )
-_SAME_TITLE = "⁂"
-"""Stands in for the title, so that an edit may hold only fields or a date."""
+NO_TITLE = "⁂"
+"""Stands in for the title, so that a line may hold only fields or a date."""
 _VALUE = re.compile(r""""([^"]*)"|'([^']*)'|[“„]([^“”]*)[“”]|‘([^’]*)’|(\S*)""")
 
 
 def parse_task(text: str, speaker: Speaker) -> dict[str, Any]:
     """The fields that the line gives. Whatever is not plainly a field stays in the description."""
-    if len(text) > MAX_LINE_CHARS:
-        raise CoachError(
-            f"That is over {MAX_LINE_CHARS:,} characters.", remedy="Give the task a shorter title."
-        )
+    refuse_longer(text, MAX_LINE_CHARS, "Give the task a shorter title.")
     line, *literal = re.split(r"(?:^|\s)--(?:\s|$)", text, maxsplit=1)
     title, typed, tags = _take_fields(line, speaker)
     fields: dict[str, Any] = {"tags": tags} if tags else {}
@@ -96,8 +93,8 @@ def parse_edit(text: str, tags: Collection[str], speaker: Speaker) -> dict[str, 
             return removal[0]
         return ""
 
-    given = parse_task(f"{_SAME_TITLE} {_REMOVAL.sub(take, text[: MAX_LINE_CHARS + 1])}", speaker)
-    if title := given.pop("description").removeprefix(_SAME_TITLE).strip():
+    given = parse_task(f"{NO_TITLE} {_REMOVAL.sub(take, text[: MAX_LINE_CHARS + 1])}", speaker)
+    if title := given.pop("description").removeprefix(NO_TITLE).strip():
         given["description"] = title
     return fields | given
 
@@ -196,12 +193,10 @@ def _period(typed: str, speaker: Speaker) -> str:
     # In Taskwarrior's recur:3m the "m" is months.
     words = re.sub(r"(?i)^(\d+)m$", r"\1mo", typed)
     rule = read_rule(words, speaker.now) or read_rule(f"every {words}", speaker.now)
-    if not rule:
-        raise unreadable(typed, "a repeat", "daily, weekdays, weekly, monthly or 2w")
-    if rule == Rule("WEEKLY", rule.start, weekdays=tuple(sorted(WORKING_DAYS))):
+    if rule and rule == Rule("WEEKLY", rule.start, weekdays=tuple(sorted(WORKING_DAYS))):
         return "weekdays"
     is_plain = re.fullmatch(r"(?i)(?:every )?(?:other )?[\d ]*[a-z]+|p\w+", words)
-    if not is_plain or rule.weekdays:
+    if not (rule and is_plain) or rule.weekdays:
         raise unreadable(typed, "a repeat", "daily, weekdays, weekly, monthly or 2w")
     period = {
         "MINUTELY": f"{rule.interval}min",

@@ -7,6 +7,7 @@ from harness.common.errors import CoachError
 from harness.dates.stored import on_day, to_iso
 from harness.dispatch.questions import speaker_of
 from harness.dispatch.request import Request, Result, Toast
+from harness.features.tasks.buttons import toast_if_unchanged
 from harness.features.tasks.forms import NO_PRIORITY, read_fields
 from harness.messages.reply import ActionType
 from harness.tasks.fields import StatusAction, TaskChange
@@ -49,6 +50,6 @@ async def edit_tasks(request: Request, uuids: str) -> Result:
 
 
 def _result(outcomes: list[Outcome]) -> Toast | None:
-    if any(outcome.is_changed or outcome.is_failed for outcome in outcomes):
+    if not all(map(toast_if_unchanged, outcomes)):
         return None
     return Toast("Nothing changed: they are all that way already.")

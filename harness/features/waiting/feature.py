@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from harness.common.errors import CoachError
+from harness.common.errors import ALREADY_ANSWERED, CoachError, refuse_longer
 from harness.common.ids import TaskId
 from harness.common.words import day_of, full_date, one_line
 from harness.dates.lines import read_line
@@ -14,7 +14,7 @@ from harness.dates.stored import to_iso
 from harness.dispatch.feature import Command, Feature, Registry, View, on
 from harness.dispatch.questions import asking, speaker_of
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
-from harness.features.tasks.buttons import open_task, toast_if_unchanged
+from harness.features.tasks.buttons import open_task, reply_if_unchanged, toast_if_unchanged
 from harness.features.waiting.view import EXAMPLE, WAITING, waiting_list
 from harness.messages.reply import ActionType, Choices, Field, Form, Reply, reply, text
 from harness.tasks.cards import CHASED, STOP_WAITING, WAIT_FOR, WAITING_BUTTONS
@@ -73,8 +73,9 @@ async def _command(request: Request, words: str) -> Reply:
     is_sure = len(found) == 1 and is_exact
     found = found or await asyncio.to_thread(near_misses, what, ranked)
     if is_sure or not found:
-        outcome = await _wait(request, found[0].uuid if found else "", who, day, what)
-        return reply() if outcome.is_changed or outcome.is_failed else reply(outcome.summary)
+        return reply_if_unchanged(
+            await _wait(request, found[0].uuid if found else "", who, day, what)
+        )
     rows = (
         replace(
             text(f"{number}. ", chip_of(task, tasks, actor.now)),
@@ -89,8 +90,7 @@ async def _command(request: Request, words: str) -> Reply:
 
 async def _with_day(request: Request, words: str) -> tuple[str, str]:
     """The words without the day to chase, and that day, which may be empty."""
-    if len(words) > MAX_CHARS:
-        raise CoachError(f"That is over {MAX_CHARS:,} characters.", remedy="Shorten it.")
+    refuse_longer(words, MAX_CHARS)
     reading = await asyncio.to_thread(read_line, words, speaker_of(request))
     return _CHASE.sub("", reading.title).strip(" ,;"), _day(request, reading)
 
@@ -117,7 +117,7 @@ async def _wait(request: Request, uuid: str, who: str, day: str = "", what: str 
 
 async def _pick(request: Request, uuid: str, what: str, who: str, day: str) -> Result:
     if not request.still_offers(PICK):
-        return Toast("That has already been answered.")
+        return Toast(ALREADY_ANSWERED)
     outcome = await _wait(request, uuid, who, day, what)
     return toast_if_unchanged(outcome) or CardEdit(lambda shown: shown.without(PICK))
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from harness.common.errors import ALREADY_ANSWERED
 from harness.common.ids import CardId
 from harness.dates.readings import DateQuestion
 from harness.dispatch.feature import Feature, Registry, on
@@ -12,7 +13,7 @@ from harness.dispatch.questions import ask_which
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
 from harness.features.calendar.agenda import CALENDARS
 from harness.features.plan.view import PLAN_VIEW
-from harness.features.settings.changes import change_setting, current
+from harness.features.settings.changes import change_setting, current, refreshed
 from harness.features.tasks.typed import read_tasks
 from harness.features.welcome import steps
 from harness.features.welcome.steps import CHOOSE, GO, LEAVE, REGION, TYPE, TYPED, Step
@@ -30,7 +31,7 @@ HELLO = text(
 )
 WHAT = "your time zone, working hours and calendar"
 LEFT = text(f"/settings has {WHAT}.", style="aside")
-ANSWERED = Toast("That has already been answered.")
+ANSWERED = Toast(ALREADY_ANSWERED)
 FEW_BUTTONS = 3
 """An answer with more has no room for one of the greeting's."""
 
@@ -123,13 +124,12 @@ class Welcome:
         return drawn
 
     async def _draw(self, request: Request, step: Step) -> Reply:
-        chosen = await request.read(current)
-        actor = replace(request.actor, person=replace(request.actor.person, preferences=chosen))
+        actor = await request.read(refreshed)
         if step == "timezone":
             return reply(self._zone(actor))
         if step == "hours":
             return reply(steps.hours(actor))
-        if step == "calendar" and not CALENDARS.of(chosen):
+        if step == "calendar" and not CALENDARS.of(actor.person.preferences):
             return reply(steps.calendar())
         if step == "plan":
             plan = await self.features.build(actor, PLAN_VIEW())

@@ -7,13 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness.common.errors import CoachError
-from harness.dates import (
-    AmbiguousDate,
-    parse_duration,
-    parse_time_of_day,
-    parse_weekdays,
-    parse_when,
-)
+from harness.dates.days import parse_weekdays
+from harness.dates.lengths import parse_duration
+from harness.dates.times import parse_time_of_day
+from harness.dates.when import AmbiguousDate, parse_when
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEDNESDAY = datetime(2027, 1, 6, 10, 0, tzinfo=BERLIN)
