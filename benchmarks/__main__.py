@@ -7,14 +7,16 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks import floor, peer, wide
+from benchmarks import floor, wide
+from benchmarks.peer.tables import TABLES, tables
 from benchmarks.report import Options, hardware
 
-SECTIONS = {"peer": peer.tables, "floor": floor.tables, "wide": wide.tables}
+SECTIONS = {"peer": tables(*TABLES), "floor": floor.tables, "wide": wide.tables}
+PARTS = SECTIONS | {f"peer.{name}": tables(name) for name in TABLES}
 
 
 @click.command()
-@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.argument("sections", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--quick", is_flag=True, help="Fewer rounds, and so rougher figures.")
 @click.option("--seed", default=0, help="Another number gives other task lists.")
 def main(sections: tuple[str, ...], quick: bool, seed: int) -> None:
@@ -22,7 +24,7 @@ def main(sections: tuple[str, ...], quick: bool, seed: int) -> None:
     click.echo(f"{hardware()} Seed {seed}.{' A quick run.' * quick}\n")
 
     async def run(name: str, folder: Path) -> None:
-        async for table in SECTIONS[name](Options(folder, quick, seed)):
+        async for table in PARTS[name](Options(folder, quick, seed)):
             click.echo(table)
 
     for name in sections or SECTIONS:

@@ -37,7 +37,7 @@ MODELS = {
     "claude-haiku-4-5-20251001": _HAIKU_4_5,
 }
 UNBOUND = "Invalid `signature` in `thinking` block: it is bound to a different conversation."
-BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = 3
 FIELDS = {
     *("model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream", "metadata"),
     *("thinking", "output_config", "cache_control", "context_management", "stop_sequences"),

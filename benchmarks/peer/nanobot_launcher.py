@@ -1,7 +1,7 @@
 """Starts nanobot, in its own environment, with nothing in reach but this machine.
 
-It has no settings for these things. TELEGRAM_API_URL names the stand-in, and NO_DEBOUNCE=1 takes
-out the fixed sleep before each message.
+It has no settings for these things. TELEGRAM_API_URL names the stand-in. The fixed sleep before
+each message is taken out.
 """
 
 import os
@@ -57,8 +57,7 @@ def main() -> None:
     refuse_all_but_loopback()
     point_telegram_at(os.environ["TELEGRAM_API_URL"])
     count_tokens_by_the_byte()
-    if os.environ.get("NO_DEBOUNCE"):
-        remove_debounce()
+    remove_debounce()
     from nanobot.cli import entry
 
     entry.main()
