@@ -1,53 +1,29 @@
-"""The kinds of work that a kill cuts short, each with what must be true once it is over."""
+"""Work that a kill cuts short, and what must be true once it is over. These need no model."""
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
+from typing import ClassVar
+from zoneinfo import ZoneInfo
 
-from benchmarks.faults.stage import ADDED, DONE, PLAN, WAIT, Stage
+from benchmarks.faults.stage import ADDED, DONE, PLATFORMS, WAIT, Stage
+from harness.features.goals.tables import goals
 from harness.features.reminders import reminders
 from harness.features.reminders.tables import reminders as reminder_rows
-from tests.standins import Message, ModelRequest, Sent, User, eventually
-from tests.standins.model_replies import Reply, call, call_many, say
-from tests.standins.model_rules import text_of
-
-ORDER = re.compile(r"Work on (\w+) ([0-9a-f-]{36})")
-
-
-def play_model(request: ModelRequest) -> Reply:
-    """Decides from the request alone, as a model does, so a turn can resume at any step."""
-    messages = request.body["messages"]
-    asked = max(n for n, m in enumerate(messages) if m["role"] == "user" and text_of(m["content"]))
-    # Only the last blocks: a new conversation opens with a handover that quotes old orders.
-    orders = ORDER.findall(text_of(messages[asked]["content"][-2:]))
-    if not orders:
-        return say("Good day.", delay=0.02)
-    name, uuid = orders[-1]
-    steps = (
-        call_many(
-            [
-                ("add_tasks", {"tasks": [{"description": f"after{name}"}]}),
-                ("update_tasks", {"changes": [{"uuid": uuid, "notes": ["looked at"]}]}),
-            ]
-        ),
-        call("set_task_status", uuids=[uuid], action="done"),
-        say("", chunks=[f"Finished {name}", " for", " you", " now."], pace=0.04),
-    )
-    return steps[sum(message["role"] == "assistant" for message in messages[asked:])]
-
-
-async def greet(user: User) -> None:
-    """A plain turn is answered, so the conversation is not wedged."""
-    before = len(user.messages)
-    await user.sends("Hello")
-    await user.sees("Good day.", WAIT, after=before)
+from harness.features.week import keeping
+from harness.features.week.tables import blocks
+from harness.features.work_log.tables import work_stretches
+from harness.store.tables import journal
+from tests.standins import Message, Sent, User, eventually
 
 
 @dataclass
 class Job:
+    platforms: ClassVar[tuple[str, ...]] = PLATFORMS
+
     stage: Stage
     user: User
     name: str = ""
@@ -56,7 +32,7 @@ class Job:
     cards: list[Message] = field(default_factory=list)
     """Those that must lose their buttons for the task."""
     expected: dict[str, tuple[str, int]] = field(default_factory=dict)
-    """By description, each task's final status and the number of writes that lead to it."""
+    """By description, the final statuses of the tasks that have it, and the number of writes."""
     sent: Sent | None = None
     earlier: int = 0
 
@@ -71,6 +47,18 @@ class Job:
 
     async def is_under_way(self) -> None:
         """Returns when the coach takes it up."""
+
+    async def tidy(self) -> None:
+        """Takes back what would be in the way of later work."""
+
+    def day(self, from_today: int) -> date:
+        return datetime.now(ZoneInfo(self.stage.zone)).date() + timedelta(days=from_today)
+
+    async def uuid(self) -> str:
+        return (await self.stage.named(self.user, self.name))[0]["uuid"]
+
+    async def undo(self, on: Message) -> None:
+        await self.user.taps("Undo", on=on, timeout=WAIT)
 
     def news(self) -> list[Message]:
         return self.stage.chat(self.user)[self.earlier :]
@@ -93,37 +81,20 @@ class Job:
         wrong = []
         for name, (status, writes) in self.expected.items():
             found = await self.stage.statuses(self.user, name), self.stage.writes(self.user, name)
-            if found != ([status], writes):
+            if found != (status.split(), writes):
                 wrong.append(f"{name} should be {status} after {writes} writes, and is {found}")
         return wrong
 
 
-class Turn(Job):
-    uuid = ""
+class NewNameJob(Job):
+    """It needs no task to begin with."""
 
     async def prepare(self) -> None:
-        await super().prepare()
-        self.uuid = (await self.stage.named(self.user, self.name))[0]["uuid"]
-        # The model's client loads after the start, and the kill must not be spent on that.
-        await greet(self.user)
+        self.name = self.stage.name()
 
-    async def begin(self) -> None:
-        self.answer = f"Finished {self.name}"
-        self.expected = {self.name: ("completed", 3), f"after{self.name}": ("pending", 1)}
-        await self.user.sends(f"Work on {self.name} {self.uuid}")
 
-    def is_copy(self, message: Message) -> bool:
-        """A Slack answer begins as a frame that says what the model is doing."""
-        return super().is_copy(message) or message.text.endswith("tasks…")
-
-    def is_answered(self) -> bool:
-        lines = (
-            f"Added “after{self.name}”",
-            "note “looked at",
-            f"Finished “{self.name}”",
-            "you now.",
-        )
-        return any(all(m.text.count(line) == 1 for line in lines) for m in self.news())
+def just_one(rows: Sized, what: str) -> list[str]:
+    return [] if len(rows) == 1 else [f"{len(rows)} {what}"]
 
 
 class DoneCommand(Job):
@@ -132,13 +103,113 @@ class DoneCommand(Job):
         self.sent = await self.user.sends(f"/done {self.name}")
 
 
-class AddCommand(Job):
-    async def prepare(self) -> None:
-        self.name = self.stage.name()
-
+class AddCommand(NewNameJob):
     async def begin(self) -> None:
         self.answer, self.expected = f"{ADDED} {self.name}", {self.name: ("pending", 1)}
         self.sent = await self.user.sends(f"/add {self.name}")
+
+
+class PastedList(NewNameJob):
+    async def begin(self) -> None:
+        self.expected = self.expected or {self.stage.name(): ("pending", 1) for _ in range(5)}
+        self.answer = next(iter(self.expected))
+        self.sent = await self.user.sends("/add " + "\n".join(self.expected))
+
+    def is_answered(self) -> bool:
+        return any(all(m.text.count(name) == 1 for name in self.expected) for m in self.news())
+
+
+class RepeatCommand(NewNameJob):
+    async def begin(self) -> None:
+        self.answer = f"Added “{self.name}”, repeats"
+        self.expected = {self.name: ("pending recurring", 3)}
+        self.sent = await self.user.sends(f"/add {self.name} every day from {self.day(20)}")
+
+
+class WaitingCommand(Job):
+    async def prepare(self) -> None:
+        self.name, _ = await self.stage.add(self.user)
+
+    async def begin(self) -> None:
+        self.answer, self.expected = "waiting for Jonas", {self.name: ("pending", 2)}
+        self.sent = await self.user.sends(f"/waiting Jonas {self.name}")
+
+
+class LogCommand(Job):
+    async def prepare(self) -> None:
+        self.name, _ = await self.stage.add(self.user)
+
+    async def begin(self) -> None:
+        self.answer = f"Logged 30 min on “{self.name}”"
+        self.sent = await self.user.sends(f"/log 30m {self.name}")
+
+    async def wrong_writes(self) -> list[str]:
+        logged = await self.stage.rows(self.user, work_stretches, task=await self.uuid())
+        return just_one(logged, "stretches of work")
+
+
+class GoalCommand(NewNameJob):
+    async def begin(self) -> None:
+        self.answer = "3 times a week"
+        self.sent = await self.user.sends(f"/goals {self.name} 3 times a week")
+
+    async def wrong_writes(self) -> list[str]:
+        return just_one(await self.stage.rows(self.user, goals, name=self.name), "goals")
+
+    async def tidy(self) -> None:
+        await self.undo(self.news()[-1])
+
+
+class PinCommand(Job):
+    async def prepare(self) -> None:
+        self.name, _ = await self.stage.add(self.user, "estimate:30min priority:H")
+        self.changes = len(await self.stage.rows(self.user, journal, kind=keeping.KIND))
+
+    async def begin(self) -> None:
+        self.answer = f"Pinned “{self.name}”"
+        self.sent = await self.user.sends(f"/pin {self.name} {self.day(3)} 10:00")
+
+    async def wrong_writes(self) -> list[str]:
+        """Blocks replace each other, so only the journal shows a second write."""
+        kept = await self.stage.rows(self.user, blocks, task=await self.uuid())
+        changes = await self.stage.rows(self.user, journal, kind=keeping.KIND)
+        return just_one(kept, "blocks") + just_one(changes[self.changes :], "changes of blocks")
+
+    async def tidy(self) -> None:
+        await self.undo(self.news()[-1])
+
+
+class AcceptTap(PinCommand):
+    async def prepare(self) -> None:
+        await super().prepare()
+        before = len(self.user.messages)
+        await self.user.sends("/week")
+        self.week = await self.user.sees(
+            lambda message: "Accept the week" in message.labels, WAIT, after=before
+        )
+
+    async def begin(self) -> None:
+        self.sent = await self.user.taps("Accept", on=self.week, wait=False)
+
+    def is_answered(self) -> bool:
+        return self.week.text.count("✓ Accepted") == 1 and "Accept the week" not in self.week.labels
+
+    async def tidy(self) -> None:
+        await self.undo(self.week)
+
+
+class TriageTap(Job):
+    async def prepare(self) -> None:
+        self.name, _ = await self.stage.add(self.user, f"due:{self.day(-3)}")
+        await self.user.sends("/triage")
+        self.step = await self.user.sees(lambda m: self.name in m and "Drop" in m.labels, WAIT)
+
+    async def begin(self) -> None:
+        self.expected = {self.name: ("deleted", 2)}
+        self.sent = await self.user.taps("Drop", on=self.step, wait=False)
+
+    def is_answered(self) -> bool:
+        return f"Deleted “{self.name}”" in self.step
 
 
 class DoneTap(Job):
@@ -156,10 +227,7 @@ class UndoTap(DoneTap):
     label, status, receipt = "Undo", "deleted", "Deleted it."
 
 
-class ReminderPush(Job):
-    async def prepare(self) -> None:
-        self.name = self.stage.name()
-
+class ReminderPush(NewNameJob):
     async def begin(self) -> None:
         self.answer = f"⏰ {self.name}"
         await self.stage.reminder_falls_due(self.user, self.name)
@@ -185,25 +253,8 @@ class LaterTap(Job):
         return "Set a reminder:" in self.ring and "In an hour" not in self.ring.labels
 
     async def wrong_writes(self) -> list[str]:
-        named = reminder_rows.select().where(reminder_rows.c.text == self.name)
-        rows = await self.stage.database.read(lambda db: db.execute(named).all())
-        return [] if len(rows) == 1 else [f"{len(rows)} reminders of {self.name}"]
-
-
-class PlanPush(Job):
-    """There is one plan a day, so each takes a person of its own."""
-
-    async def prepare(self) -> None:
-        others = self.stage.everyone[2:]
-        self.user = next(u for u in others if u.platform == self.user.platform and not u.messages)
-        await greet(self.stage.pair[0])
-
-    async def begin(self) -> None:
-        self.answer, self.asked = PLAN, len(self.stage.model.requests)
-        await self.stage.plan_falls_due(self.user)
-
-    async def is_under_way(self) -> None:
-        await self.stage.model.request(self.asked + 1, WAIT)
+        rows = await self.stage.rows(self.user, reminder_rows, text=self.name)
+        return just_one(rows, "reminders")
 
 
 async def holds(condition: Callable[[], object], seconds: float) -> bool:

@@ -1,16 +1,17 @@
 """A running coach with one person on each platform, and ways to see what became of their work."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 from functools import cached_property
-from itertools import count
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import aiohttp
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row, Table
 
 from benchmarks.lists import build_store
 from benchmarks.rig import Rig
@@ -25,6 +26,7 @@ from harness.store.database import Database
 from harness.store.files import write_file
 from hooks.install import address_file
 from tests.standins import Message, User, eventually
+from tests.standins.model_replies import Reply
 
 WAIT = 60
 """Seconds after which something that must happen counts as lost."""
@@ -63,11 +65,22 @@ class Stage(Rig):
         self.settings["coach_allowed_users"] = ",".join(user.account for user in self.everyone)
         self.settings["coach_daily_budget"] = "off"
         self.slack.socket.holds_while_down = False
-        self._names = count(1)
+        self.clients = AsyncExitStack()
+        """Programs that talk to the coach, and end before it."""
+        self.scripts: dict[str, Sequence[Reply]] = {}
+        """By the words of each open request, the steps that the model takes for it."""
+        self._random = Random(0)
 
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        await super().__aexit__(kind, error, trace)
-        self.database.close()
+        try:
+            await self.clients.aclose()
+        finally:
+            await super().__aexit__(kind, error, trace)
+            self.database.close()
+
+    @property
+    def is_on_sdk(self) -> bool:
+        return self.settings.get("coach_runtime") == "agent-sdk"
 
     @cached_property
     def database(self) -> Database:
@@ -104,7 +117,8 @@ class Stage(Rig):
         return path
 
     def name(self) -> str:
-        return f"errand{next(self._names):04}"
+        """Unlike any other, so that the coach sees no near-duplicate."""
+        return "".join(self._random.choices("bcdfghjklmnpqrstvwxz", k=10))
 
     def chat(self, user: User) -> list[Message]:
         """What the coach has sent, without the pinned panel."""
@@ -122,11 +136,11 @@ class Stage(Rig):
         await user.sends(words)
         return (await user.until(lambda: self.chat(user)[before:], WAIT, f"{words!r} is lost"))[0]
 
-    async def add(self, user: User) -> tuple[str, Message]:
+    async def add(self, user: User, details: str = "") -> tuple[str, Message]:
         """A new task's name and card."""
         name = self.name()
-        await user.sends(f"/add {name}")
-        return name, await self.sees(user, f"{ADDED} {name}")
+        await user.sends(f"/add {name} {details}".strip())
+        return name, await self.sees(user, name)
 
     async def goes_on(self, user: User) -> None:
         """A command and a button work for them."""
@@ -140,7 +154,13 @@ class Stage(Rig):
         return [task for task in tasks if task["description"] == name]
 
     async def statuses(self, user: User, name: str) -> list[str]:
-        return [task["status"] for task in await self.named(user, name)]
+        """Sorted. Only some versions of Taskwarrior tell waiting from pending."""
+        tasks = await self.named(user, name)
+        return sorted(task["status"].replace("waiting", "pending") for task in tasks)
+
+    async def rows(self, user: User, table: Table, **values: object) -> list[Row[Any]]:
+        theirs = table.select().filter_by(person_id=self.id_of(user), **values)
+        return list(await self.database.read(lambda db: db.execute(theirs).all()))
 
     def writes(self, user: User, name: str) -> int:
         """How often Taskwarrior was made to store that task, by its own hooks' count."""

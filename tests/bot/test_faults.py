@@ -3,8 +3,6 @@
 Each scenario holds its own assertions.
 """
 
-from functools import partial
-
 import pytest
 
 from benchmarks.faults import kills, platforms, restarts
@@ -17,7 +15,7 @@ pytestmark = pytest.mark.timeout(300)
 
 
 async def test_kills_lose_no_message_and_repeat_no_write(tmp_path):
-    seen = await play(partial(kills.kill_at_random, kills=KILLS, seed=1), tmp_path)
+    seen = await kills.kill_at_random(kills.Series(KILLS, coaches=1, sdk_share=0), tmp_path)
 
     assert seen.startswith(f"{KILLS} kills inside the work")
 
