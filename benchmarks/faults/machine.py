@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.faults.stage import DONE, WAIT, NotRun, Stage
+from benchmarks.faults.stage import DONE, WAIT, NotRun, Stage, added
 from harness.taskwarrior.paths import STORE_OF_VERSION
 from tests.standins import eventually
 from tests.standins.model_replies import call
@@ -74,10 +74,10 @@ async def _through_outage(stage: Stage, begin, end) -> None:
     await asyncio.to_thread(end)
     for user in stage.pair:
         for name in ("first", "second"):
-            await stage.sees(user, f"Added “{name}”")
+            await stage.sees(user, added(name))
             await stage.join()
             assert (await stage.statuses(user, name), stage.writes(user, name)) == (["pending"], 1)
-            assert len(stage.holding(user, f"Added “{name}”")) == 1, user.transcript()
+            assert len(stage.holding(user, added(name))) == 1, user.transcript()
         await stage.goes_on(user)
     found = [await stage.statuses(u, name) for u, (name, _) in zip(stage.pair, cards, strict=True)]
     assert found == [["completed"], ["pending"]], found

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from benchmarks.faults.stage import PLAN, WAIT, Stage
+from benchmarks.faults.stage import PLAN, WAIT, Stage, added
 from tests.standins.model_replies import Reply, call, fail, stop
 
 MAX_REQUESTS = 3
@@ -47,7 +47,7 @@ async def model_fails(stage: Stage, fault: Reply, told: str) -> str:
     stage.model.default = recovered
     for user, apology in zip(stage.pair, apologies, strict=True):
         await user.taps("Retry", on=apology, timeout=WAIT)
-        assert await stage.sees(user, "Added “milk”") is apology, user.transcript()
+        assert await stage.sees(user, added("milk")) is apology, user.transcript()
         assert (stage.writes(user, "milk"), stage.writes(user, "Never to be added")) == (1, 0)
     return (
         f"{requests:g} request{'s' * (requests != 1)}, then one message; "

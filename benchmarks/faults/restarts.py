@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from benchmarks.faults.stage import ADDED, PLAN, SEND, WAIT, Stage
+from benchmarks.faults.stage import ADDED, PLAN, SEND, WAIT, Stage, added
 from tests.standins import eventually
 from tests.standins.model_replies import call
 
@@ -118,7 +118,7 @@ async def sigterm_in_turn(stage: Stage) -> str:
     stage.telegram.clear_failures()
     await stage.start()
     for user in stage.pair:
-        await stage.sees(user, "Added “handed over”")
+        await stage.sees(user, added("handed over"))
         await stage.join()
         assert len(stage.holding(user, "All done.")) == 1, user.transcript()
         assert stage.writes(user, "handed over") == 1, "The write was repeated."

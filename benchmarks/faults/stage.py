@@ -1,6 +1,7 @@
 """A running coach with one person on each platform, and ways to see what became of their work."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -41,6 +42,11 @@ while IFS= read -r line; do task=$line; done
 printf '%s\\n' "$task" >>"$TASKDATA/../ledger"
 printf '%s\\n' "$task"
 """
+
+
+def added(name: str) -> re.Pattern[str]:
+    """A turn's receipt shows a new task as a chip, or else quotes it."""
+    return re.compile(rf"Added \W+{name}")
 
 
 def plan_now(db: Connection, person: PersonId, *, is_active: bool = True) -> None:
@@ -124,10 +130,13 @@ class Stage(Rig):
         """What the coach has sent, without the pinned panel."""
         return [message for message in user.messages if not message.text.startswith("Your tasks")]
 
-    def holding(self, user: User, words: str) -> list[Message]:
-        return [message for message in self.chat(user) if words in message.text]
+    def holding(self, user: User, words: str | re.Pattern[str]) -> list[Message]:
+        pattern = re.escape(words) if isinstance(words, str) else words
+        return [message for message in self.chat(user) if re.search(pattern, message.text)]
 
-    async def sees(self, user: User, words: str, timeout: float = WAIT) -> Message:
+    async def sees(
+        self, user: User, words: str | re.Pattern[str], timeout: float = WAIT
+    ) -> Message:
         found = await user.until(lambda: self.holding(user, words), timeout, f"no {words!r}")
         return found[-1]
 
