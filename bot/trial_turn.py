@@ -21,7 +21,9 @@ class DisabledTools:
     def specs(self) -> list[dict[str, Any]]:
         return [tool.spec for tool in declared_features().tools]
 
-    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
+    async def run(
+        self, calls: Sequence[tuple[str, dict[str, Any]]], *, may_end: bool = False
+    ) -> list[ToolResult]:
         return [ToolResult(name, QUESTION, failed=True) for name, _ in calls]
 
 

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from sqlalchemy import Connection
 
 from harness.agent import conversations, spend
+from harness.agent.answer import names_real_tasks
 from harness.agent.context.block import Occasion, build_context
 from harness.agent.context.markup import data, element
 from harness.agent.conversations import Conversation
@@ -100,7 +101,14 @@ class Agent:
 
     def toolbox(self, actor: Actor, emit: Callable[[AgentEvent], None]) -> Toolbox:
         as_model = replace(actor, is_model=True)
-        return Toolbox(self._features.tools, as_model, self._database, self._tasks, emit)
+        return Toolbox(
+            self._features.tools,
+            as_model,
+            self._database,
+            self._tasks,
+            emit,
+            can_show=names_real_tasks,
+        )
 
     async def answer(
         self, box: Toolbox, words: UserMessage, opened: Callable[[Conversation], None]
@@ -144,7 +152,7 @@ class Agent:
             context.text, brief.facts, element("from-the-system", data(brief.instructions))
         )
         await self._run_alone(self._system, box, content, brief.seconds or PUSH_SECONDS)
-        return "".join(chunks) or box.reply
+        return "".join(chunks)
 
     async def act(
         self, actor: Actor, prompt: str, tools: Sequence[Tool], facts: str, seconds: float
@@ -201,7 +209,7 @@ class Agent:
         conversation, shown, already = await self._database.write(begin)
         opened(conversation)
         seen = [card.reply for card in shown]
-        occasion = Occasion(words.text, seen, words.replying_to)
+        occasion = Occasion(words.text, seen, words.replying_to, conversation.handover.tasks)
         context = await build_context(
             actor, self._features, self._tasks, occasion, conversation.baseline, conversation.turns
         )
@@ -210,7 +218,7 @@ class Agent:
             element("already-done-for-this-message", data("\n".join(already))) if already else ""
         )
         content = [
-            *_text(conversation.handover, context.text),
+            *_text(conversation.handover.text, context.text),
             *words.attachments,
             *_text(words.text, redone),
         ]

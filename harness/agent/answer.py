@@ -5,6 +5,7 @@ from functools import partial
 from typing import assert_never
 
 from harness.agent import tags
+from harness.common.errors import CoachError
 from harness.dispatch.tools import Toolbox
 from harness.messages.events import (
     AgentEvent,
@@ -37,10 +38,10 @@ class Answer:
     def text(self) -> str:
         return (self.committed + "".join(self.latest)).strip()
 
-    def finish(self, reply: str) -> None:
-        """A model that was asked again may take its `reply` as said, or have only thought aloud."""
-        if not "".join(self.latest).strip():
-            self.latest = [reply or ("" if self.text else self.thought_before_call)]
+    def finish(self) -> None:
+        """Words written before a tool call can arrive as thinking. They may be the only answer."""
+        if not self.text:
+            self.latest = [self.thought_before_call]
 
     def take(self, event: AgentEvent) -> None:
         match event:
@@ -82,6 +83,16 @@ async def draw_answer(
         return found.get(name) or _named(current, name)
 
     return tags.draw_text(answer, find, current, actor.now)
+
+
+async def names_real_tasks(box: Toolbox, answer: str) -> bool:
+    """An answer written before its call can only guess at the uuid of a task that it adds."""
+    names = [name.lower() for name in tags.names_in(answer)[:MAX_NAMES]]
+    unmet = [name for name in names if not _named(box.met, name)]
+    try:
+        return not unmet or len(await box.tasks.look_up(box.actor, unmet)) == len(set(unmet))
+    except CoachError:
+        return False
 
 
 def _named(tasks: TaskList, name: str) -> Task | None:

@@ -9,9 +9,9 @@ from datetime import timedelta
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from harness.agent import cache
-from harness.agent.context.markup import data, element
 from harness.agent.context.tasks import Baseline
 from harness.agent.exchanges import pieces_said
+from harness.agent.handover import Handover, write_handover
 from harness.agent.runtimes.runtime import Message
 from harness.common.codec import to_json
 from harness.common.words import clip
@@ -24,9 +24,8 @@ LARGEST = 66_000
 """Bytes of history, past which a new conversation starts."""
 IMAGE_WEIGHT = 6000
 MAX_SILENCE = timedelta(hours=4)
-HANDED_OVER = 20
-HANDOVER_BYTES = 14_000
-HANDOVER_AGE = timedelta(days=30)
+MAX_KEPT_CHARS = 14_000
+"""Of each side of an exchange."""
 
 _IS_HERE = (conversations.c.person_id == bindparam("person")) & (
     conversations.c.surface == bindparam("surface")
@@ -60,9 +59,10 @@ class Conversation:
     id: int
     turns: int = 0
     baseline: Baseline | None = None
+    """Before its first turn, the last conversation's, which tells what has changed since."""
     history: list[Message] = field(default_factory=list)
     resumes_at: int | None = None
-    handover: str = ""
+    handover: Handover = field(default_factory=Handover)
     has_long_cache: bool = False
     is_erased: bool = False
     """It was forgotten while a turn was running, so that turn keeps nothing."""
@@ -78,6 +78,8 @@ def open_conversation(
     times = list(db.scalars(_TIMES, _here(actor))) if is_cached else []
     is_long = is_cached and cache.life_after([actor.now, *times]) == cache.LONG
     row = db.execute(_CURRENT, _here(actor)).first()
+    history: list[Message] = []
+    baseline = None
     if row and row.turns and row.fingerprint == fingerprint and not afresh:
         stored = db.execute(_TRANSCRIPT, {"conversation": row.id}).all()
         turns = [entry.turn for entry in stored]
@@ -86,17 +88,17 @@ def open_conversation(
         lasts_longer = not is_cached or any(_ATTACHED.search(entry.message) for entry in stored)
         silence = MAX_SILENCE if lasts_longer else cache.life_after(times)
         is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < silence
+        history = json.loads(f"[{','.join(entry.message for entry in stored)}]")
+        baseline = Baseline(**json.loads(row.baseline)) if row.baseline else None
         if stored and (is_current or resumes_at is not None):
-            history = json.loads(f"[{','.join(entry.message for entry in stored)}]")
-            baseline = Baseline(**json.loads(row.baseline)) if row.baseline else None
             return Conversation(
                 row.id, row.turns, baseline, history, resumes_at, has_long_cache=is_long
             )
     close(db, actor)
     values = {"person_id": actor.person_id, "surface": actor.surface, "fingerprint": fingerprint}
     made = insert(conversations).values(**values, spoke_at=actor.now).returning(conversations.c.id)
-    handover = _handover(db, actor)
-    return Conversation(db.execute(made).scalar_one(), handover=handover, has_long_cache=is_long)
+    number, handover = db.execute(made).scalar_one(), write_handover(db, actor, history)
+    return Conversation(number, baseline=baseline, handover=handover, has_long_cache=is_long)
 
 
 def close(db: Connection, actor: Actor) -> None:
@@ -116,7 +118,7 @@ def append(
 
 def note_received(db: Connection, conversation: Conversation, baseline: Baseline | None) -> None:
     values: dict[str, object] = {"turns": conversation.turns + 1}
-    if baseline != conversation.baseline:
+    if baseline != conversation.baseline or not conversation.turns:
         values["baseline"] = baseline and to_json(vars(baseline))
     db.execute(_CHANGE, {"conversation": conversation.id, **values})
 
@@ -129,7 +131,7 @@ def record_exchange(
         conversation.is_erased = True
         return
     db.execute(_DROP_EXCHANGE, {"person": actor.person_id, "turn": actor.key})
-    said = clip(asked.replace("\0", ""), HANDOVER_BYTES)
+    said = clip(asked.replace("\0", ""), MAX_KEPT_CHARS)
     insert_new(
         db,
         exchanges,
@@ -137,37 +139,11 @@ def record_exchange(
         surface=actor.surface,
         turn=actor.key,
         said=said,
-        answered=clip(answered.replace("\0", ""), HANDOVER_BYTES),
+        answered=clip(answered.replace("\0", ""), MAX_KEPT_CHARS),
         at=actor.now,
-        words=indexed(*(piece for piece, _ in pieces_said(said)), clip(shown, HANDOVER_BYTES)),
+        words=indexed(*(piece for piece, _ in pieces_said(said)), clip(shown, MAX_KEPT_CHARS)),
         is_scoped=actor.scope.is_scoped,
     )
-
-
-def _handover(db: Connection, actor: Actor) -> str:
-    rows = db.execute(
-        select(exchanges)
-        .where(exchanges.c.person_id == actor.person_id, exchanges.c.surface == actor.surface)
-        .where(exchanges.c.turn != actor.key)
-        .order_by(exchanges.c.id.desc())
-        .limit(HANDED_OVER)
-    ).all()
-    rows = [row for row in rows if not row.is_closed and actor.now - row.at < HANDOVER_AGE]
-    lines: list[str] = []
-    room = HANDOVER_BYTES
-    for position, row in enumerate(rows):
-        # The newest may take more than its share, since it is the one most likely meant.
-        share = room // min(len(rows) - position, 4 if position == 0 else HANDED_OVER) // 2
-        asked, answered = (_cut(data(words), share) for words in (row.said, row.answered))
-        at = f"{row.at.astimezone(actor.person.zone):%a %d %b %H:%M}"
-        lines.append(element("person", asked, at=at) + element("you", answered))
-        room -= len(asked.encode()) + len(answered.encode())
-    return element("earlier-conversation", "\n".join(reversed(lines))) if lines else ""
-
-
-def _cut(text: str, size: int) -> str:
-    cut = text.encode()[:size].decode(errors="ignore")
-    return text if cut == text else cut + "…"
 
 
 def _weight(message: Message) -> int:

@@ -58,10 +58,6 @@ def without_unfinished(text: str) -> str:
     return head + _UNFINISHED.sub("", tail)
 
 
-def ref_to(task: Task) -> str:
-    return f'<task-ref uuid="{task.uuid}"/>'
-
-
 def draw_text(
     text: str,
     find: Callable[[str], Task | None],

@@ -19,6 +19,7 @@ from harness.common.errors import CoachError, explain
 from harness.dispatch import receipts
 from harness.dispatch.answers import Answers
 from harness.dispatch.dispatcher import GAVE_UP
+from harness.dispatch.preview import preview
 from harness.dispatch.tools import Toolbox
 from harness.inbox.inbox import MAX_ATTEMPTS, Job
 from harness.messages.events import (
@@ -39,9 +40,8 @@ from harness.people.actors import load_actor
 from harness.people.person import Actor
 from harness.store.database import Database, DatabaseDown
 from harness.store.flags import claim_flag
-from harness.tasks.cards import MAX_ADDED_CARDS, added_cards
+from harness.tasks.cards import added_cards
 from harness.tasks.service import TaskService
-from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 log = structlog.get_logger()
@@ -80,7 +80,6 @@ class _Turn:
         self._given = TurnInput(takes_scans=bool(runner.agent and is_claude(runner.agent.model)))
         self._answer = Answer()
         self._box: Toolbox | None = None
-        self._added: list[Task] = []
         self._conversation: Conversation | None = None
         self._may_have_written = job.is_cancelled or not job.is_new
 
@@ -106,7 +105,7 @@ class _Turn:
         needs_model = given.has_own_words or bool(given.images or given.files)
         if needs_model and runner.agent:
             await self._converse(runner.agent, messages)
-            self._answer.finish(self._box.reply if self._box else "")
+            self._answer.finish()
             return []
         closing: list[Part] = [text(NO_MODEL)] if needs_model else []
         if given.forwards:
@@ -161,21 +160,18 @@ class _Turn:
         def outcome(db: Connection) -> list[Part]:
             return [
                 *filter(None, [receipts.receipt(db, actor)]),
-                *receipts.preview(db, actor, actor.key),
+                *preview(db, actor, actor.key),
             ]
 
         changes = await self._database.read(outcome) if self._may_have_written else []
         parts = (*self._given.remarks, *paragraphs, *buttons, *closing, *changes)
         post = replace(self._post, reply=Reply(parts or (text(NOTHING_SAID),)))
-        # The model was not asked, so its next turn learns what could not be read.
-        post = replace(post, tell_model=bool(self._given.remarks) and self._box is None)
+        # The model did not see this through, so its next turn learns what came of it.
+        post = replace(post, tell_model=bool(self._given.remarks or changes) and self._box is None)
         records = []
         if conversation := self._conversation:
             asked = self._given.summary()
             answered = self._answer.text or "(no answer)"
-            # So that "move it to Friday" still finds its task in a new conversation.
-            if refs := [tags.ref_to(task) for task in self._added[:MAX_ADDED_CARDS]]:
-                answered += f" (Added {', '.join(refs)})"
             record = partial(conversations.record_exchange, actor=actor, conversation=conversation)
             records = [
                 partial(record, asked=asked, answered=answered, shown=plain_text(paragraphs))
@@ -195,12 +191,9 @@ class _Turn:
             paragraphs, buttons = await draw_answer(service, actor, answer, met)
             # An answer that came with its call cannot name what that call added.
             named = {chip.uuid for chip in Reply(tuple(paragraphs)).chips()}
-            self._added = [
-                t
-                for t in map(met.tasks.get, self._box.added if self._box else ())
-                if t and t.uuid not in named
-            ]
-            return paragraphs, [*added_cards(self._added, met, actor.now), *buttons]
+            new = [uuid for uuid in (self._box.added if self._box else ()) if uuid not in named]
+            added = added_cards([met.tasks.get(uuid) for uuid in new], met, actor.now)
+            return paragraphs, [*added, *buttons]
         except CoachError as fault:
             log.warning("answer drawn without tasks", reason=str(fault))
             paragraphs, _ = tags.draw_text(answer, lambda _: None, nothing, actor.now)

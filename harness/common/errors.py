@@ -11,6 +11,7 @@ class UserFacingError(Exception):
 
     def __init__(self, cause: str, *, remedy: str = "") -> None:
         super().__init__(f"{cause} {remedy}".strip())
+        self.cause = cause
 
 
 class CoachError(UserFacingError):
@@ -22,7 +23,6 @@ class AmbiguousValue(CoachError):
 
     def __init__(self, cause: str, phrase: str, readings: dict[str, str], *, remedy: str) -> None:
         super().__init__(cause, remedy=remedy)
-        self.cause = cause
         self.phrase = phrase
         self.readings = readings
 

@@ -10,7 +10,7 @@ from harness.dates.readings import DateQuestion
 from harness.dates.stored import to_iso
 from harness.dates.when import AmbiguousDate
 from harness.dispatch.feature import Command, Registry
-from harness.dispatch.questions import Resumed, ask_which
+from harness.dispatch.questions import NOT_SAVED, Resumed, ask_which
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
 from harness.messages.reply import ActionType, Choices, Field, Form, Reply, reply
 from harness.store import journal
@@ -23,7 +23,6 @@ RERUN_COMMAND = ActionType[str, str]("rerun_command")
 COMPLETE_COMMAND = ActionType[str]("complete_command")
 """Asks for the words of the command with that name, and runs it with them."""
 LEFT_OUT = "…"
-NOT_SAVED = "Nothing is saved yet."
 _WISHES = {"add": "Add this task:", "remind": "Set this reminder:"}
 
 

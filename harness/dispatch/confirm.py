@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
 from harness.common.words import count
-from harness.dispatch import confirmation, other_agents, receipts
+from harness.dispatch import confirmation, other_agents
 from harness.dispatch.confirmation import Proposal, Proposed
 from harness.dispatch.feature import Feature, Registry, on
-from harness.dispatch.receipts import CONFIRM, DISMISS, LEAVE_OUT, PREVIEW_PAGE
+from harness.dispatch.preview import CONFIRM, DISMISS, LEAVE_OUT, PREVIEW_PAGE, preview
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.dispatch.tools import Toolbox
 from harness.messages.reply import Part, Reply, text
@@ -72,7 +72,7 @@ async def confirm(features: Registry, request: Request, turn: str, seen: str = "
         return not proposed.is_expired
 
     if not await request.write(answer):
-        fresh = await request.read(lambda db, who: receipts.preview(db, who, turn))
+        fresh = await request.read(lambda db, who: preview(db, who, turn))
         lead = text(OUT_OF_DATE if fresh else NOTHING_LEFT, style="aside")
         return _in_place_of_the_preview(lead, *fresh)
     for call in unchanged:
@@ -90,7 +90,7 @@ async def leave_out(request: Request, turn: str, page: str, key: str, way: str) 
 
 async def turn_page(request: Request, turn: str, page: str) -> Result:
     await _unanswered(request, turn)
-    drawn = await request.read(lambda db, who: receipts.preview(db, who, turn, page))
+    drawn = await request.read(lambda db, who: preview(db, who, turn, page))
     return _in_place_of_the_preview(*drawn or [text(TOO_OLD, style="aside")])
 
 

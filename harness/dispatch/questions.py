@@ -27,6 +27,7 @@ ANSWER = ActionType[str, str]("answer_date")
 """Takes the paused request, with the answer in it, and the order of day and month that it shows."""
 HAND_OVER = ActionType[str, str]("hand_over")
 """Takes the paused request, and what to ask the model. Only handled where there is one."""
+NOT_SAVED = "Nothing is saved yet."
 
 _ORDERS: dict[str, DateOrder | None] = {
     **dict.fromkeys(("day", "day first", "dmy", "d/m", "dd/mm", "day/month"), "day"),
@@ -106,7 +107,7 @@ def ask_which(
     if wish and any(handler.name == HAND_OVER.name for handler in features.actions):
         rest = json.dumps(paused | {"handed_over": [*earlier.handed_over, line]})
         buttons.append(HAND_OVER.button("Let the coach read it", rest, f"{wish} {line}"))
-    asked = f"{question} Nothing is saved yet."
+    asked = f"{question} {NOT_SAVED}"
     if any(reading.order for reading in question.readings):
         asked += " I'll remember which comes first; /set dates changes it."
     return reply(asked, Choices(tuple(buttons))) if buttons else reply(asked)

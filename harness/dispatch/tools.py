@@ -12,6 +12,7 @@ from harness.common.errors import CoachError, explain
 from harness.common.ids import TaskId
 from harness.dispatch import confirmation
 from harness.dispatch.confirmation import Effect, Proposal
+from harness.dispatch.schemas import schema_of, without_repeats
 from harness.dispatch.storable import storable
 from harness.messages.events import AgentEvent, ToolResult, ToolUse
 from harness.people import directory
@@ -27,9 +28,8 @@ from harness.taskwarrior.client import StillWriting
 
 MAX_CALLS = 40
 REPLY = "reply"
-"""An argument of every tool that writes: the whole answer, if all goes as asked."""
+"""An argument of the tools that write: the whole answer, if all goes as asked."""
 REPLY_NOT_SHOWN = "\nYour reply was not shown. Answer now."
-MIN_REPEATED_CHARS = 20
 
 
 class Arguments(BaseModel):
@@ -57,12 +57,17 @@ class Tool:
     """Replaces a filter with what it matches now, so that the gate and Confirm see the same."""
     in_pushes: bool = False
     """Also offered in a turn that the person did not start."""
+    is_predictable: bool = True
+    """False if the model cannot know what a call will do until it has the result."""
+
+    @property
+    def takes_reply(self) -> bool:
+        return bool(self.writes) and self.is_predictable
 
     @cached_property
     def spec(self) -> dict[str, Any]:
-        schema = self.arguments.model_json_schema()
-        plain = _plain(schema, schema.get("$defs", {}))
-        return {"name": self.name, "description": self.description, "input_schema": plain}
+        schema = schema_of(self.arguments)
+        return {"name": self.name, "description": self.description, "input_schema": schema}
 
 
 class Surprise(str):
@@ -88,6 +93,8 @@ class Toolbox:
     """When the person wrote. None if the coach began this turn itself, to write a push."""
     gate: Callable[["Toolbox", list[Proposal]], Awaitable[str]] | None = None
     """In place of the turn's own. It returns what to say of calls that it holds, or else ""."""
+    can_show: Callable[["Toolbox", str], Awaitable[bool]] | None = None
+    """Whether a `reply` can be drawn as it was meant."""
     met: TaskList = field(init=False)
     """The tasks that the model has been shown, so that a chip can be drawn as the text streams."""
     added: list[TaskId] = field(default_factory=list)
@@ -103,13 +110,22 @@ class Toolbox:
 
     @property
     def specs(self) -> list[dict[str, Any]]:
-        return _offered(self.tools)
+        specs = []
+        explained: set[tuple[str, str]] = set()
+        for tool in self.tools:
+            schema = without_repeats(tool.spec["input_schema"], explained)
+            if tool.takes_reply:
+                schema["properties"][REPLY] = {"type": "string"}
+            specs.append(tool.spec | {"input_schema": schema})
+        return specs
 
     @property
     def gated_kinds(self) -> set[Kind]:
         return {tool.writes for tool in self.tools if tool.effects and tool.writes}
 
-    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
+    async def run(
+        self, calls: Sequence[tuple[str, dict[str, Any]]], *, may_end: bool = False
+    ) -> list[ToolResult]:
         """All the calls of one model response. None runs until the gate has seen them all."""
         replies = [arguments.get(REPLY) for _, arguments in calls]
         calls = [(name, {k: v for k, v in given.items() if k != REPLY}) for name, given in calls]
@@ -120,14 +136,15 @@ class Toolbox:
         for (name, arguments), call in zip(calls, checked, strict=True):
             self.emit(ToolUse(name, arguments))
             if isinstance(call, Exception):
-                results.append(await self._failure(name, call))
+                results.append(await self._failure(name, call, model_hears=True))
             elif held and call.effects:
                 results.append(ToolResult(name, Surprise(held)))
             else:
-                results.append(await self.carry_out(call))
+                results.append(await self.carry_out(call, model_hears=True))
             self.emit(results[-1])
         given = "\n\n".join(dict.fromkeys(r.strip() for r in replies if isinstance(r, str))).strip()
-        self.reply = given if all(map(self._is_as_asked, results)) else ""
+        ends = bool(may_end and given) and all(map(self._is_as_asked, results))
+        self.reply = given if ends and self.can_show and await self.can_show(self, given) else ""
         if given and not self.reply:
             results[-1] = replace(results[-1], text=results[-1].text + REPLY_NOT_SHOWN)
         return results
@@ -162,7 +179,7 @@ class Toolbox:
         effects = tuple(effect for part in parts for effect in part.effects)
         return [Proposal(tool.name, parts[0].arguments | {tool.items: items}, effects)]
 
-    async def carry_out(self, call: Proposal) -> ToolResult:
+    async def carry_out(self, call: Proposal, *, model_hears: bool = False) -> ToolResult:
         """Past the gate: for a call that it has let through, or that the person has confirmed."""
         tool = self._tool(call.tool)
         assert tool is not None
@@ -175,7 +192,7 @@ class Toolbox:
         except DatabaseDown:
             raise
         except Exception as error:
-            return await self._failure(tool.name, error)
+            return await self._failure(tool.name, error, model_hears=model_hears)
 
     async def _hold_if_risky(self, changes: list[Proposal]) -> str:
         is_held = await self.database.write(
@@ -186,7 +203,7 @@ class Toolbox:
     def _is_as_asked(self, result: ToolResult) -> bool:
         """What a tool that only reads has found is always news."""
         tool = self._tool(result.name)
-        return bool(tool and tool.writes) and not (
+        return bool(tool and tool.takes_reply) and not (
             result.failed or isinstance(result.text, Surprise)
         )
 
@@ -204,63 +221,24 @@ class Toolbox:
         except Exception as error:
             return error
 
-    async def _failure(self, name: str, error: Exception) -> ToolResult:
-        return ToolResult(name, await self._report(self._tool(name), error), failed=True)
-
-    async def _report(self, tool: Tool | None, error: Exception) -> str:
+    async def _failure(self, name: str, error: Exception, *, model_hears: bool) -> ToolResult:
         """Puts a failed write in the receipt, and returns what the model should know."""
         if isinstance(error, ValidationError):
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            for_person, more = "The model's request was not valid.", " " + "; ".join(faults)
+            for_person = "The model's request was not valid."
+            for_model = f"{for_person} {'; '.join(faults)}"
         else:
-            for_person = explain(error)
-            more = f" Unknown: {error.names}" if isinstance(error, UnknownTask) else ""
+            for_person = for_model = explain(error)
+            for_model += f" Unknown: {error.names}" if isinstance(error, UnknownTask) else ""
+            # A plain refusal's remedy is for whoever wrote the arguments. Faults of the list
+            # have classes of their own, and only the person can mend those.
+            if model_hears and type(error) is CoachError:
+                for_person = error.cause
+        tool = self._tool(name)
         if tool and tool.writes and not isinstance(error, Reported):
             lead = "Unsure" if isinstance(error, StillWriting) else f"Failed ({tool.doing.lower()})"
             summary, kind = f"{lead}: {for_person}", tool.writes
             await self.database.write(
                 lambda db: journal.record_failure(db, self.actor, kind, summary)
             )
-        return for_person + more
-
-
-def _offered(tools: Sequence[Tool]) -> list[dict[str, Any]]:
-    """Each request carries these, so a field that several tools share is explained once."""
-    explained: set[tuple[str, str]] = set()
-
-    def lean(schema: dict[str, Any], name: str = "") -> dict[str, Any]:
-        plain, words = dict(schema), schema.get("description", "")
-        if (name, words) in explained and len(words) > MIN_REPEATED_CHARS:
-            del plain["description"]
-        explained.add((name, words))
-        if "items" in schema:
-            plain["items"] = lean(schema["items"])
-        if "properties" in schema:
-            plain["properties"] = {k: lean(v, k) for k, v in schema["properties"].items()}
-        return plain
-
-    specs = []
-    for tool in tools:
-        schema = lean(tool.spec["input_schema"])
-        if tool.writes:
-            schema["properties"][REPLY] = {"type": "string"}
-        specs.append(tool.spec | {"input_schema": schema})
-    return specs
-
-
-def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Pydantic's schema with only what the model needs: every request carries it."""
-    if "$ref" in schema:
-        schema = definitions[schema["$ref"].rpartition("/")[2]]
-    elif "anyOf" in schema:
-        schema = schema["anyOf"][0] | schema
-    plain: dict[str, Any] = {
-        key: schema[key] for key in ("type", "enum", "required") if key in schema
-    }
-    if "description" in schema and "properties" not in schema:
-        plain["description"] = schema["description"]
-    if "items" in schema:
-        plain["items"] = _plain(schema["items"], definitions)
-    if "properties" in schema:
-        plain["properties"] = {k: _plain(v, definitions) for k, v in schema["properties"].items()}
-    return plain
+        return ToolResult(name, for_model, failed=True)

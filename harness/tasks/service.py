@@ -21,6 +21,10 @@ from harness.tasks.writer import Outcome, Writer
 MAX_TASKS_PER_CALL = 200
 
 
+class ReadOnly(CoachError):
+    """The owner has forbidden changes to tasks."""
+
+
 class TaskService(TaskReader):
     def __init__(self, lists: TaskLists, *, is_read_only: bool) -> None:
         super().__init__(lists)
@@ -152,7 +156,7 @@ class TaskService(TaskReader):
 
     def _check(self, number_of_tasks: int) -> None:
         if self.is_read_only:
-            raise CoachError(
+            raise ReadOnly(
                 "I am in read-only mode, so I cannot change tasks.",
                 remedy="The owner can turn COACH_READ_ONLY off.",
             )

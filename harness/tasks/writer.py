@@ -30,7 +30,7 @@ from harness.taskwarrior.client import (
     StillWriting,
     Taskwarrior,
 )
-from harness.taskwarrior.records import DAMAGED, Record
+from harness.taskwarrior.records import DAMAGED, DATE_FIELDS, Record
 from harness.taskwarrior.shell_lock import acquire_shell_lock, release_shell_lock
 
 STAMPS = {"entry", "start", "end", "annotations"}
@@ -213,11 +213,7 @@ class Writer:
                 if after and uuid in lines:
                     summary = lines[uuid]
                     journal.conclude(db, write.entry, "done", summary, after.record)
-                    is_altered = bool(
-                        (write.wanted.keys() - STAMPS).intersection(
-                            changed_fields(write.wanted, after.record)
-                        )
-                    )
+                    is_altered = _is_altered(write, after)
                     outcomes[uuid] = Outcome(uuid, summary, after, True, is_altered=is_altered)
                 else:
                     reason = write.fault or "Taskwarrior did not store the change."
@@ -321,6 +317,18 @@ def _was_stored(write: _Write, after: Task) -> bool:
     changed = set(changed_fields(write.before, after.record))
     intended = changed_fields(write.before, write.wanted)
     return bool(changed.intersection(intended) if write.fault else changed)
+
+
+def _is_altered(write: _Write, after: Task) -> bool:
+    """A tag or UDA that a hook adds for its own books takes nothing from what was asked."""
+    wanted, stored = write.wanted, after.record
+    known = {*DATE_FIELDS, "project", "priority", "depends", *wanted, *(write.before or ())}
+    notes = {note["description"] for note in wanted.get("annotations", ())}
+    return bool(
+        (known - STAMPS).intersection(changed_fields(wanted, stored))
+        or notes - {note["description"] for note in stored.get("annotations", ())}
+        or ("start" in wanted and after.is_open and not after.is_active)
+    )
 
 
 def _journal_intent(db: Connection, actor: Actor, write: _Write) -> int:

@@ -45,6 +45,8 @@ class Occasion:
     shown: Sequence[Reply] = ()
     """Pushes, commands and taps on this surface since the model last heard."""
     replying_to: Reply | None = None
+    spoken_of: Sequence[str] = ()
+    """Tasks of the last conversation, each by its uuid or the start of it."""
 
 
 async def build_context(
@@ -76,9 +78,12 @@ async def build_context(
     parts += [line for part in added if part.precedes_tasks for line in part.elements]
     if fault:
         parts.append(element("tasks-unreadable", data(fault)))
+        # An earlier conversation's baseline is not what this one has seen.
+        baseline = baseline if earlier_turns else None
     else:
         is_due = baseline is None or earlier_turns % SNAPSHOT_EVERY == 0
         named = [uuid for part in added for uuid in part.tasks]
+        named += [t.uuid for name in occasion.spoken_of for t in tasks.starting_with(name)[:1]]
         written, baseline = await _tasks(
             actor, reader, tasks, occasion.message, named, baseline, in_full=is_due
         )

@@ -1,12 +1,13 @@
 """Tasks as the model reads them. All of a task's text is escaped: it is data."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from html import escape
 
 from harness.common.words import clip, relative
 from harness.dates.stored import to_iso
 from harness.dispatch.tools import Surprise
+from harness.store.journal import Entry
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 from harness.tasks.waiting_for import SINCE
@@ -33,6 +34,20 @@ def data(text: str) -> str:
 def as_result(text: str) -> str:
     """A tool's result as data, still marked if it is a surprise."""
     return Surprise(data(text)) if isinstance(text, Surprise) else data(text)
+
+
+def changes_made(entries: Sequence[Entry], most: int) -> str:
+    """The lines of a receipt, each with the id that the tools take, and how many more there are."""
+    made = [entry for entry in entries if entry.summary]
+    lines = (
+        element(entry.state, data(clip(entry.summary, BRIEF)), **_id_of(entry))
+        for entry in made[:most]
+    )
+    return "".join(lines) + (element("more", "", count=len(made) - most) if made[most:] else "")
+
+
+def _id_of(entry: Entry) -> dict[str, str]:
+    return {"uuid" if entry.kind == "task" else "id": entry.subject} if entry.subject else {}
 
 
 def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> Fields:

@@ -79,20 +79,26 @@ class ApiRuntime:
             await turn.store(unstored)
             messages += unstored
             unstored = []
-            if not await self._answer_calls(turn, messages):
+            if not await self._answer_calls(turn, messages, may_end=True):
                 return
         raise faults.too_many_rounds()
 
     async def _resume(self, turn: RuntimeInput, messages: list[Message]) -> bool:
         """Repeats the text from before the crash, and finishes its calls. True if that is all."""
         turn.say_again()
-        return messages[-1]["role"] == "assistant" and not await self._answer_calls(turn, messages)
+        if messages[-1]["role"] != "assistant":
+            return False
+        # A write that is found done no longer tells whether it went as asked.
+        return not await self._answer_calls(turn, messages, may_end=False)
 
-    async def _answer_calls(self, turn: RuntimeInput, messages: list[Message]) -> bool:
+    async def _answer_calls(
+        self, turn: RuntimeInput, messages: list[Message], *, may_end: bool
+    ) -> bool:
         """True if the model must be asked again."""
         if not (calls := _calls(messages[-1:])):
             return False
-        outcomes = await turn.tools.run([(call["name"], call["input"]) for call in calls])
+        named = [(call["name"], call["input"]) for call in calls]
+        outcomes = await turn.tools.run(named, may_end=may_end)
         results = [
             _result(call, outcome.text, outcome.failed)
             for call, outcome in zip(calls, outcomes, strict=True)

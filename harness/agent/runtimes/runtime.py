@@ -48,8 +48,13 @@ class Tools(Protocol):
     @property
     def specs(self) -> list[dict[str, Any]]: ...
 
-    async def run(self, calls: Sequence[tuple[str, dict[str, Any]]]) -> list[ToolResult]:
-        """All the calls of one model response, each a name and its arguments."""
+    async def run(
+        self, calls: Sequence[tuple[str, dict[str, Any]]], *, may_end: bool = False
+    ) -> list[ToolResult]:
+        """All the calls of one model response, each a name and its arguments.
+
+        Without `may_end` there is no `reply`, and the model is told to answer.
+        """
 
 
 @dataclass(frozen=True)

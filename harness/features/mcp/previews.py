@@ -13,8 +13,9 @@ from harness.common import words
 from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import Account, CardId, Destination, SurfaceName
-from harness.dispatch import confirmation, other_agents, receipts
+from harness.dispatch import confirmation, other_agents
 from harness.dispatch.confirmation import MAX_UNCONFIRMED, Proposal
+from harness.dispatch.preview import preview
 from harness.dispatch.tools import Toolbox
 from harness.features.mcp.turns import Turn
 from harness.messages.reply import reply
@@ -118,7 +119,7 @@ def _hold(
     listed = {change.key for change in confirmation.changes(earlier)}
     new = [part for part in parts if part.effects[0].key not in listed]
     confirmation.hold(db, actor, key, [*earlier, *box.join(new)])
-    shown = reply(turn.heading("Asked"), *receipts.preview(db, actor, key))
+    shown = reply(turn.heading("Asked"), *preview(db, actor, key))
     name = key if can_edit else key + actor.key
     post = Post(actor.person_id, name, Destination(place), shown, "push", tell_model=True)
     if not cards.add(db, post, actor.now):

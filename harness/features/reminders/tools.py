@@ -9,12 +9,12 @@ from itertools import islice, takewhile
 
 from pydantic import Field
 
-from harness.agent.context.markup import data, element
+from harness.agent.context.markup import changes_made, data, element
 from harness.common.clock import When
 from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import SurfaceName
-from harness.common.words import full_date
+from harness.common.words import day_of, full_date
 from harness.dates.repeats import read_rules
 from harness.dates.rules import MAX_COUNT, Rule
 from harness.dates.spelling import unreadable
@@ -25,6 +25,7 @@ from harness.features.reminders import one_ring, reminders
 from harness.features.reminders.rings import rings_after
 from harness.messages.surface import Surface
 from harness.scheduler import times
+from harness.store import journal
 from harness.tasks.search import folded
 
 
@@ -101,7 +102,10 @@ async def set_reminder(
         if abs(other.ring_at - added.ring_at) < timedelta(hours=1)
     ]
     said = data(f"Set as {added.name}: {added.wording(actor.now)}{''.join(remarks)}")
-    return Surprise(said) if any(remarks) else said
+    # A repeat may begin on another day, and an hour that the clocks skip is moved.
+    first = added.ring_at.astimezone(actor.person.zone)
+    is_then = first == when if isinstance(when, datetime) else day_of(first, actor.now) == when
+    return said if is_then and first >= actor.now and not any(remarks) else Surprise(said)
 
 
 async def list_reminders(box: Toolbox, _: Arguments) -> str:
@@ -128,9 +132,13 @@ async def change_ring(
     ring, to = (parse_iso(at, actor.person.zone) if at else None for at in (asked.ring, asked.to))
     if to:
         await box.database.write(lambda db: one_ring.move(db, actor, asked.id, ring, to, served))
-        return "Moved."
-    await box.database.write(lambda db: one_ring.skip(db, actor, asked.id, ring))
-    return "Skipped."
+    else:
+        await box.database.write(lambda db: one_ring.skip(db, actor, asked.id, ring))
+    entries = await box.database.read(lambda db: journal.entries_of(db, actor.person_id, actor.key))
+    # A moved ring is a reminder of its own, whose id the model needs.
+    said = changes_made(entries[-2 if to else -1 :], 2)
+    # Which ring is the next, the model can only guess.
+    return said if ring else Surprise(said)
 
 
 async def effects_of_changing(box: Toolbox, asked: ChangeRing) -> list[Effect]:

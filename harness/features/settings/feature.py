@@ -69,4 +69,12 @@ def _tool(features: Registry) -> Tool:
     listed = ", ".join(f"{name} {example}" for name, example in examples.items())
     advice = " ".join(each.advice for each in features.settings if each.advice)
     description = f"Such as: {listed}. Most take off. {advice}"
-    return Tool("change_setting", description, arguments, run, "Changing a setting", changes.KIND)
+    return Tool(
+        "change_setting",
+        description,
+        arguments,
+        run,
+        "Changing a setting",
+        changes.KIND,
+        is_predictable=False,
+    )

@@ -10,7 +10,8 @@ from harness.common.errors import CoachError
 from harness.common.words import one_line
 from harness.dispatch.confirmation import Effect
 from harness.dispatch.tools import Arguments, Reported, Surprise, Tool, Toolbox
-from harness.tasks.describe import is_due_before_chased, title
+from harness.features.tasks.date_notes import date_notes
+from harness.tasks.describe import title
 from harness.tasks.edits import Preview
 from harness.tasks.fields import StatusAction, StringList, TaskChange, TaskFields
 from harness.tasks.search import near_duplicates
@@ -40,6 +41,8 @@ class Update(Arguments):
     changes: list[Change]
     filter: SkipJsonSchema[str] = ""
     """For the changes that name no task: `set_task_status` has its filter at this level."""
+    is_by_filter: SkipJsonSchema[bool] = False
+    """A filter chose the tasks, so the model has yet to learn which they are."""
 
 
 class SetStatus(Arguments):
@@ -47,6 +50,7 @@ class SetStatus(Arguments):
     filter: str = Field("", description="in place of uuids: every match")
     action: StatusAction
     series: bool = Field(False, description="with delete: end the whole recurring series")
+    is_by_filter: SkipJsonSchema[bool] = False
 
 
 async def find_tasks(box: Toolbox, asked: Find) -> str:
@@ -72,37 +76,40 @@ async def add_tasks(box: Toolbox, asked: Add) -> str:
         outcomes = await box.tasks.add(box.actor, drafts)
     added = [o.task for o in outcomes[: len(drafts)] if o.task and o.task.is_open]
     box.added += [task.uuid for task in added]
-    report, tasks, now = (
-        await _report(box, outcomes),
-        await box.tasks.list(box.actor),
-        box.actor.now,
-    )
+    report = await _report(box, outcomes)
+    tasks, now = await box.tasks.list(box.actor), box.actor.now
     alike = await asyncio.to_thread(near_duplicates, added, tasks)
     box.meet(alike.values(), tasks)
-    notes = (
+    notes = [
         element("nearly-the-same", whole_task(old, tasks, now), **{"as": tasks.short(new.uuid)})
         for new, old in alike.items()
+    ]
+    return _with_notes(
+        report,
+        notes + date_notes(zip(drafts, (o.task for o in outcomes), strict=False), tasks, now),
     )
-    if alike or any(task.is_overdue(now) for task in added):
-        return Surprise("\n".join([report, *notes]))
-    return report
 
 
 async def update_tasks(box: Toolbox, asked: Update) -> str:
-    outcomes, now = await box.tasks.update(box.actor, asked.changes), box.actor.now
-    is_redated = any(change.due for change in asked.changes)
-    is_late = any(
-        (is_redated and task.is_overdue(now)) or is_due_before_chased(task, now)
+    outcomes = await box.tasks.update(box.actor, asked.changes)
+    report = await _report(box, outcomes, is_by_filter=asked.is_by_filter)
+    tasks = await box.tasks.list(box.actor)
+    changed = (
+        (change, outcome.task)
+        for change in asked.changes
         for outcome in outcomes
-        if (task := outcome.task)
+        if outcome.uuid.startswith(change.uuid.lower())
     )
-    report = await _report(box, outcomes)
-    return Surprise(report) if is_late else report
+    return _with_notes(report, date_notes(changed, tasks, box.actor.now))
 
 
 async def set_task_status(box: Toolbox, asked: SetStatus) -> str:
     done = await box.tasks.set_status(box.actor, asked.uuids, asked.action, series=asked.series)
-    return await _report(box, done)
+    return await _report(box, done, is_by_filter=asked.is_by_filter)
+
+
+def _with_notes(report: str, notes: list[str]) -> str:
+    return Surprise("\n".join([report, *notes])) if notes else report
 
 
 async def resolve_changes(box: Toolbox, asked: Update) -> Update:
@@ -113,17 +120,21 @@ async def resolve_changes(box: Toolbox, asked: Update) -> Update:
             box, [change.uuid] if change.uuid else [], change.filter or asked.filter
         )
         changes += [Change(uuid=uuid, **fields) for uuid in uuids]
-    return Update(changes=changes)
+    is_by_filter = bool(asked.filter) or any(change.filter for change in asked.changes)
+    return Update(changes=changes, is_by_filter=is_by_filter)
 
 
 async def resolve_status(box: Toolbox, asked: SetStatus) -> SetStatus:
     fields = asked.model_dump(exclude_unset=True, exclude={"uuids", "filter"})
+    fields["is_by_filter"] = bool(asked.filter)
     return SetStatus(uuids=await _named(box, asked.uuids, asked.filter), **fields)
 
 
 async def _named(box: Toolbox, uuids: list[str], wanted: str) -> list[str]:
     if uuids and wanted.strip():
-        raise CoachError("Name tasks by uuid or by filter, not both.")
+        raise CoachError(
+            "It is unclear which tasks are meant.", remedy="Give a uuid or a filter, not both."
+        )
     if uuids:
         return uuids
     if not any(map(str.isalnum, wanted)):
@@ -157,7 +168,7 @@ def _effect(preview: Preview) -> Effect:
     return Effect(f"“{title(task)}”", task.version, preview.line, preview.changed, preview.deletes)
 
 
-async def _report(box: Toolbox, outcomes: list[Outcome]) -> str:
+async def _report(box: Toolbox, outcomes: list[Outcome], *, is_by_filter: bool = False) -> str:
     tasks = await box.tasks.list(box.actor)
     box.meet((outcome.task for outcome in outcomes if outcome.task), tasks)
     lines = "\n".join(
@@ -168,7 +179,7 @@ async def _report(box: Toolbox, outcomes: list[Outcome]) -> str:
     if any(outcome.is_failed for outcome in outcomes):
         raise Reported(lines)
     is_as_asked = all(each.is_changed and not each.is_altered for each in outcomes)
-    return lines if is_as_asked else Surprise(lines)
+    return lines if is_as_asked and not is_by_filter else Surprise(lines)
 
 
 FIND_TASKS = Tool(

@@ -171,7 +171,10 @@ async def pin(
         where = pin_in_words(task, blocks, rest, actor.now)
         summary = f"Pinned {quoted(task)} to {where}"
         # A second sentence tells of time that goes elsewhere, or of a missed deadline.
-        summary = Surprise(summary) if ". " in where else summary
+        has_more = ". " in where
+        # Meetings and other pins can put off or split a block.
+        is_moved = isinstance(when, datetime) and [b.start for b in blocks] != [to_minute(when)]
+        summary = Surprise(summary) if has_more or is_moved else summary
     await weeks.database.write(
         lambda db: change(db, actor, lambda block: block.uuid == task.uuid, blocks, summary)
     )

@@ -1,0 +1,92 @@
+"""What a new conversation is told of the last, so that "it" and "the second one" still resolve."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import Connection, select
+
+from harness.agent import tags
+from harness.agent.context.markup import changes_made, data, element
+from harness.agent.runtimes.runtime import Message
+from harness.common.words import clip
+from harness.dispatch import confirmation
+from harness.people.person import Actor
+from harness.store import journal
+from harness.store.tables import exchanges
+
+MAX_EXCHANGES = 20
+MAX_BYTES = 14_000
+MAX_AGE = timedelta(days=30)
+IN_DETAIL = 3
+"""The newest exchanges come with their changes, their tasks and what was shown before them."""
+MAX_CHANGES = 5
+MAX_TASKS = 10
+MAX_SHOWN = 2
+
+_SHOWN = re.compile(r"<(?:shown|replying-to)>(.*?)</(?:shown|replying-to)>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Handover:
+    text: str = ""
+    tasks: Sequence[str] = ()
+    """Those last spoken of, each by its uuid or the start of it."""
+
+
+def write_handover(db: Connection, actor: Actor, history: Sequence[Message]) -> Handover:
+    """`history` is the last conversation's, if it may still be read."""
+    rows = db.execute(
+        select(exchanges)
+        .where(exchanges.c.person_id == actor.person_id, exchanges.c.surface == actor.surface)
+        .where(exchanges.c.turn != actor.key)
+        .order_by(exchanges.c.id.desc())
+        .limit(MAX_EXCHANGES)
+    ).all()
+    rows = [row for row in rows if not row.is_closed and actor.now - row.at < MAX_AGE]
+    if not rows:
+        return Handover()
+    shown = [element("shown-earlier", each) for each in _shown_in(history)[-MAX_SHOWN:]]
+    lines: list[str] = []
+    names: list[str] = []
+    room = MAX_BYTES - len("".join(shown).encode())
+    for position, row in enumerate(rows):
+        changes = ""
+        if position < IN_DETAIL:
+            entries = journal.entries_of(db, actor.person_id, row.turn)
+            changes = changes_made(entries, MAX_CHANGES) + _held(db, actor, row.turn)
+            names += [e.subject for e in entries if e.kind == "task" and e.subject][:MAX_CHANGES]
+            names += tags.names_in(row.answered)
+        room = max(0, room - len(changes.encode()))
+        # The newest may take more than its share, since it is the one most likely meant.
+        share = room // min(len(rows) - position, 4 if position == 0 else MAX_EXCHANGES) // 2
+        asked, answered = (_cut(data(words), share) for words in (row.said, row.answered))
+        at = f"{row.at.astimezone(actor.person.zone):%a %d %b %H:%M}"
+        lines.append(element("person", asked, at=at) + element("you", answered) + changes)
+        room -= len(asked.encode()) + len(answered.encode())
+    text = element("earlier-conversation", "\n".join([*shown, *reversed(lines)]))
+    return Handover(text, list(dict.fromkeys(names))[:MAX_TASKS])
+
+
+def _shown_in(history: Sequence[Message]) -> list[str]:
+    """The pushes and lists that the model was told of, which no later context block repeats."""
+    texts = (block.get("text", "") for message in history for block in message["content"])
+    contexts = [text for text in texts if text.startswith("<context>")]
+    return [shown for context in contexts[-IN_DETAIL:] for shown in _SHOWN.findall(context)]
+
+
+def _held(db: Connection, actor: Actor, turn: str) -> str:
+    changes = confirmation.changes(confirmation.waiting(db, actor, turn))
+    listed = "; ".join(clip(change.preview, 120) for change in changes[:MAX_CHANGES])
+    return element("waits-for-their-confirm", data(listed), count=len(changes)) if changes else ""
+
+
+def _cut(text: str, size: int) -> str:
+    """Out of the middle, since a "yes" answers the question at the end."""
+    whole = text.encode()
+    if len(whole) <= size:
+        return text
+    tail = size // 4
+    start, end = whole[: size - tail], whole[len(whole) - tail :]
+    return f"{start.decode(errors='ignore')}…{end.decode(errors='ignore')}"
