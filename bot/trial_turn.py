@@ -9,6 +9,7 @@ from typing import Any
 from bot.settings import Settings
 from bot.wiring import build_runtime, declared_features, model_settings, system_prompt
 from harness.agent.runtimes.runtime import RuntimeInput
+from harness.dispatch.tools import offered
 from harness.messages.events import ToolResult
 
 QUESTION = "This is a test of the connection. Say OK, and call no tool."
@@ -19,7 +20,7 @@ class DisabledTools:
 
     @property
     def specs(self) -> list[dict[str, Any]]:
-        return [tool.spec for tool in declared_features().tools]
+        return offered(declared_features().tools)
 
     async def run(
         self, calls: Sequence[tuple[str, dict[str, Any]]], *, may_end: bool = False

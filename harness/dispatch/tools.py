@@ -70,6 +70,18 @@ class Tool:
         return {"name": self.name, "description": self.description, "input_schema": schema}
 
 
+def offered(tools: Sequence[Tool]) -> list[dict[str, Any]]:
+    """As a request to the model carries them."""
+    specs = []
+    explained: set[tuple[str, str]] = set()
+    for tool in tools:
+        schema = without_repeats(tool.spec["input_schema"], explained)
+        if tool.takes_reply:
+            schema["properties"][REPLY] = {"type": "string"}
+        specs.append(tool.spec | {"input_schema": schema})
+    return specs
+
+
 class Surprise(str):
     """A result that is no failure, but that the model must read before it answers."""
 
@@ -110,14 +122,7 @@ class Toolbox:
 
     @property
     def specs(self) -> list[dict[str, Any]]:
-        specs = []
-        explained: set[tuple[str, str]] = set()
-        for tool in self.tools:
-            schema = without_repeats(tool.spec["input_schema"], explained)
-            if tool.takes_reply:
-                schema["properties"][REPLY] = {"type": "string"}
-            specs.append(tool.spec | {"input_schema": schema})
-        return specs
+        return offered(self.tools)
 
     @property
     def gated_kinds(self) -> set[Kind]:
