@@ -33,8 +33,6 @@ WAKING = datetime(2000, 1, 1, tzinfo=UTC)
 """In `wake_at` during a wake: still due after a crash, and any new value asks for another."""
 MAX_AWAKE = 48
 """Most of them are waiting for the model."""
-MAX_STARTING = 1
-"""Wakes using the CPU at once. With no limit, an answer waits for the whole crowd's wakes."""
 UNREACHABLE_FOR = timedelta(minutes=10)
 """The pause before trying again for a person who has no chat that can be reached."""
 
@@ -57,7 +55,7 @@ class Timers:
         self._busy: set[TimerKey] = set()
         self._backoff = Backoff(timedelta(seconds=3), timedelta(minutes=1))
         self._unreachable: dict[TimerKey, datetime] = {}
-        self._spare_time = SpareTime(outbox.pacer.yield_to_answers, MAX_STARTING)
+        self._spare_time = SpareTime(outbox.pacer.yield_to_answers)
         self._wake_slots = asyncio.Semaphore(MAX_AWAKE)
 
     async def tick(self) -> None:
@@ -128,8 +126,8 @@ class Timers:
         self._unreachable = {j: at for j, at in self._unreachable.items() if j[0] != person.id}
         await resend_stranded(person, self._outbox)
         has_list = await self._has_list(person)
-        if has_list:
-            await self._lists.current(person)
+        # Held to the end, or in a crowd each step would unpack the list again.
+        _in_use = await self._lists.current(person) if has_list else None
         pushes = self._features.pushes
         wakes = [midnight]
         for step in self._features.before_pushes if has_list else ():

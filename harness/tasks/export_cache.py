@@ -35,7 +35,8 @@ class _Packed:
         tasks = export.tasks
         records = [task.record for task in tasks.tasks.values()]
         ranking = tasks.last_ranking
-        self.data = zlib.compress(marshal.dumps((records, ranking and _by_uuid(ranking))), 1)
+        ranked = _by_uuid(ranking) if ranking else None
+        self.data = zlib.compress(marshal.dumps((records, ranked)), 1)
         self._ranking = ranking and replace(ranking, order=[], relevance={}, holds_up={})
         self._rest = replace(export, tasks=TaskList((), tasks.zone, tasks.conventions))
         self._version = tasks.version

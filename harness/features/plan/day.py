@@ -11,7 +11,7 @@ from harness.features.week.hours import hours_on
 from harness.features.week.model import to_minute
 from harness.features.week.week import Day, Slot, Week
 from harness.people.person import Actor
-from harness.people.sides import Side, Sides
+from harness.people.sides import SIDES, Side, Sides
 from harness.scheduler.times import DAY
 from harness.tasks.relevance import Relevance
 from harness.tasks.routines import is_routine
@@ -68,7 +68,11 @@ class ScheduledDay:
 
     @property
     def is_in_hours(self) -> bool:
-        return any(has_hours_left(self.actor, self.day.date, side) for side in self.day.free)
+        return not self._sides_with_hours_left.isdisjoint(self.day.free)
+
+    @cached_property
+    def _sides_with_hours_left(self) -> set[Side]:
+        return {side for side in SIDES if has_hours_left(self.actor, self.day.date, side)}
 
     @cached_property
     def open(self) -> list[Task]:
@@ -98,7 +102,7 @@ class ScheduledDay:
         return task.uuid not in self.tasks.tasks
 
     def has_hours_for(self, task: Task) -> bool:
-        return has_hours_left(self.actor, self.day.date, self.side_of(task))
+        return self.side_of(task) in self._sides_with_hours_left
 
     def has_room_for(self, task: Task, minutes: int) -> bool:
         """Where only the learned pace keeps it off the day."""

@@ -56,7 +56,7 @@ class Watch:
             # Work that is already done would count as still to do.
             return now + UNTIL_LEARNED
         inputs = await self._weeks.inputs(actor)
-        if not (inputs.accepted or await asyncio.to_thread(_has_firm_due_date, inputs, now)):
+        if not await asyncio.to_thread(_may_need_watching, inputs, now):
             return None
         week = await self._weeks.worked_out(inputs, now)
         has_deadline = any(
@@ -184,7 +184,9 @@ def warned_flag(task: Task) -> str:
     return f"{WARNED}{task.uuid}:{task.record['due']}"
 
 
-def _has_firm_due_date(inputs: Inputs, now: datetime) -> bool:
+def _may_need_watching(inputs: Inputs, now: datetime) -> bool:
+    if inputs.accepted:
+        return True
     tasks = open_and_coming(inputs.tasks, now).values()
     return any(task.due and inputs.learned.length_of(task).is_firm for task in tasks)
 
