@@ -49,6 +49,9 @@ def change(
 ) -> None:
     stored, added = accepted.load(db, actor.person_id, actor.now), list(new)
     old = [block for block in stored if is_replaced(block)]
+    earlier = journal.entries_of(db, actor.person_id, actor.key)
+    if set(old) == set(added) and any(entry.summary == summary for entry in earlier):
+        return  # A rerun after a crash.
     accepted.swap(db, actor.person_id, old, added)
     directory.change(db, actor.person_id, wake_at=actor.now)
     # Undo puts back all the blocks of these tasks, so it needs the untouched ones too.

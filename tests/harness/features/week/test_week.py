@@ -1,5 +1,6 @@
 """The week in conversation. The clock starts on Tuesday 2 March 2027 at 10:00."""
 
+import asyncio
 import json
 
 import pytest
@@ -147,6 +148,25 @@ async def test_a_block_is_pinned_in_words_with_no_model(me, model):
     assert "Fri 5 Mar 14:00–15:00" in await me.says("/pin review rfc fri 2-3pm")
     assert "Unpinned" in await me.says("/pin review rfc off")
     assert not model.requests
+
+
+async def test_a_pin_that_is_run_again_after_a_stop_is_made_once(me, monkeypatch):
+    await me.has("Write the RFC", estimate="PT2H")
+    is_written = asyncio.Event()
+
+    async def never_sends(*_, **__):
+        is_written.set()
+        await asyncio.Future()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("bot.app.TURN_GRACE_SECONDS", 0)
+        patch.setattr("harness.dispatch.answers.Answers.send", never_sends)
+        await me.sends("/pin Write the RFC thursday 9am")
+        await is_written.wait()
+        await me.world.stop()
+    await me.world.start()
+
+    assert me.chat[-1].text == "✓ Pinned “Write the RFC” to Thu 4 Mar 09:00–11:00."
 
 
 async def warnings_at(me, moment):
