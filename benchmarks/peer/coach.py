@@ -1,14 +1,14 @@
 """The coach of this checkout, and its last release."""
 
 import re
+import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from benchmarks.peer.asks import ADVICE, MEMORIES, Ask
+from benchmarks.peer.asks import MEMORIES, Ask
 from benchmarks.peer.bot import Bot, shown_text
 from benchmarks.peer.installs import install_commit
-from benchmarks.rig import PATIENCE
-from benchmarks.timing import Wanted, lag
+from benchmarks.timing import Wanted, appears, lag
 from tests.lived_in import BusyCalendar
 from tests.standins import ModelRequest
 from tests.standins.loopback import Json
@@ -32,15 +32,12 @@ class Coach(Bot):
         await self.quiet()
 
     async def plan_the_day(self, at: datetime) -> None:
+        user, asked, began = self.user(), len(self.model.requests), time.perf_counter()
         await self.reach(at - timedelta(minutes=1))
-        user, earlier = self.user(), len(self.user().messages)
         await self.reach(at)
         if at.weekday() < 5:
-            await user.until(
-                lambda: any(ADVICE in message.text for message in user.messages[earlier:]),
-                PATIENCE,
-                "no morning plan came",
-            )
+            await appears(user, "Plan for", began)
+            assert self.model.requests[asked:], "The model had no part in the morning plan."
 
     async def review(self) -> None:
         await self._command("/review", lambda state: state.text)

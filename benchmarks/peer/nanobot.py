@@ -35,6 +35,8 @@ class Nanobot(Bot):
         return {name: value for name, value in record.items() if name != "depends"}
 
     async def settle_in(self) -> None:
+        # A new memory changes its system prompt, after which its thinking blocks earn a 400.
+        self.model.thinks = False
         memories = "".join(f"- {memory}\n" for memory in MEMORIES)
         (self.home / ".nanobot" / "workspace" / MEMORY_FILE).write_text(memories)
         await self.quiet(0.3)

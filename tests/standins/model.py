@@ -123,6 +123,7 @@ class FakeModel(Loopback):
         self.default = default
         self.delay = delay
         self.speed = speed
+        self.thinks = True
         self.now: Callable[[], float] = time.time
         self.requests: list[ModelRequest] = []
         self.rejections: list[str] = []
@@ -266,7 +267,8 @@ class FakeModel(Loopback):
         body, content = request.body, []
         settings = body.get("thinking", {})
         by_default = body["model"] in MODELS and "enabled" not in MODELS[body["model"]].thinking
-        if settings.get("type", "adaptive" if by_default else "disabled") != "disabled":
+        kind = settings.get("type", "adaptive" if by_default else "disabled")
+        if self.thinks and kind != "disabled":
             thought = (reply.thinking or "") if settings.get("display") == "summarized" else ""
             signature = sign(prefixes[-1].digest, thought)
             content.append({"type": "thinking", "thinking": thought, "signature": signature})
