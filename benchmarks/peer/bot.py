@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 from zoneinfo import ZoneInfo
@@ -19,7 +19,6 @@ from tests.standins.model_replies import Reply, say
 
 TICK_SECONDS = 1.1
 """Each bot looks at its clock once a second."""
-IDLE_WORK_AFTER = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -90,18 +89,11 @@ class Bot(Rig):
         return self.clock.environment() if self.clock else {}
 
     async def reach(self, moment: datetime) -> None:
-        """Moves the clock and lets the bot do what fell due on the way.
-
-        nanobot sums up a conversation after 15 idle minutes. The model's clock waits there, or
-        that request would warm the cache for the message at `moment`.
-        """
+        """Moves the clock and lets the bot do what fell due on the way."""
         assert self.clock, "This bot is on the real clock."
-        on_the_way = min(moment.timestamp(), self.clock.time() + IDLE_WORK_AFTER.total_seconds())
-        self.model.now = lambda: on_the_way
         self.clock.set(moment)
         await asyncio.sleep(TICK_SECONDS)
         await self.quiet()
-        self.model.now = self.clock.time
 
     async def answer(self, ask: Ask) -> Exchange:
         requests: list[ModelRequest] = []

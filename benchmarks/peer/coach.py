@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from benchmarks.peer.asks import MEMORIES, Ask
@@ -33,7 +33,6 @@ class Coach(Bot):
 
     async def plan_the_day(self, at: datetime) -> None:
         user, asked, began = self.user(), len(self.model.requests), time.perf_counter()
-        await self.reach(at - timedelta(minutes=1))
         await self.reach(at)
         if at.weekday() < 5:
             await appears(user, "Plan for", began)

@@ -22,6 +22,7 @@ PACKAGES = (
 TOOL_PREFIX = "mcp_tasks_taskwarrior_"
 LAUNCHER = Path(__file__).with_name("nanobot_launcher.py")
 MEMORY_FILE = "memory/MEMORY.md"
+IDLE_SECONDS = 15 * 60
 PLAN = Ask("today", "Write my plan for the day.", ADVICE)
 
 
@@ -40,6 +41,14 @@ class Nanobot(Bot):
         memories = "".join(f"- {memory}\n" for memory in MEMORIES)
         (self.home / ".nanobot" / "workspace" / MEMORY_FILE).write_text(memories)
         await self.quiet(0.3)
+
+    async def reach(self, moment: datetime) -> None:
+        """It sums up an idle conversation. Dated at `moment`, that call would warm the cache."""
+        assert self.clock
+        summed_up_at = min(moment.timestamp(), self.clock.time() + IDLE_SECONDS)
+        self.model.now = lambda: summed_up_at
+        await super().reach(moment)
+        self.model.now = self.clock.time
 
     async def plan_the_day(self, at: datetime) -> None:
         """Sent as a message, which is what a cron job of its own would hand the model."""
