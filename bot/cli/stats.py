@@ -9,7 +9,8 @@ import click
 from bot.clock import system_clock
 from bot.home import open_home
 from bot.settings import Settings
-from harness.features.stats.figures import GROUPINGS, MINUTE, Group, measure
+from harness.common.clock import MINUTE
+from harness.features.stats.figures import GROUPINGS, Group, measure
 from harness.features.stats.history import Histories
 from harness.features.stats.words import (
     THIS_WEEK,

@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from harness.common.clock import DAY as DAY
+from harness.common.clock import DAY
 from harness.common.words import day_of
 from harness.dates.days import DAY_NAMES, MONTH, MONTHS, WEEKDAY, period_around
 from harness.dates.lengths import read_length

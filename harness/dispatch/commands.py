@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from difflib import get_close_matches
 
-from harness.common.errors import AmbiguousValue, CoachError
+from harness.common.errors import ALREADY_ANSWERED, AmbiguousValue, CoachError
 from harness.common.words import full_date
 from harness.dates.readings import DateQuestion
 from harness.dates.stored import to_iso
@@ -67,7 +67,7 @@ async def run_command(features: Registry, request: Request, name: str, words: st
 
 async def rerun_command(features: Registry, request: Request, name: str, words: str) -> Result:
     if not isinstance(request, Resumed) and not request.still_offers(RERUN_COMMAND):
-        return Toast("That has already been answered.")
+        return Toast(ALREADY_ANSWERED)
     answered = await run_command(features, request, name, words)
     return CardEdit(lambda _: answered)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from harness.common.errors import CoachError
+from harness.common.errors import ALREADY_ANSWERED, CoachError
 from harness.common.words import count
 from harness.dispatch import confirmation, other_agents
 from harness.dispatch.confirmation import Proposal, Proposed
@@ -112,7 +112,7 @@ async def _unanswered(request: Request, turn: str) -> Proposed | None:
     """The same tap may answer again, after a crash."""
     proposed = await request.read(lambda db, who: confirmation.load(db, who, turn))
     if proposed and proposed.answered_by not in (None, request.actor.key):
-        raise CoachError("That has already been answered.")
+        raise CoachError(ALREADY_ANSWERED)
     return proposed
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from harness.common.clock import When
-from harness.common.errors import CoachError
+from harness.common.errors import ALREADY_ANSWERED, CoachError
 from harness.common.words import clip
 from harness.dates.days import DateOrder
 from harness.dates.order import DATE_ORDER
@@ -115,7 +115,7 @@ def ask_which(
 
 async def answer(features: Registry, request: Request, paused: str, order: str) -> Result:
     if not _is_open(request, paused):
-        return Toast("That has already been answered.")
+        return Toast(ALREADY_ANSWERED)
     if order:
 
         def remember(db: Connection, actor: Actor) -> Actor:
@@ -136,7 +136,7 @@ async def hand_over(
 ) -> Result:
     """The other lines go on without it. `ask_model` takes a key and the words."""
     if not _is_open(request, paused):
-        return Toast("That has already been answered.")
+        return Toast(ALREADY_ANSWERED)
     assert request.card is not None
     position = len(json.loads(paused)["handed_over"])
     await ask_model(request, f"hand-over:{request.card.id}:{position}", words)

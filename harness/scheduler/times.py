@@ -1,11 +1,10 @@
 """When the coach may speak. `now` is always in the person's zone; results are in UTC."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 
-from harness.common.clock import When
+from harness.common.clock import DAY, When
 from harness.people.preferences import Preferences, Side
 
-DAY = timedelta(days=1)
 USUAL_START = time(8)
 
 

@@ -8,21 +8,14 @@ from functools import partial
 from adapters.web.backend import Backend
 from adapters.web.views.view import PageView, Query
 from adapters.web.wire import Json
+from harness.common.clock import MINUTE
 from harness.common.errors import CoachError
 from harness.common.words import count, duration, full_date
 from harness.dates.day_ranges import DayRange
 from harness.features.goals import goals, progress
 from harness.features.reviews.week import measure_week
 from harness.features.stats import words
-from harness.features.stats.figures import (
-    GROUPINGS,
-    MINUTE,
-    Group,
-    Grouping,
-    History,
-    measure,
-    monday_of,
-)
+from harness.features.stats.figures import GROUPINGS, Group, Grouping, History, measure, monday_of
 from harness.people.person import Actor
 from harness.tasks.describe import chip_of
 from harness.tasks.task import Task

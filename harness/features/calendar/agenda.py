@@ -14,6 +14,7 @@ from typing import TypeVar
 import structlog
 
 from harness.common.background import Background
+from harness.common.clock import DAY
 from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId
@@ -146,7 +147,7 @@ class Calendars:
         finally:
             feed.work = None
         person, now = await self._erase_removed_feeds(actor.person_id), actor.now
-        days = (now.date() + ahead * times.DAY for ahead in range(DAYS_AHEAD))
+        days = (now.date() + ahead * DAY for ahead in range(DAYS_AHEAD))
         if person and any(_agenda([before], day, now) != _agenda([feed], day, now) for day in days):
             self._background.start(self.announce(person))
 
@@ -177,7 +178,7 @@ class Calendars:
 
 
 def _agenda(feeds: list[_Feed], day: date, now: datetime) -> Agenda:
-    first, last = (times.at(each, time(), now) for each in (day, day + times.DAY))
+    first, last = (times.at(each, time(), now) for each in (day, day + DAY))
 
     def on_day(spans: list[Span]) -> tuple[Span, ...]:
         found = {each for each in spans if each.start < last and each.end > first}

@@ -13,12 +13,12 @@ from itertools import islice
 from time import process_time
 from zoneinfo import ZoneInfo
 
+from harness.common.clock import DAY
 from harness.features.calendar.events import Event, busy_periods, events_near, heading_of, parameter
 from harness.features.calendar.own import UID_SUFFIX
 from harness.features.calendar.rules import end_of_rule, is_tied_to, repeats
 from harness.features.calendar.zones import Zones, cpu_limit
 
-DAY = timedelta(days=1)
 MAX_PER_DAY = 24
 """Repeats of one event, on average."""
 RULE_SECONDS = 0.3

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from statistics import median_low
 
+from harness.common.clock import DAY, MINUTE
 from harness.common.words import count
-from harness.dates.day_ranges import DAY, DayRange
+from harness.dates.day_ranges import DayRange
 from harness.features.goals.goals import Goal
-from harness.features.stats.figures import MINUTE, History, monday_of, split_by_day
+from harness.features.stats.figures import History, monday_of, split_by_day
 
 WEEK = 7 * DAY
 WEEKS_SHOWN = 4

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from harness.common.background import Background, KeyedWorkers
+from harness.common.clock import DAY
 from harness.common.ids import PersonId
 from harness.common.recent import keep_recent
-from harness.dates.day_ranges import DAY
 from harness.dates.stored import stamp, start_of
 from harness.features.goals import goals
 from harness.features.goals.progress import Progress, first_day, measure

@@ -3,6 +3,7 @@
 from datetime import time, timedelta
 from functools import partial
 
+from harness.common.clock import DAY
 from harness.common.ids import TaskId
 from harness.common.words import full_date
 from harness.dispatch.request import CardEdit, Request, Result
@@ -43,7 +44,7 @@ async def snooze(sides: Sides, request: Request, delay: str, uuid: TaskId) -> Re
     in_an_hour = actor.clock() + timedelta(hours=1)
     until = {
         "this evening": max(times.at(now.date(), EVENING, now), in_an_hour),
-        "tomorrow": times.arrival(now.date() + times.DAY, actor.person.preferences, now),
+        "tomorrow": times.arrival(now.date() + DAY, actor.person.preferences, now),
     }.get(delay, in_an_hour)
     side = sides.of(actor.person, task.project)
     until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo), side)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from harness.common.clock import DAY
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, TaskId
 from harness.dates.stored import end_of
@@ -15,7 +16,7 @@ from harness.features.nudges.tables import notices
 from harness.people import directory
 from harness.people.person import Actor
 from harness.people.preferences import Preferences
-from harness.scheduler.times import DAY, arrival, at, is_quiet, next_at
+from harness.scheduler.times import arrival, at, is_quiet, next_at
 from harness.store import journal
 from harness.store.database import insert_new
 from harness.store.flags import claim_flag, read_flags

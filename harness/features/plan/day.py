@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 
+from harness.common.clock import DAY
 from harness.common.ids import TaskId
 from harness.common.words import day_of
 from harness.features.week.hours import hours_on
@@ -12,7 +13,6 @@ from harness.features.week.model import to_minute
 from harness.features.week.week import Day, Slot, Week
 from harness.people.person import Actor
 from harness.people.sides import SIDES, Side, Sides
-from harness.scheduler.times import DAY
 from harness.tasks.relevance import Relevance
 from harness.tasks.routines import is_routine
 from harness.tasks.task import Task

@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlalchemy import Connection, delete
 
 from harness.agent.context.markup import as_result, element
+from harness.common.clock import DAY
 from harness.common.ids import TaskId
 from harness.common.words import day_of
 from harness.dates.setting_values import or_off, show_time
@@ -45,7 +46,6 @@ from harness.people.person import Actor, Person
 from harness.people.preferences import Preferences, core_preference
 from harness.people.sides import SIDES, Side
 from harness.scheduler.pushes import slots
-from harness.scheduler.times import DAY
 from harness.tasks.fields import StringList
 from harness.tasks.tasklist import TaskList
 

@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from sqlalchemy import Connection, bindparam, select
 
-from harness.common.clock import When
+from harness.common.clock import DAY, When
 from harness.common.codec import Codec
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, SurfaceName, TaskId
@@ -18,7 +18,6 @@ from harness.features.work_log import work_log
 from harness.messages.reply import Text
 from harness.people.person import Actor
 from harness.people.sides import Side
-from harness.scheduler.times import DAY
 from harness.store import journal
 from harness.store.database import upsert
 from harness.store.journal import Entry

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, time
 
+from harness.common.clock import DAY
 from harness.common.ids import TaskId
 from harness.common.words import and_more, clip, count, day_of, full_date, relative
 from harness.features.calendar.agenda import Agenda
@@ -36,7 +37,6 @@ from harness.messages.reply import (
 from harness.messages.rows import row_of
 from harness.people.person import Actor
 from harness.people.sides import Side
-from harness.scheduler.times import DAY
 from harness.tasks.cards import ButtonSet, done_button, start_or_stop_button, task_card
 from harness.tasks.describe import chip_of, title
 from harness.tasks.routines import is_routine

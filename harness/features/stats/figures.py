@@ -8,8 +8,9 @@ from functools import cached_property
 from statistics import median
 from typing import Literal, get_args
 
+from harness.common.clock import DAY, MINUTE
 from harness.common.ids import TaskId
-from harness.dates.day_ranges import DAY, DayRange
+from harness.dates.day_ranges import DayRange
 from harness.dates.stored import start_of
 from harness.features.work_log.work_log import Stretch
 from harness.tasks.task import Task
@@ -23,7 +24,6 @@ PERIODS: dict[Grouping, Callable[[date], date]] = {
 }
 """The groupings by time, each with the first day of a day's period."""
 NO_PROJECT, NO_TAG = "no project", "no tag"
-MINUTE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)

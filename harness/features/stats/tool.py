@@ -10,10 +10,11 @@ from itertools import zip_longest
 from pydantic import Field
 
 from harness.agent.context.markup import data, element
+from harness.common.clock import MINUTE
 from harness.common.words import duration, one_line
 from harness.dates.day_ranges import DayRange
 from harness.dispatch.tools import Arguments, Tool, Toolbox
-from harness.features.stats.figures import MINUTE, Figures, Group, Grouping, History, measure
+from harness.features.stats.figures import Figures, Group, Grouping, History, measure
 from harness.features.stats.history import Histories
 from harness.features.stats.words import amounts, days_in_words, named_groups, read_bounds
 from harness.tasks.task import Task

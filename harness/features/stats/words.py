@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime
 
+from harness.common.clock import MINUTE
 from harness.common.errors import CoachError
 from harness.common.words import count, duration, full_date, one_line
 from harness.dates.day_ranges import DayRange, read_past_days
 from harness.dates.spelling import tidy
-from harness.features.stats.figures import GROUPINGS, MINUTE, PERIODS, Figures, Group, Grouping
+from harness.features.stats.figures import GROUPINGS, PERIODS, Figures, Group, Grouping
 
 THIS_WEEK = "this week"
 MAX_RANGE_WORDS = 10

@@ -11,12 +11,12 @@ from datetime import date, datetime
 from math import ceil
 from typing import Protocol
 
+from harness.common.clock import DAY
 from harness.common.ids import SurfaceName, TaskId
 from harness.common.words import day_of
 from harness.features.week.model import MIN_PIECE, Block, Need, Problem, Span, from_minute
 from harness.features.week.timeline import without
 from harness.people.sides import Side
-from harness.scheduler.times import DAY
 from harness.tasks.task import Task
 
 ROUNDED_TO = 15

@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time
 
+from harness.common.clock import DAY
 from harness.features.week.model import Span, to_minute
 from harness.features.week.timeline import without
 from harness.people.preferences import Hours, Preference, Preferences, core_preference
@@ -23,15 +24,15 @@ def hours_on(day: date, side: Side, preferences: Preferences, now: datetime) -> 
     """Hours that run over midnight belong to the day on which they start."""
 
     def span(hours: Hours, day: date = day) -> Span:
-        last = day if hours.start < hours.end else day + times.DAY
+        last = day if hours.start < hours.end else day + DAY
         return to_minute(times.at(day, hours.start, now)), to_minute(times.at(last, hours.end, now))
 
     is_working = is_working_day(preferences, day)
     if side == "work":
         lunch = LUNCH.of(preferences)
-        breaks = [span(lunch), span(lunch, day + times.DAY)] if lunch else []
+        breaks = [span(lunch), span(lunch, day + DAY)] if lunch else []
         return without([span(preferences.hours)], breaks) if is_working else []
     personal = PERSONAL_HOURS.of(preferences) or (EVENING if is_working else DAY_OFF)
-    near = (day - times.DAY, day, day + times.DAY)
+    near = (day - DAY, day, day + DAY)
     at_work = [span(preferences.hours, each) for each in near if is_working_day(preferences, each)]
     return without([span(personal)], at_work)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
-from harness.common.clock import When
+from harness.common.clock import DAY, MINUTE, When
 from harness.common.ids import TaskId
 from harness.common.words import day_of
 from harness.dates.stored import SOMEDAY, end_of, start_of
@@ -23,10 +23,9 @@ from harness.features.week.model import (
     to_minute,
 )
 from harness.features.week.timeline import without
-from harness.features.work_log.learning import MINUTE, Learned, Length
+from harness.features.work_log.learning import Learned, Length
 from harness.people.person import Person
 from harness.people.sides import SIDES, Side, Sides
-from harness.scheduler.times import DAY
 from harness.tasks.relevance import Relevance
 from harness.tasks.routines import is_routine
 from harness.tasks.series import coming_instances

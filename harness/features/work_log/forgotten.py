@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from harness.common.errors import CoachError
+from harness.common.clock import MINUTE
+from harness.common.errors import ALREADY_ANSWERED, CoachError
 from harness.common.words import duration, full_date
 from harness.dates.lengths import parse_duration
 from harness.dates.spelling import tidy
@@ -35,7 +36,6 @@ ASK_WITHIN = timedelta(days=30)
 """Some people keep a task started for months, as a mark and not a timer."""
 MAX_AT_ONCE = 3
 LATER = timedelta(hours=3)
-MINUTE = timedelta(minutes=1)
 
 
 class ForgottenTimers:
@@ -133,7 +133,7 @@ async def answer(request: Request, kept: str, chosen: str) -> Result:
     actor, timer = request.actor, told.SIGHTING.load(kept)
     is_tap = isinstance(request.arrival, ButtonPress)
     if is_tap and not request.still_offers(WORKED):
-        return Toast("That has already been answered.")
+        return Toast(ALREADY_ANSWERED)
     typed = (request.values or {}).get("text", "")
     length = int(chosen) * MINUTE if chosen else _read_answer(typed, timer, actor)
     if length > max(timer.end, actor.now) - timer.start:

@@ -9,6 +9,7 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import Connection
 
 from harness.common.background import Background, KeyedWorkers
+from harness.common.clock import MINUTE
 from harness.common.ids import PersonId, TaskId
 from harness.common.spare_time import SpareTime, until_idle
 from harness.features.work_log import work_log
@@ -22,7 +23,6 @@ from harness.tasks.finished import FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.task import Task
 
-MINUTE = timedelta(minutes=1)
 MAX_EXAMPLES = 2000
 MAX_LATEST = 3000
 """Finished tasks kept for the pace, timed or not."""

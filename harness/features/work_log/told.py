@@ -8,6 +8,7 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from harness.agent.context.markup import data, element
+from harness.common.clock import DAY
 from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError
 from harness.common.words import clip, day_of, duration, full_date, one_line
@@ -111,7 +112,7 @@ def _add(db: Connection, actor: Actor, task: Task, minutes: int, day: date) -> s
     taken = {s.start for s in work_log.sightings(db, person, work_stretches.c.task == task.uuid)}
     while start in taken:
         start += timedelta(seconds=1)
-    that_day = work_log.stretches(db, person, midnight, times.at(day + times.DAY, time(), now))
+    that_day = work_log.stretches(db, person, midnight, times.at(day + DAY, time(), now))
     total = sum((each.length for each in that_day if each.task == task.uuid), length)
     summary = f"Logged {duration(length)} on {quoted(task)} for {full_date(day, now)}."
     summary += f" That makes {duration(total)} on it that day." if total > length else ""
@@ -242,7 +243,7 @@ def _take_day(words: list[str], actor: Actor, now: datetime) -> tuple[date, list
         days = [first for first, last in read_day_ranges(tidied, now) if first == last]
         if days and re.fullmatch(rf"(?:on |this |last )?{WEEKDAY}", tidied):
             back = (now.weekday() - days[0].weekday()) % 7
-            return now.date() - (back or 7 * tidied.startswith("last")) * times.DAY, rest
+            return now.date() - (back or 7 * tidied.startswith("last")) * DAY, rest
         past = {day for day in days if day <= now.date()}
         if len(past) > 1:
             raise CoachError(f"“{phrase}” could be two days.", remedy="Write the month's name.")

@@ -2,8 +2,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from harness.common.clock import MINUTE
 from harness.common.errors import CoachError
-from harness.features.stats.figures import GROUPINGS, MINUTE, Comparison, measure
+from harness.features.stats.figures import GROUPINGS, Comparison, measure
 from harness.features.stats.tool import report
 from harness.features.stats.words import read_bounds, read_days, read_request
 from tests.harness.features.stats.support import at, done, history_of, worked
