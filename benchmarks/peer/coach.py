@@ -10,7 +10,7 @@ from benchmarks.peer.bot import Bot, shown_text
 from benchmarks.peer.installs import install_commit
 from benchmarks.timing import Wanted, appears, lag
 from tests.lived_in import BusyCalendar
-from tests.standins import ModelRequest
+from tests.standins import ModelRequest, TelegramUser, User
 from tests.standins.loopback import Json
 from tests.standins.model_replies import Reply, call_many
 
@@ -69,6 +69,13 @@ class Coach(Bot):
 
 class Released(Coach):
     name = RELEASE
+
+    def user(self, person: int = 0, platform: str | None = None) -> User:
+        """It can leave a draft on screen, which the person waits out before they write again."""
+        user = super().user(person, platform)
+        assert isinstance(user, TelegramUser)
+        user.draft = None
+        return user
 
     def command(self) -> list[str | Path]:
         return [install_commit(RELEASE) / "bin" / "coach", "run"]
