@@ -57,12 +57,6 @@ class Tool:
     """Replaces a filter with what it matches now, so that the gate and Confirm see the same."""
     in_pushes: bool = False
     """Also offered in a turn that the person did not start."""
-    is_predictable: bool = True
-    """False if the model cannot know what a call will do until it has the result."""
-
-    @property
-    def takes_reply(self) -> bool:
-        return bool(self.writes) and self.is_predictable
 
     @cached_property
     def spec(self) -> dict[str, Any]:
@@ -76,7 +70,7 @@ def offered(tools: Sequence[Tool]) -> list[dict[str, Any]]:
     explained: set[tuple[str, str]] = set()
     for tool in tools:
         schema = without_repeats(tool.spec["input_schema"], explained)
-        if tool.takes_reply:
+        if tool.writes:
             schema["properties"][REPLY] = {"type": "string"}
         specs.append(tool.spec | {"input_schema": schema})
     return specs
@@ -208,7 +202,7 @@ class Toolbox:
     def _is_as_asked(self, result: ToolResult) -> bool:
         """What a tool that only reads has found is always news."""
         tool = self._tool(result.name)
-        return bool(tool and tool.takes_reply) and not (
+        return bool(tool and tool.writes) and not (
             result.failed or isinstance(result.text, Surprise)
         )
 

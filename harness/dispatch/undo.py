@@ -88,7 +88,7 @@ def undo_feature(features: Registry, outbox: Outbox) -> Feature:
     return Feature(
         commands=[Command("undo", command, "Take back the last change")],
         actions=[on(UNDO, tap)],
-        tools=[Tool("undo", what, Arguments, tool, "Undoing", KIND, is_predictable=False)],
+        tools=[Tool("undo", what, Arguments, tool, "Undoing", KIND)],
     )
 
 

@@ -46,6 +46,9 @@ def read_repeat(text: str, first: datetime, now: datetime) -> Rule:
     """An RRULE or words. `first` is in the person's zone, and gives what they leave out."""
     if "FREQ=" in text.upper():
         rule, end = Rule.parse(text, first), re.search(r"UNTIL=(\d{8}T\d{6}Z?)", text.upper())
+        if rule.count:
+            # A rule counts from the start of its first day, and the model from `at`.
+            return replace(rule, count=rule.count + _rings_before(rule, first))
         return _ended_at(rule, parse_iso(end[1], now.tzinfo or UTC), first) if end else rule
     at = first.time().replace(second=0, microsecond=0)
     for words in (text, f"every {text}"):
@@ -53,6 +56,10 @@ def read_repeat(text: str, first: datetime, now: datetime) -> Rule:
             if len(rules := read_rules(phrase, now, at)) == 1:
                 return rules[0]
     raise unreadable(text, "one repeat", "“daily”, “mon,thu” or FREQ=MONTHLY;BYDAY=2TU")
+
+
+def _rings_before(rule: Rule, first: datetime) -> int:
+    return sum(at < first.time() for at in rule.times) if rule.start == first.date() else 0
 
 
 def _ended_at(rule: Rule, end: When, first: datetime) -> Rule:

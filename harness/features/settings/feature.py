@@ -76,5 +76,4 @@ def _tool(features: Registry) -> Tool:
         run,
         "Changing a setting",
         changes.KIND,
-        is_predictable=False,
     )

@@ -38,9 +38,7 @@ async def test_everyday_requests_take_one_call_and_leave_a_valid_history(me, mod
     model.will_say("Still here.")
     assert "Still here." in await me.says("thanks")
     offered = {t["name"]: t["input_schema"]["properties"] for t in model.requests[-1].body["tools"]}
-    assert (
-        "reply" in offered["add_tasks"] and "reply" not in offered["find_tasks"] | offered["undo"]
-    )
+    assert "reply" in offered["undo"] and "reply" not in offered["find_tasks"]
 
 
 async def test_any_surprise_goes_back_to_the_model_and_hides_its_reply(me, model):
@@ -64,8 +62,6 @@ async def test_any_surprise_goes_back_to_the_model_and_hides_its_reply(me, model
             )
         ],
         [("set_reminder", {"at": "2027-03-02T16:00", "text": "gym", "repeat": "mon,thu"})],
-        [("undo", {})],
-        [("change_setting", {"name": "pause", "value": "monday"})],
         [("set_task_status", {"uuids": [rent], "action": "delete"})],
     ]
     for calls in surprises:

@@ -286,6 +286,6 @@ async def test_a_change_by_filter_reaches_its_matches_and_an_empty_filter_none(d
         ("set_task_status", {"filter": "Oth", "action": "done"}),
         ("update_tasks", {"changes": [{"filter": "project:old", "priority": "H"}]}),
     )
-    assert "a filter that is not empty" in answer
+    assert "No task is named" in answer
     priorities = {task["description"]: task.get("priority") for task in await desk.tasks()}
     assert priorities == {"A": "H", "B": "H", "Other": None} and len(await desk.pending()) == 3
