@@ -250,6 +250,7 @@ class Agent:
                 charge,
                 store,
                 conversation.has_long_cache,
+                is_kept=True,
             )
         )
 

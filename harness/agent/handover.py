@@ -19,6 +19,9 @@ from harness.store.tables import exchanges
 MAX_EXCHANGES = 20
 MAX_BYTES = 14_000
 MAX_AGE = timedelta(days=30)
+RECENT = timedelta(hours=12)
+MIN_EXCHANGES = 6
+"""Each cold cache pays for these again, and search reaches the older ones."""
 IN_DETAIL = 3
 """The newest exchanges come with their changes, their tasks and what was shown before them."""
 MAX_CHANGES = 5
@@ -45,6 +48,7 @@ def write_handover(db: Connection, actor: Actor, history: Sequence[Message]) -> 
         .limit(MAX_EXCHANGES)
     ).all()
     rows = [row for row in rows if not row.is_closed and actor.now - row.at < MAX_AGE]
+    rows[MIN_EXCHANGES:] = [row for row in rows[MIN_EXCHANGES:] if actor.now - row.at < RECENT]
     if not rows:
         return Handover()
     shown = [element("shown-earlier", each) for each in _shown_in(history)[-MAX_SHOWN:]]

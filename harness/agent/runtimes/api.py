@@ -161,9 +161,9 @@ class ApiRuntime:
         body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
         accepts = await self._capabilities.accepts() or Accepts()
         if is_claude(model):
-            system["cache_control"] = body["cache_control"] = (
-                CACHED_LONG if turn.has_long_cache else CACHED
-            )
+            system["cache_control"] = CACHED_LONG if turn.has_long_cache else CACHED
+            if turn.is_kept or len(messages) > 1:
+                body["cache_control"] = system["cache_control"]
         if accepts.adaptive_thinking:
             body["thinking"] = THINKING
         if accepts.effort:

@@ -75,6 +75,8 @@ class RuntimeInput:
     """Appends to the conversation. The first call means that the model has received `content`."""
     has_long_cache: bool = False
     """The provider is asked to keep the prompt for an hour, not five minutes."""
+    is_kept: bool = False
+    """Part of a conversation. Otherwise its message is seldom sent twice, so it is not cached."""
 
     def say_again(self) -> None:
         """Emits what the model had said in this turn before it was cut short."""

@@ -100,4 +100,4 @@ async def test_a_reminder_for_now_rings_at_once(me):
 async def test_a_counted_course_from_the_model_keeps_every_ring(me, model):
     repeat = "FREQ=DAILY;BYHOUR=8,14,20;COUNT=21"
     model.will_call("set_reminder", at="2027-03-02T14:00", text="pills", repeat=repeat)
-    assert "Tue 9 Mar 08:00" in await me.says("pills three times a day for a week")
+    assert "until 9 Mar 2027 08:00" in await me.says("pills three times a day for a week")
