@@ -139,7 +139,7 @@ class App:
         coach = self.coach
         for owner in (self._listening, self.scheduler.background, coach.timers.background):
             await owner.stop()
-        await self.coach.watcher.background.stop()
+        await coach.watcher.background.stop()
         await asyncio.gather(*(p.close(TURN_GRACE_SECONDS) for p in (coach.lanes, coach.gateway)))
         await coach.outbox.close(SEND_GRACE_SECONDS)
         for owner in self._owners():

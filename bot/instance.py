@@ -12,9 +12,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from adapters.terminal.client import Address
-from bot.home import make_folder
 from bot.server import forget_address, token_file
-from bot.settings import Settings
+from bot.settings import Settings, make_folder
 from harness.common.errors import CoachError
 from hooks.install import address_file
 

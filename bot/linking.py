@@ -24,13 +24,13 @@ from harness.taskwarrior.binary import OtherVersion, TaskBinary
 from harness.taskwarrior.client import Taskwarrior
 from harness.taskwarrior.filters import EVERY_TASK
 from harness.taskwarrior.paths import PEOPLE, STORE_OF_VERSION, ListPaths, stores_in
-from harness.taskwarrior.records import DATE_FIELDS, Record, as_stored
+from harness.taskwarrior.records import DATE_FIELDS, Record, as_stored, with_fields
 from hooks.install import hook_files, install_hooks
 
 
 def list_of(home: Home, person: Person, link: Link | None) -> Taskwarrior:
-    place = ListPaths.of(replace(person, link=link), home.settings.coach_home)
-    return Taskwarrior(home.lists.binary, place, install_hooks, must_exist=True)
+    paths = ListPaths.of(replace(person, link=link), home.settings.coach_home)
+    return Taskwarrior(home.lists.binary, paths, install_hooks, must_exist=True)
 
 
 def check_link(home: Home, link: Link, others: Sequence[Person]) -> None:
@@ -53,24 +53,24 @@ def check_link(home: Home, link: Link, others: Sequence[Person]) -> None:
 @contextmanager
 def trial_link(home: Home, theirs: Taskwarrior) -> Iterator[tuple[Path, list[Record]]]:
     """Backs the list up, installs the hooks and reads it. Any fault takes all of that back."""
-    place = theirs.paths
+    paths = theirs.paths
     with ExitStack() as undo:
-        for folder in (place.folder, *reversed(place.hooks.parents), place.hooks):
+        for folder in (paths.folder, *reversed(paths.hooks.parents), paths.hooks):
             if not folder.exists():
                 folder.mkdir(mode=0o700, parents=True)
-                undo.callback(shutil.rmtree if folder == place.folder else Path.rmdir, folder)
+                undo.callback(shutil.rmtree if folder == paths.folder else Path.rmdir, folder)
         name = f"before-link-{home.clock():%Y-%m-%d}-"
         backup = Path(tempfile.mkdtemp("", name, backups_folder(home.settings.coach_home)))
         undo.callback(shutil.rmtree, backup)
-        copy_store(place.data, backup, place.folder)
-        for hook in hook_files(place):
+        copy_store(paths.data, backup, paths.folder)
+        for hook in hook_files(paths):
             if hook.exists():
                 undo.callback(write_file, hook, hook.read_text("utf-8"), mode=0o700)
             else:
                 undo.callback(hook.unlink, missing_ok=True)
         records = theirs.export(EVERY_TASK)
         if not records:
-            _refuse_other_store(place.data, theirs.binary)
+            _refuse_other_store(paths.data, theirs.binary)
         yield backup, records
         undo.pop_all()
 
@@ -115,7 +115,7 @@ def _translated(task: Task, zone: ZoneInfo, conventions: Conventions) -> Record:
         minutes = math.ceil(task.estimate.total_seconds() / 60)
         changed[task.conventions.estimates.name] = None
         changed |= conventions.estimates.fields(task.record, minutes)
-    return {name: value for name, value in (task.record | changed).items() if value is not None}
+    return with_fields(task.record, changed)
 
 
 class Move:

@@ -23,9 +23,8 @@ class Unconfirmed(CoachError):
 async def check_chat(settings: Settings, name: SurfaceName) -> str:
     """The bot's name."""
     others = {f"{chat.name}_bot_token" for chat in CHATS if chat.name != name}
-    surface = chat_surfaces(settings.model_copy(update=dict.fromkeys(others)), system_clock, {})[
-        name
-    ]
+    alone = settings.model_copy(update=dict.fromkeys(others))
+    surface = chat_surfaces(alone, system_clock, {})[name]
     try:
         return await asyncio.wait_for(surface.check(), CHECK_SECONDS)
     except SurfaceError as fault:

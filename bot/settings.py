@@ -12,7 +12,6 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from bot.env_file import ENCODING as ENCODING
 from bot.env_file import read_variables
 from bot.platforms import CHATS
 from harness.common.errors import CoachError
@@ -165,6 +164,16 @@ def machine_zone() -> str | None:
         return parse_iana_zone(get_localzone_name() or "UTC").key
     except (CoachError, LookupError, ValueError):
         return None
+
+
+def make_folder(settings: Settings) -> None:
+    try:
+        settings.coach_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise CoachError(
+            f"I cannot use {settings.coach_home}: {error.strerror}.",
+            remedy="Set COACH_HOME to a folder that you can write to.",
+        ) from None
 
 
 def sqlite_url(path: Path) -> str:

@@ -92,14 +92,6 @@ from harness.tasks.service import TaskService
 from harness.tasks.watcher import Watcher
 from harness.taskwarrior.binary import TaskBinary
 
-
-def model_settings(settings: Settings) -> ModelSettings | None:
-    if settings.anthropic_api_key is None:
-        return None
-    key, scratch = settings.anthropic_api_key.get_secret_value(), settings.coach_home / "scratch"
-    return ModelSettings(key, settings.anthropic_base_url, settings.coach_model, scratch)
-
-
 WORK_CHAT = next(chat.name for chat in CHATS if chat.is_for_work)
 SIDES = Sides(WORK_CHAT)
 
@@ -267,6 +259,13 @@ def declared_features() -> Registry:
         Settings.model_construct(coach_home=Path()), Policy("UTC"), system_clock, database, lists
     )
     return build_coach(home, {}, str).features
+
+
+def model_settings(settings: Settings) -> ModelSettings | None:
+    if settings.anthropic_api_key is None:
+        return None
+    key, scratch = settings.anthropic_api_key.get_secret_value(), settings.coach_home / "scratch"
+    return ModelSettings(key, settings.anthropic_base_url, settings.coach_model, scratch)
 
 
 def build_runtime(settings: Settings, model: ModelSettings) -> Runtime:

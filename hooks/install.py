@@ -22,24 +22,24 @@ def address_file(home: Path) -> Path:
     return home / "address"
 
 
-def hook_files(place: ListPaths) -> dict[Path, str]:
+def hook_files(paths: ListPaths) -> dict[Path, str]:
     """The path and text of each hook that their own `task` runs."""
-    locks = {"coach_lock": place.coach_lock, "shell_locks": place.shell_locks}
-    notice = {"address_file": address_file(place.home), "secret_file": place.folder / SECRET_FILE}
+    locks = {"coach_lock": paths.coach_lock, "shell_locks": paths.shell_locks}
+    notice = {"address_file": address_file(paths.home), "secret_file": paths.folder / SECRET_FILE}
     return {
-        place.hooks / name: _script(script, **locks, **notice, person=place.person)
+        paths.hooks / name: _script(script, **locks, **notice, person=paths.person)
         for name, script in SHELL_HOOKS.items()
     }
 
 
-def install_hooks(place: ListPaths) -> None:
-    write_file(place.folder / SECRET_FILE, f"Authorization: Bearer {place.secret}\n")
-    place.shell_locks.mkdir(mode=0o700, exist_ok=True)
-    for_the_coach = _coach_hook_files(place)
-    for path, text in (hook_files(place) | for_the_coach).items():
+def install_hooks(paths: ListPaths) -> None:
+    write_file(paths.folder / SECRET_FILE, f"Authorization: Bearer {paths.secret}\n")
+    paths.shell_locks.mkdir(mode=0o700, exist_ok=True)
+    for_the_coach = _coach_hook_files(paths)
+    for path, text in (hook_files(paths) | for_the_coach).items():
         write_file(path, text, mode=0o700)
-    outdated = {place.hooks / name for name in OUTDATED_HOOKS}
-    for path in outdated | set(place.coach_hooks.glob("on-*")) - for_the_coach.keys():
+    outdated = {paths.hooks / name for name in OUTDATED_HOOKS}
+    for path in outdated | set(paths.coach_hooks.glob("on-*")) - for_the_coach.keys():
         path.unlink(missing_ok=True)
 
 
@@ -48,14 +48,14 @@ def remove_hooks(hooks_folder: Path) -> None:
         (hooks_folder / name).unlink(missing_ok=True)
 
 
-def _coach_hook_files(place: ListPaths) -> dict[Path, str]:
+def _coach_hook_files(paths: ListPaths) -> dict[Path, str]:
     texts = {name: _script(script) for name, script in COACH_HOOKS.items()}
-    for hook, event in place.their_hooks().items():
+    for hook, event in paths.their_hooks().items():
         script = "run-user-exit-hook.sh" if event == "on-exit" else "run-user-hook.sh"
         texts[f"{event}.50-{hook.name}"] = _script(script, hook=hook)
         if event in ("on-add", "on-modify"):
             texts[f"{event}.zz-cas-coach"] = _script("keep-emoji.sh", python=sys.executable)
-    return {place.coach_hooks / name: text for name, text in texts.items()}
+    return {paths.coach_hooks / name: text for name, text in texts.items()}
 
 
 def _script(name: str, **variables: object) -> str:

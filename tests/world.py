@@ -17,7 +17,7 @@ from sqlalchemy import create_engine, make_url, text
 
 from bot import ownership
 from bot.app import run_app
-from bot.home import connect, migrate, sqlite_file
+from bot.database import connect, migrate, sqlite_file
 from bot.logs import configure_logs
 from bot.platforms import CHATS
 from bot.settings import Settings, sqlite_url

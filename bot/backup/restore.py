@@ -23,7 +23,7 @@ from bot.backup.archive import OWN_ZONE, PROMPT, write_backup
 from bot.backup.manifest import MANIFEST, MANIFEST_NAME, Manifest
 from bot.backup.skip_missed import skip_to
 from bot.backup.stores import STORE_FILES
-from bot.home import connect, passes_integrity_check, sqlite_file, translate_database_errors
+from bot.database import connect, passes_integrity_check, sqlite_file, translate_database_errors
 from bot.instance import hold_home
 from bot.settings import Settings, sqlite_url
 from harness.common.errors import CoachError

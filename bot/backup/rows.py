@@ -47,15 +47,13 @@ def snapshot(engine: Engine, scratch: Path) -> Iterator[Connection]:
 
 def tables_of(db: Connection) -> dict[str, Table]:
     """Parents first. Full-text indexes are left out: they fill as rows are loaded."""
-    found = MetaData()
-    found.reflect(db, only=lambda name, _: not is_index(name))
-    return {table.name: table for table in found.sorted_tables if table.name != VERSION_TABLE}
+    return {
+        table.name: table for table in _reflected(db).sorted_tables if table.name != VERSION_TABLE
+    }
 
 
 def drop_tables(db: Connection) -> None:
-    found = MetaData()
-    found.reflect(db, only=lambda name, _: not is_index(name))
-    found.drop_all(db)
+    _reflected(db).drop_all(db)
     for name in index_tables(db):
         db.exec_driver_sql(f"DROP TABLE {name}")
 
@@ -77,6 +75,12 @@ def load(db: Connection, table: Table, archive: ZipFile) -> None:
     if db.dialect.name == "postgresql" and "id" in table.c:
         sequence = func.pg_get_serial_sequence(table.name, "id")
         db.execute(select(func.setval(sequence, func.max(table.c.id))))
+
+
+def _reflected(db: Connection) -> MetaData:
+    found = MetaData()
+    found.reflect(db, only=lambda name, _: not is_index(name))
+    return found
 
 
 def _member(table: Table) -> str:

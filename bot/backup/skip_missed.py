@@ -8,13 +8,12 @@ from sqlalchemy import Connection, delete, update
 
 from bot.wiring import declared_features
 from harness.features.nudges import triggers
-from harness.features.nudges.tables import notices as notice_table
+from harness.features.nudges.tables import notices
 from harness.features.reminders import reminders
 from harness.people import directory
-from harness.people.person import Person
-from harness.scheduler.pushes import slots
+from harness.people.person import Actor, Person
+from harness.scheduler.pushes import mark_sent, slots
 from harness.store import tables
-from harness.store.flags import claim_flag
 from harness.tasks import seen
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.paths import ListPaths
@@ -28,7 +27,7 @@ def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> in
         update(inbox).where(~inbox.c.is_done).values(is_done=True, payload=None),
         delete(cards).where(cards.c.sent_version == 0),
         update(cards).values(sent_version=cards.c.version),
-        delete(notice_table).where(notice_table.c.tell_at <= now),
+        delete(notices).where(notices.c.tell_at <= now),
         # These work once, and may have been used since.
         delete(tables.codes),
         delete(tables.proposals),
@@ -53,7 +52,7 @@ def skip_to(db: Connection, home: Path, taken_at: datetime, now: datetime) -> in
 def _skip_pushes(db: Connection, person: Person, taken_at: datetime, now: datetime) -> None:
     for slot in slots(declared_features().pushes, person, now):
         if taken_at < slot.opens <= now:
-            claim_flag(db, person.id, f"pushed:{now.date()}:{slot.push.name}", now)
+            mark_sent(db, Actor(person, None, "restore", lambda: now), slot.push.name)
     tasks = TaskList(seen.load(db, person.id), person.list_zone).open
     moments = triggers.timed(tasks, person.preferences, now)
     triggers.mark_told(db, person.id, (moment for moment in moments if moment.at <= now), now)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from harness.common.errors import CoachError
 from harness.taskwarrior.client import BUSY_SECONDS
-from harness.taskwarrior.paths import STORE_OF_VERSION
+from harness.taskwarrior.paths import LOCK_FILE, STORE_OF_VERSION
 
 TEXT_FILES = ("pending.data", "completed.data", "undo.data", "backlog.data")
 STORE_FILES = (*TEXT_FILES, STORE_OF_VERSION[3])
@@ -32,7 +32,7 @@ def copy_store(data: Path, target: Path, person_folder: Path) -> list[Path]:
     """Returns the copies. Nothing else is taken: a person's data folder may also hold keys."""
     person_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        with FileLock(person_folder / "lock", BUSY_SECONDS, mode=0o600):
+        with FileLock(person_folder / LOCK_FILE, BUSY_SECONDS, mode=0o600):
             _copy_text_files(data, target)
             if (database := data / STORE_OF_VERSION[3]).exists():
                 copy_sqlite(database, target / database.name)

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from adapters.terminal.client import Finder
 from bot import instance
-from bot.home import make_folder
 from bot.logs import configure_logs
-from bot.settings import Settings
+from bot.settings import Settings, make_folder
 
 if TYPE_CHECKING:
     from adapters.terminal.interactive import InteractiveChat

@@ -102,12 +102,12 @@ def _likely_zones(home: Home, person: Person) -> list[str]:
     return list(filter(None, zones))
 
 
-def _show_plan(person: Person, link: Link, place: ListPaths) -> None:
-    ours = hook_files(place)
-    others = [hook.name for hook in place.their_hooks()]
+def _show_plan(person: Person, link: Link, paths: ListPaths) -> None:
+    ours = hook_files(paths)
+    others = [hook.name for hook in paths.their_hooks()]
     lines = [
         f"This switches {name_of(person)} to the Taskwarrior list in {link.data}. It will:",
-        f"  - back that list up, into {place.home / 'backups'}",
+        f"  - back that list up, into {paths.home / 'backups'}",
         f"  - add {count(len(ours), 'hook')}, named *cas-coach, to {link.hooks}",
         *([f"  - keep your hooks, and run them too: {', '.join(others)}"] if others else []),
         f"  - read {link.taskrc}, and never edit it",

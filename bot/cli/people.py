@@ -14,7 +14,7 @@ from harness.common.errors import CoachError
 from harness.common.ids import PersonId
 from harness.people import directory
 from harness.people.admission import parse_account
-from harness.people.person import Membership, Person
+from harness.people.person import Person
 from harness.taskwarrior.paths import person_folder
 from hooks.install import remove_hooks
 
@@ -22,7 +22,7 @@ from hooks.install import remove_hooks
 def name_of(person: Person) -> str:
     if person.is_owner:
         return "the owner"
-    accounts = ", ".join(str(membership.account) for membership in _chats(person))
+    accounts = ", ".join(str(membership.account) for membership in person.chats)
     return f"person {person.id}" + (f" ({accounts})" if accounts else "")
 
 
@@ -80,12 +80,8 @@ async def _find(home: Home, who: str) -> Person:
     raise CoachError(f"There is no person {who}.", remedy="`coach people` lists them.")
 
 
-def _chats(person: Person) -> list[Membership]:
-    return person.chats
-
-
 def _row(person: Person) -> tuple[str, ...]:
-    chats = _chats(person)
+    chats = person.chats
     # People choose their names, which could hold terminal escape codes.
     name = "".join(filter(str.isprintable, next((m.name for m in chats if m.name), "")))[:30]
     link = person.link

@@ -7,7 +7,7 @@ import click
 from bot import ownership
 from bot.cli.prompts import confirm
 from bot.clock import system_clock
-from bot.home import connect, hand_over, translate_database_errors
+from bot.database import connect, hand_over, translate_database_errors
 from bot.instance import hold_home
 from bot.settings import Settings
 

@@ -38,13 +38,13 @@ def _environment(task: Taskwarrior, settings: Settings) -> dict[str, str]:
         for name, value in os.environ.items()
         if not SECRET.fullmatch(name) and name != "COACH_GUARD" and value not in secrets
     }
-    place = task.paths
-    variables |= {"HOME": variables.get("HOME") or str(place.folder), **task.environment()}
+    paths = task.paths
+    variables |= {"HOME": variables.get("HOME") or str(paths.folder), **task.environment()}
     # Their taskrc may have Taskwarrior announce each override, so only a needed one is made.
-    if place.is_linked and place.taskrc.exists():
-        if taskrc.usual_taskrc().resolve() == place.taskrc.resolve():
+    if paths.is_linked and paths.taskrc.exists():
+        if taskrc.usual_taskrc().resolve() == paths.taskrc.resolve():
             del variables["TASKRC"]
-        if data_folder(read_settings(place.taskrc)) == place.data:
+        if data_folder(read_settings(paths.taskrc)) == paths.data:
             del variables["TASKDATA"]
     return variables
 

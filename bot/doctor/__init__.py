@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.clock import system_clock
-from bot.doctor.calendars import check_calendar
-from bot.doctor.endpoint import check_endpoint
-from bot.doctor.hooks import check_guard, check_notifier
-from bot.home import (
+from bot.database import (
     connect,
     migrate,
     passes_integrity_check,
     sqlite_file,
     translate_database_errors,
 )
+from bot.doctor.calendars import check_calendar
+from bot.doctor.endpoint import check_endpoint
+from bot.doctor.hooks import check_guard, check_notifier
 from bot.services import check_chat, check_model
 from bot.settings import Settings
 from harness.common.errors import CoachError, UserFacingError
@@ -119,35 +119,35 @@ async def _examine_lists(
 ) -> AsyncIterator[Finding]:
     sound = 0
     for person in people:
-        place = ListPaths.of(person, settings.coach_home)
-        if person.link or person.list_stamp is not None or place.data.exists():
+        paths = ListPaths.of(person, settings.coach_home)
+        if person.link or person.list_stamp is not None or paths.data.exists():
             finding = await _finding(
-                f"List {person.id}", asyncio.to_thread(_check_list, binary, place)
+                f"List {person.id}", asyncio.to_thread(_check_list, binary, paths)
             )
             sound += finding.state == "ok"
             if finding.state == "fault":
                 yield finding
     if sound:
-        yield Finding("Lists", "ok", f"{count(sound, 'list')} read, with the guard in place")
+        yield Finding("Lists", "ok", f"{count(sound, 'list')} read, with the guard in paths")
 
 
-def _check_list(binary: TaskBinary, place: ListPaths) -> str:
-    for path in (place.data, place.taskrc):
+def _check_list(binary: TaskBinary, paths: ListPaths) -> str:
+    for path in (paths.data, paths.taskrc):
         if not path.exists():
-            way = "link or unlink that person again" if place.is_linked else "run `coach restore`"
+            way = "link or unlink that person again" if paths.is_linked else "run `coach restore`"
             raise CoachError(f"{path} is missing.", remedy=f"Put it back, or {way}.")
     try:
-        Taskwarrior(binary, place, install_hooks, must_exist=False).export(Filter("+PENDING"))
+        Taskwarrior(binary, paths, install_hooks, must_exist=False).export(Filter("+PENDING"))
     except CoachError as fault:
         # In a chat, such a fault sends the person here.
         cause = re.sub(r"; see `coach doctor`|`coach doctor` on .*", "", str(fault)).strip()
-        moved = " If its hooks folder has moved, link it again." * place.is_linked
+        moved = " If its hooks folder has moved, link it again." * paths.is_linked
         raise CoachError(
-            f"{place.data}: {cause}",
-            remedy=f"`TASKRC={place.taskrc} TASKDATA={place.data} {binary.path} count` "
+            f"{paths.data}: {cause}",
+            remedy=f"`TASKRC={paths.taskrc} TASKDATA={paths.data} {binary.path} count` "
             f"shows what Taskwarrior says.{moved}",
         ) from None
-    return str(place.data)
+    return str(paths.data)
 
 
 async def _check_telegram(settings: Settings) -> str:

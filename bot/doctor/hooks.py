@@ -33,8 +33,8 @@ def _scratch_list(binary: TaskBinary, home: Path) -> Iterator[Taskwarrior]:
     ) as top:
         own = person_folder(Path(top), PersonId(1))
         files = own / "taskrc", own / "tasks", own / "tasks" / "hooks"
-        place = ListPaths(Path(top), PersonId(1), secrets.token_hex(8), *files, "UTC", False)
-        task = Taskwarrior(binary, place, install_hooks, must_exist=False)
+        paths = ListPaths(Path(top), PersonId(1), secrets.token_hex(8), *files, "UTC", False)
+        task = Taskwarrior(binary, paths, install_hooks, must_exist=False)
         try:
             task.settings()
         except CoachError:

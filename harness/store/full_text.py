@@ -14,7 +14,7 @@ MAX_WORD_CHARS = 40
 _INDEX_NAME = re.compile(r"\w+_fts(_[a-z]+)?")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
-_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 def words_in(text: str) -> list[str]:
@@ -64,7 +64,7 @@ def drop_deleted_words(db: Connection) -> None:
 def _fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    letters = unicodedata.normalize("NFKD", text).casefold().translate(_STROKED)
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(UNSTROKED)
     bare = "".join(c for c in letters if not unicodedata.category(c).startswith("M"))
     return unicodedata.normalize("NFC", bare)
 

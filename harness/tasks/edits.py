@@ -1,6 +1,6 @@
 """Requests as steps. One request about a series may take several."""
 
-import uuid as uuids
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,7 +11,7 @@ from harness.common.ids import TaskId
 from harness.common.words import count
 from harness.dates.stored import stamp
 from harness.people.person import Actor
-from harness.tasks.describe import chip_of, describe_fields, title
+from harness.tasks.describe import chip_of, describe_fields, quoted, title
 from harness.tasks.fields import (
     NATIVE,
     EditContext,
@@ -37,9 +37,9 @@ from harness.tasks.rule_series import (
     zone_of,
 )
 from harness.tasks.series import coming_instances
-from harness.tasks.steps import NothingToDo, Step, existing, status_step
+from harness.tasks.steps import NothingToDo, Step, existing, seeded_uuid, status_step
 from harness.tasks.task import NEWEST, RULE, SERIES, SLOT, ZONE, Task, changed_fields
-from harness.taskwarrior.records import DATE_FIELDS, Record
+from harness.taskwarrior.records import DATE_FIELDS, Record, with_fields, without
 
 VERBS = {"done": "Finish", "start": "Start", "stop": "Stop", "reopen": "Reopen", "delete": "Delete"}
 
@@ -66,10 +66,8 @@ class Preview:
 def add_step(
     uuid: TaskId, fields: TaskFields, context: EditContext, like: Record | None = None
 ) -> Step:
-    def make(found: Task | None) -> Record:
-        if found:
-            raise NothingToDo(f"“{title(found)}” was already added.")
-        copied = {name: value for name, value in (like or {}).items() if name not in NOT_COPIED}
+    def make() -> Record:
+        copied = without(like or {}, NOT_COPIED)
         blank = copied | {"uuid": uuid, "status": "pending", "entry": stamp(context.now)}
         record = apply_fields(context.tasks.wrap(blank), fields, context)
         if "description" not in record:
@@ -80,14 +78,15 @@ def add_step(
             else record
         )
 
-    return Step(uuid, "add", make)
+    return _adding(uuid, make)
 
 
 def steps_for(edit: Edit, context: EditContext, actor: Actor) -> list[Step]:
     task = context.tasks.tasks.get(edit.uuid)
     if edit.action:
         members = _members(edit.uuid, context, actor) if edit.action == "delete" else []
-        return [status_step(uuid, edit.action, context.now) for uuid in [edit.uuid, *members]]
+        uuids = [edit.uuid, *(member.uuid for member in members)]
+        return [status_step(uuid, edit.action, context.now) for uuid in uuids]
 
     change = edit.change
     assert change is not None
@@ -107,14 +106,14 @@ def steps_for(edit: Edit, context: EditContext, actor: Actor) -> list[Step]:
                 series, change if is_new_period else _same_period(change), context, actor
             )
         members = _members(series.uuid, context, actor)
-        return [_update_step(uuid, change, context) for uuid in [series.uuid, *members]]
+        return [_update_step(each.uuid, change, context) for each in [series, *members]]
     if is_new_period and (task is None or series):
         raise CoachError(
             "That would change how a whole series repeats." if series else "That task is closed.",
             remedy="If that is meant, ask for the series to be changed." if series else "",
         )
     if is_new_period and task and change.recur:
-        successor = add_step(_successor(task, actor), change, context, task.record)
+        successor = add_step(seeded_uuid(task.uuid, actor.key), change, context, task.record)
         return _led_by(task, successor, change, context)
     return [_update_step(edit.uuid, change, context)]
 
@@ -166,7 +165,7 @@ def _change_in_place(
 ) -> list[Step]:
     """For a series with a rule whose instances stay on their dates."""
     zone, given = context.now.tzinfo, change.model_fields_set
-    members = [context.tasks.tasks[uuid] for uuid in _members(series.uuid, context, actor)]
+    members = _members(series.uuid, context, actor)
     # A `wait` or `scheduled` is meant for the next instance, and the others follow it.
     slot = _next_slot(series, members, context)
 
@@ -178,7 +177,7 @@ def _change_in_place(
         if "until" not in given or new.rule is None:
             return new
         rule = ending_on(new.rule, new.when("until"), context.now)
-        return context.tasks.wrap(_without(new.record, "until") | {RULE: str(rule)})
+        return context.tasks.wrap(without(new.record, {"until"}) | {RULE: str(rule)})
 
     new = changed(series)
     steps = [Step(series.uuid, _name(change), lambda found: changed(existing(found)).record)]
@@ -198,7 +197,7 @@ def _replace_series(
 ) -> list[Step]:
     """Changed in place, a series would take the instances of its old dates for made."""
     now, wrap, old = context.now, context.tasks.wrap, series.rule
-    members = [context.tasks.tasks[uuid] for uuid in _members(series.uuid, context, actor)]
+    members = _members(series.uuid, context, actor)
     ahead = _ahead(series, members, context)
     slot = _next_slot(series, members, context) or now.date()
     like = series.record | dates_at(series, slot, now.tzinfo)
@@ -219,14 +218,13 @@ def _replace_series(
     kept = {
         name: at for name, at in dates_at(series, first, now.tzinfo).items() if name not in given
     }
-    uuid = _successor(series, actor)
-    blank = {name: value for name, value in asked.record.items() if name not in NOT_COPIED}
-    record = blank | kept | {"uuid": uuid, "entry": stamp(now)}
+    uuid = seeded_uuid(series.uuid, actor.key)
+    record = without(asked.record, NOT_COPIED) | kept | {"uuid": uuid, "entry": stamp(now)}
     if rule:
-        record = as_template(_without(record, "until"), rule, first, series.list_zone, now)
+        record = as_template(without(record, {"until"}), rule, first, series.list_zone, now)
     else:
         record = as_series(wrap(record), change.recur or native(series.record["recur"]), now)
-    successor = Step(uuid, "add", lambda found: _unless_added(found, record))
+    successor = _adding(uuid, lambda: record)
     ending = status_step(series.uuid, "delete", now)
     leader = ahead[0] if ahead and rule and old else None
     steps = _led_by(leader, successor, change, context) if leader else [successor]
@@ -245,7 +243,7 @@ def _led_by(task: Task, successor: Step, change: TaskChange, context: EditContex
     cleared = dict.fromkeys({*change.model_fields_set.intersection(TIMING), "until"})
     own = cleared | dates_at(series, slot, zone) | membership(series, slot, zone)
     return [
-        Step(successor.uuid, "add", lambda found: _unless_added(found, record)),
+        _adding(successor.uuid, lambda: record),
         _member_step(task.uuid, change, own, context),
     ]
 
@@ -255,8 +253,7 @@ def _member_step(uuid: TaskId, change: TaskChange, own: Record, context: EditCon
     undated = TaskChange(**change.model_dump(exclude_unset=True, exclude=set(DATE_FIELDS)))
 
     def make(found: Task | None) -> Record:
-        record = apply_fields(existing(found), undated, context) | own
-        return {name: value for name, value in record.items() if value is not None}
+        return with_fields(apply_fields(existing(found), undated, context), own)
 
     return Step(uuid, _name(change), make)
 
@@ -277,23 +274,18 @@ def _next_slot(series: Task, members: list[Task], context: EditContext) -> Slot 
     return None
 
 
-def _unless_added(found: Task | None, record: Record) -> Record:
-    if found:
-        raise NothingToDo(f"“{title(found)}” was already added.")
-    return record
+def _adding(uuid: TaskId, make: Callable[[], Record]) -> Step:
+    def unless_added(found: Task | None) -> Record:
+        if found:
+            raise NothingToDo(f"{quoted(found)} was already added.")
+        return make()
 
-
-def _without(record: Record, field: str) -> Record:
-    return {name: value for name, value in record.items() if name != field}
+    return Step(uuid, "add", unless_added)
 
 
 def _name(change: TaskChange) -> str:
     return digest(change.model_dump_json(exclude_unset=True))
 
 
-def _members(series: TaskId, context: EditContext, actor: Actor) -> list[TaskId]:
-    return [task.uuid for task in context.tasks.within(actor.scope).instances_of(series)]
-
-
-def _successor(task: Task, actor: Actor) -> TaskId:
-    return TaskId(str(uuids.UUID(digest(task.uuid, actor.key, length=32), version=4)))
+def _members(series: TaskId, context: EditContext, actor: Actor) -> list[Task]:
+    return context.tasks.within(actor.scope).instances_of(series)

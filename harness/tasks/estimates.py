@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
+from harness.taskwarrior.overrides import uda_types
+
 FIELDS = ("estimate", "estimated")
 """The usual names. On a list with no UDA for it, the coach uses the first that is free."""
 MINUTES_IN = {"seconds": 1 / 60, "minutes": 1, "pomodoros": 25, "hours": 60, "days": 8 * 60}
@@ -103,13 +105,12 @@ def iso_duration(minutes: int) -> str:
 
 def _usable_udas(settings: Mapping[str, str]) -> dict[str, str]:
     """With their types. Text counts only under a usual name, and not as a choice of sizes."""
-    named = ((re.fullmatch(r"uda\.(.+)\.type", key), kind) for key, kind in settings.items())
     return {
-        name[1]: kind
-        for name, kind in named
-        if name and name[1] != "priority"
+        name: kind
+        for name, kind in uda_types(settings).items()
+        if name != "priority"
         if kind in ("numeric", DURATION)
-        or (kind == "string" and name[1] in FIELDS and not settings.get(f"uda.{name[1]}.values"))
+        or (kind == "string" and name in FIELDS and not settings.get(f"uda.{name}.values"))
     }
 
 

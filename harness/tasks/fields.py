@@ -16,6 +16,7 @@ from harness.people.preferences import Preferences
 from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
 from harness.tasks.waiting_for import SINCE, SOMEONE, chase_day
+from harness.taskwarrior.overrides import uda_types
 from harness.taskwarrior.records import DATE_FIELDS, Record
 
 MAX_TEXT_CHARS = 10_000
@@ -180,8 +181,7 @@ def _name(text: str, what: str, pattern: str) -> str:
 
 def declared_udas(settings: Mapping[str, str]) -> dict[str, str]:
     """Each name with its type."""
-    named = ((re.fullmatch(r"uda\.(.+)\.type", key), kind) for key, kind in settings.items())
-    return {name[1]: kind for name, kind in named if name and name[1] not in BUILT_IN}
+    return {name: kind for name, kind in uda_types(settings).items() if name not in BUILT_IN}
 
 
 def _uda(name: str, value: str | float | None, context: EditContext) -> Any:

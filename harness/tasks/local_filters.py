@@ -5,7 +5,6 @@ Its OVERDUE is true all of a due day, and its days are those of the list's zone,
 
 import operator
 import re
-from collections.abc import Callable
 from datetime import datetime, time, timedelta, tzinfo
 from functools import partial
 
@@ -13,10 +12,9 @@ from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import day_of
 from harness.dates.stored import parse_iso, start_of
+from harness.tasks.query import Predicate
 from harness.tasks.task import Task
 from harness.taskwarrior.records import DATE_FIELDS
-
-Predicate = Callable[[Task], bool]
 
 MAX_TERMS = 4
 """Each one doubles the number of exports."""

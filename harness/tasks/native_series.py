@@ -11,7 +11,7 @@ from harness.dates.stored import stamp
 from harness.tasks.rule_series import NOT_COPIED, TIMING, derived_uuid
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
-from harness.taskwarrior.records import DAMAGED, Record
+from harness.taskwarrior.records import DAMAGED, Record, without
 
 MONTHS = {"monthly": 1, "bimonthly": 2, "quarterly": 3, "semiannual": 6}
 MONTHS |= {"annual": 12, "yearly": 12, "P1Y": 12, "biannual": 24, "biyearly": 24, "P2Y": 24}
@@ -25,8 +25,7 @@ def unmade_instances(series: Task) -> Iterator[Record]:
     record = series.record
     if DAMAGED in record:
         return
-    copied = {name: value for name, value in record.items() if name not in NOT_COPIED}
-    copied |= {name: record[name] for name in ("recur", "rtype") if name in record}
+    copied = without(record, NOT_COPIED - {"recur", "rtype"})
     dates = {name: datetime.fromisoformat(record[name]) for name in TIMING if name in record}
     due: datetime | None = dates["due"]
     for index in count():

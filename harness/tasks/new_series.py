@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 from harness.common.clock import When
 from harness.common.errors import CoachError
-from harness.common.words import full_date, one_line
+from harness.common.words import full_date, quoted_title
 from harness.dates.repeats import read_rule
 from harness.dates.rule_words import rule_in_words
 from harness.dates.rules import Frequency, Rule
@@ -23,7 +23,7 @@ from harness.tasks.rule_series import (
 )
 from harness.tasks.series import PERIOD
 from harness.tasks.task import Task
-from harness.taskwarrior.records import Record
+from harness.taskwarrior.records import Record, without
 
 MAX_MISSED_DAYS = 31
 """A native series that starts in the past makes every missed instance at once."""
@@ -50,7 +50,7 @@ def as_series(task: Task, recur: str, now: datetime) -> Record:
         since = on_wall(task.due, now.tzinfo)
     else:
         since = rule.start if rule.after_completion else on_wall(now, now.tzinfo)
-    record = {name: value for name, value in task.record.items() if name != "until"}
+    record = without(task.record, {"until"})
     return as_template(record, rule, first_slot(rule, since), task.list_zone, now)
 
 
@@ -131,7 +131,7 @@ def changed_rule(
     if (is_off and not has_one_day) or (isinstance(due, datetime) and due.time() not in rule.times):
         # Which of its days or times is to move, only the person knows.
         raise CoachError(
-            f"“{one_line(series.description, 80)}” repeats {rule_in_words(rule)}, "
+            f"{quoted_title(series.description)} repeats {rule_in_words(rule)}, "
             f"which leaves out {full_date(in_zone(due, now.tzinfo), now)}.",
             remedy="Give all of its new days and times as the repeat, or one of its own dates.",
         )
@@ -187,7 +187,7 @@ def _as_native(task: Task, period: str, now: datetime) -> Record:
 def _require_due(task: Task, period: str) -> None:
     if task.due is None:
         raise CoachError(
-            f"When is “{one_line(task.description, 80)}” first due? It needs that to repeat.",
+            f"When is {quoted_title(task.description)} first due? It needs that to repeat.",
             remedy=f"Nothing is saved yet: send it with a date, as in due:fri recur:{period}.",
         )
 

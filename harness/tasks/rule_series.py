@@ -28,7 +28,7 @@ from harness.tasks.task import (
     Task,
     changed_fields,
 )
-from harness.taskwarrior.records import Record
+from harness.taskwarrior.records import Record, without
 
 DORMANT = {"status": "recurring", "recur": "50y", "mask": "X" * 32}
 """The mask says that Taskwarrior has made those already. A longer period overflows on 2.6."""
@@ -147,7 +147,7 @@ def membership(series: Task, slot: Slot, zone: tzinfo | None) -> Record:
 
 def instance_at(series: Task, slot: Slot, now: datetime, follows: str = "") -> Record:
     """`follows` is the instance whose finishing decides the date, which replicas may see apart."""
-    copied = {name: value for name, value in series.record.items() if name not in NOT_COPIED}
+    copied = without(series.record, NOT_COPIED)
     own = {"uuid": derived_uuid(series, follows or slot.isoformat()), "entry": stamp(now)}
     dates = dates_at(series, slot, now.tzinfo)
     return copied | own | {"status": "pending"} | dates | membership(series, slot, now.tzinfo)
@@ -249,7 +249,7 @@ def _withdrawal(
         else:
             precedes = next(slots_after(rule, slot), None) == newest.slot
         if precedes and is_as_made(early, series):
-            apart = {name: value for name, value in early.record.items() if name != SERIES}
+            apart = without(early.record, {SERIES})
             before = replace(newest, slot=slot, uuid=member.uuid, number=newest.number - 1)
             return [
                 series.record | {NEWEST: str(before)},

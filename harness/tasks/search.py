@@ -6,6 +6,7 @@ from collections import defaultdict
 from itertools import accumulate
 from weakref import WeakKeyDictionary
 
+from harness.store.full_text import UNSTROKED
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
@@ -24,7 +25,7 @@ STEM = 5
 MAX_NAMED = 8
 MAX_WORDS = 200
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
-_UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+_PLAIN = UNSTROKED | str.maketrans("’", "'")
 _INSIDE_A_WORD = re.compile(r"(?<=[^\W\d])['-](?=[^\W\d])")
 # Japanese has no spaces, but its words mostly end where the script changes.
 _WORD = re.compile(
@@ -133,7 +134,7 @@ def folded(text: str) -> str:
 def _unaccented(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_UNSTROKED)
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold().translate(_PLAIN)
 
 
 def _starts(message: str) -> set[str]:

@@ -1,10 +1,8 @@
 """The one way to change tasks, for tools, buttons, commands and the page alike."""
 
-import uuid as uuids
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.people.person import Actor
@@ -14,7 +12,14 @@ from harness.tasks.fields import EditContext, StatusAction, TaskChange, TaskFiel
 from harness.tasks.lists import TaskLists
 from harness.tasks.reader import TaskReader
 from harness.tasks.rule_series import upkeep
-from harness.tasks.steps import Step, status_step, undo_add_step, undo_instance_step, undo_step
+from harness.tasks.steps import (
+    Step,
+    seeded_uuid,
+    status_step,
+    undo_add_step,
+    undo_instance_step,
+    undo_step,
+)
 from harness.tasks.tasklist import TaskList
 from harness.tasks.writer import Outcome, Writer
 
@@ -35,8 +40,10 @@ class TaskService(TaskReader):
         """The outcome for a series names its first instance."""
         self._check(len(drafts))
         context = await self._edit_context(actor)
-        # Derived from the request, so that carrying it out again adds no second task.
-        ids = [_new_uuid(actor, position, draft) for position, draft in enumerate(drafts)]
+        ids = [
+            seeded_uuid(actor.person.secret, actor.key, position, draft.model_dump_json())
+            for position, draft in enumerate(drafts)
+        ]
         steps = []
         for position, draft in enumerate(drafts):
             earlier = {f"#{number}": uuid for number, uuid in enumerate(ids[:position], 1)}
@@ -173,11 +180,6 @@ def _as_first_instance(outcome: Outcome, tasks: TaskList) -> Outcome:
     instances = tasks.instances_of(outcome.uuid)
     first = min(instances, key=lambda task: task.record.get("due", ""), default=None)
     return replace(outcome, uuid=first.uuid, task=first) if first else outcome
-
-
-def _new_uuid(actor: Actor, position: int, draft: TaskFields) -> TaskId:
-    seed = digest(actor.person.secret, actor.key, position, draft.model_dump_json(), length=32)
-    return TaskId(str(uuids.UUID(seed, version=4)))
 
 
 def _batches(steps: list[Step]) -> list[list[Step]]:

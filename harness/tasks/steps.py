@@ -3,17 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
+from harness.common.codec import digest
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.common.words import one_line
+from harness.common.words import quoted_title
 from harness.dates.stored import stamp
-from harness.tasks.describe import label, title
+from harness.tasks.describe import label, quoted
 from harness.tasks.fields import StatusAction
 from harness.tasks.rule_series import is_as_made
 from harness.tasks.task import RULE, Task, changed_fields
 from harness.taskwarrior.client import Verb
-from harness.taskwarrior.records import DATE_FIELDS, Record
+from harness.taskwarrior.records import DATE_FIELDS, Record, without
 
 LISTS = ("tags", "depends", "annotations")
 INSTANCE_FIELDS = {*DATE_FIELDS, "uuid", "status", "entry", "parent", "imask", "rtype"}
@@ -34,6 +36,11 @@ class Step:
     """Taskwarrior's own command for it. Without one, the record is stored whole."""
 
 
+def seeded_uuid(*seed: object) -> TaskId:
+    """Derived from the request, so that carrying it out again adds no second task."""
+    return TaskId(str(UUID(digest(*seed, length=32), version=4)))
+
+
 def existing(task: Task | None) -> Task:
     if task is None:
         raise CoachError("That task no longer exists.")
@@ -41,17 +48,17 @@ def existing(task: Task | None) -> Task:
 
 
 def describe_closed(task: Task) -> str:
-    return f"“{title(task)}” {_objection(task, 'done') or 'is a whole series'}."
+    return f"{quoted(task)} {_objection(task, 'done') or 'is a whole series'}."
 
 
 def status_step(uuid: TaskId, action: StatusAction, now: datetime) -> Step:
     def make(found: Task | None) -> Record:
         task = existing(found)
         if objection := _objection(task, action):
-            raise NothingToDo(f"“{title(task)}” {objection}.")
+            raise NothingToDo(f"{quoted(task)} {objection}.")
         if task.is_series and action != "delete":
-            raise CoachError(f"“{title(task)}” is a whole series.", remedy="Pick one of its tasks.")
-        kept = {name: value for name, value in task.record.items() if name not in ("start", "end")}
+            raise CoachError(f"{quoted(task)} is a whole series.", remedy="Pick one of its tasks.")
+        kept = without(task.record, {"start", "end"})
         changes = {
             "done": {"status": "completed"},
             "delete": {"status": "deleted"},
@@ -80,7 +87,7 @@ def _objection(task: Task, action: StatusAction) -> str | None:
 def _still_there(task: Task | None, written: Record, kept: set[str]) -> Task:
     """One purged task must not keep the rest from being undone."""
     if task is None:
-        line = f"“{one_line(written['description'], 80)}” no longer exists."
+        line = f"{quoted_title(written['description'])} no longer exists."
         kept.add(line)
         raise NothingToDo(line)
     return task
@@ -115,7 +122,7 @@ def undo_step(uuid: TaskId, name: str, before: Record, after: Record, kept: set[
             elif field not in conflicts:
                 record[field] = before.get(field)
         if labels := sorted(label(f).lower() for f in conflicts if f not in ("start", "end")):
-            kept.add(f"Kept the {' and '.join(labels)} of “{title(task)}”: it has changed since.")
+            kept.add(f"Kept the {' and '.join(labels)} of {quoted(task)}: it has changed since.")
         return {field: value for field, value in record.items() if value or value == 0}
 
     return Step(uuid, name, make)
@@ -146,7 +153,7 @@ def _removal(
     def make(found: Task | None) -> Record:
         task = _still_there(found, added, kept)
         if task.status != "deleted" and is_edited(task):
-            kept.add(f"Kept “{title(task)}”: it has changed since it was added.")
+            kept.add(f"Kept {quoted(task)}: it has changed since it was added.")
             return task.record
         return removal.make(task)
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any, Self
 
 from harness.people.preferences import Preferences
+from harness.taskwarrior.overrides import uda_types
 from harness.taskwarrior.records import Record
 
 WHO, SINCE = "waitingfor", "waitingsince"
@@ -32,9 +33,8 @@ class WaitingFor:
     def of(cls, settings: Mapping[str, str], records: Sequence[Record]) -> Self:
         udas = tuple(
             (name, tuple(filter(None, settings.get(f"uda.{name}.values", "").split(","))))
-            for key, kind in sorted(settings.items())
-            if kind == "string" and NAMES.fullmatch(name := key[len("uda.") : -len(".type")])
-            if key == f"uda.{name}.type"
+            for name, kind in sorted(uda_types(settings).items())
+            if kind == "string" and NAMES.fullmatch(name)
         )
         tags = Counter(tag for record in records for tag in record.get("tags", ()))
         for key, value in settings.items():

@@ -17,7 +17,7 @@ from harness.people.person import Actor
 from harness.store import journal
 from harness.store.journal import Entry
 from harness.store.retry import write_with_retry
-from harness.tasks.describe import describe_changes, title
+from harness.tasks.describe import describe_changes, quoted
 from harness.tasks.lists import TaskLists
 from harness.tasks.steps import NothingToDo, Step
 from harness.tasks.task import Task, changed_fields
@@ -30,7 +30,7 @@ from harness.taskwarrior.client import (
     StillWriting,
     Taskwarrior,
 )
-from harness.taskwarrior.records import DAMAGED, DATE_FIELDS, Record
+from harness.taskwarrior.records import DAMAGED, DATE_FIELDS, Record, with_fields
 from harness.taskwarrior.shell_lock import acquire_shell_lock, release_shell_lock
 
 STAMPS = {"entry", "start", "end", "annotations"}
@@ -217,10 +217,8 @@ class Writer:
                     outcomes[uuid] = Outcome(uuid, summary, after, True, is_altered=is_altered)
                 else:
                     reason = write.fault or "Taskwarrior did not store the change."
-                    name = title(before or wrap(write.wanted))
-                    summary = (
-                        f"Failed: “{name}” was not {'changed' if before else 'added'}. {reason}"
-                    )
+                    name = quoted(before or wrap(write.wanted))
+                    summary = f"Failed: {name} was not {'changed' if before else 'added'}. {reason}"
                     journal.conclude(db, write.entry, "failed", summary, None)
                     outcomes[uuid] = Outcome(uuid, summary, after, is_failed=True)
             return outcomes
@@ -260,7 +258,7 @@ def _visible(
 def _wanted(actor: Actor, step: Step, task: Task | None) -> Record:
     record = step.make(task)
     if task and not changed_fields(task.record, record):
-        raise NothingToDo(f"“{title(task)}” is already as asked.")
+        raise NothingToDo(f"{quoted(task)} is already as asked.")
     if not actor.scope.admits(record.get("project", "")):
         raise CoachError(
             f"Tasks here must stay within {actor.scope}.",
@@ -355,9 +353,8 @@ def _recover_entry(
         intended = set(changed_fields(before, wanted))
         landed = intended.intersection(changed_fields(before, task.record))
         ours = landed and landed | ({"end"} if "status" in landed else set())
-        merged = before | {name: task.record.get(name) for name in ours}
         after = (
-            {name: value for name, value in merged.items() if value is not None} if ours else None
+            with_fields(before, {name: task.record.get(name) for name in ours}) if ours else None
         )
     if after:
         change = tasks.wrap(before) if before else None, tasks.wrap(after)

@@ -24,7 +24,7 @@ from harness.taskwarrior.binary import OtherVersion, TaskBinary
 from harness.taskwarrior.environment import basic_variables, their_variables
 from harness.taskwarrior.filters import HINT, NO_TASK, Filter
 from harness.taskwarrior.overrides import PINNED, known_settings
-from harness.taskwarrior.paths import GUARD_HOOK, OWN_TASKRC, ListPaths, stores_in
+from harness.taskwarrior.paths import GUARD_HOOK, LOCK_FILE, OWN_TASKRC, ListPaths, stores_in
 from harness.taskwarrior.records import (
     DAMAGED,
     UUID,
@@ -88,7 +88,7 @@ class Taskwarrior:
         self._must_exist = must_exist or paths.is_linked
         self._guard_checked_for: object = None
         self._salvage = Salvage(self._ask)
-        self._lock = FileLock(paths.folder / "lock", mode=0o600)
+        self._lock = FileLock(paths.folder / LOCK_FILE, mode=0o600)
         self._unfinished_write: threading.Thread | None = None
         self._settings: tuple[object, dict[str, str]] = (None, {})
 

@@ -1,6 +1,7 @@
 """The settings that every call overrides, and those of the person's that the coach heeds."""
 
 import re
+from collections.abc import Mapping
 
 PINNED = (
     *("rc.hooks=on", "rc.gc=off", "rc.context=", "rc.confirmation=off", "rc.bulk=0"),
@@ -21,3 +22,9 @@ def known_settings(shown: str) -> dict[str, str]:
     """From the output of `task _show`."""
     found = map(KNOWN_SETTINGS.fullmatch, shown.splitlines())
     return {match[1]: match[2] for match in found if match}
+
+
+def uda_types(settings: Mapping[str, str]) -> dict[str, str]:
+    """By the UDA's name."""
+    named = ((re.fullmatch(r"uda\.(.+)\.type", key), kind) for key, kind in settings.items())
+    return {name[1]: kind for name, kind in named if name}

@@ -13,9 +13,11 @@ from harness.people.person import Person
 from harness.taskwarrior.taskrc import hooks_folder, is_on, read_settings
 
 PEOPLE = "people"
+LOCK_FILE = "lock"
+"""In a person's folder. The coach holds it while it runs `task` on their list, or copies it."""
 GUARD_HOOK = "on-launch.00-cas-coach"
 OUTDATED_HOOKS = ("on-modify.00-cas-coach", "on-modify.zz-cas-coach", "on-add.zz-cas-coach")
-"""The first release put these among a person's own. Opening the list removes them."""
+"""An upgraded list may have these among a person's own. Opening the list removes them."""
 EVENT = re.compile(r"on-(launch|add|modify|exit)")
 STORE_OF_VERSION = {2: "pending.data", 3: "taskchampion.sqlite3"}
 CHANGING_FILES = (*STORE_OF_VERSION.values(), "completed.data", "taskchampion.sqlite3-wal")

@@ -3,13 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from harness.common.words import one_line
+from harness.common.words import one_line, quoted_title
 
 Record = dict[str, Any]
 DATE_FIELDS = ("due", "scheduled", "wait", "until")
@@ -104,7 +104,7 @@ def is_repairable(record: Record) -> bool:
 
 
 def describe_damage(record: Record) -> str:
-    name = f"“{one_line(record['description'], 80)}”"
+    name = quoted_title(record["description"])
     fields = one_line(" and ".join(record[DAMAGED]), 80)
     return f"{name} ({record['uuid'][:8]}) has a damaged {fields} field"
 
@@ -130,4 +130,13 @@ def _field_by_field(text: str) -> tuple[Record, Record]:
 
 def as_stored(record: Record) -> Record:
     """Without what Taskwarrior works out afresh for each export."""
-    return {name: value for name, value in record.items() if name not in COMPUTED}
+    return without(record, COMPUTED)
+
+
+def without(record: Record, names: Set[str]) -> Record:
+    return {name: value for name, value in record.items() if name not in names}
+
+
+def with_fields(record: Record, changed: Record) -> Record:
+    """None clears a field."""
+    return {name: value for name, value in (record | changed).items() if value is not None}

@@ -1,9 +1,8 @@
-"""A feed's meetings, and the time that they leave."""
+"""A feed's meetings over the coming weeks."""
 
 import json
 import subprocess
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -92,12 +91,3 @@ def read_feed(feed: bytes, now: datetime) -> Snapshot:
 def _span(start: float, end: float, title: str) -> tuple[str, datetime, datetime]:
     name = one_line(title, MAX_TITLE_CHARS) or "Busy"
     return name, datetime.fromtimestamp(start, UTC), datetime.fromtimestamp(end, UTC)
-
-
-def free_time(meetings: Iterable[Meeting], start: datetime, end: datetime) -> timedelta:
-    """Real time between `start` and `end` that no meeting covers."""
-    free, reached, last = 0.0, start.timestamp(), end.timestamp()
-    for begins, ends in sorted((each.start.timestamp(), each.end.timestamp()) for each in meetings):
-        free += max(0, min(begins, last) - reached)
-        reached = max(reached, ends)
-    return timedelta(seconds=free + max(0, last - reached))

@@ -1,7 +1,7 @@
 """How a goal stands, counted from finished tasks or the work log. Weeks begin on Monday."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from statistics import median_low
@@ -44,14 +44,16 @@ class Progress:
     def earlier(self) -> dict[date, int]:
         """By Monday, the latest first. An empty week from before the goal is left out."""
         mondays = (monday_of(self.today) - back * WEEK for back in range(1, WEEKS_SHOWN + 1))
-        weeks = {monday: self.in_week(monday) for monday in mondays}
-        return {day: n for day, n in weeks.items() if n or day + WEEK > self.goal.since}
+        return self._weeks(mondays)
 
     def weeks_in(self, days: DayRange) -> dict[date, int]:
         """Each whole week so far that those days touch, as `earlier` has them, but in order."""
         first = monday_of(max(days[0], min([self.goal.since, *self.by_day])))
         number = (min(days[1], self.today) - first).days // 7 + 1
-        weeks = {day: self.in_week(day) for day in (first + n * WEEK for n in range(number))}
+        return self._weeks(first + n * WEEK for n in range(number))
+
+    def _weeks(self, mondays: Iterable[date]) -> dict[date, int]:
+        weeks = {monday: self.in_week(monday) for monday in mondays}
         return {day: n for day, n in weeks.items() if n or day + WEEK > self.goal.since}
 
     @property

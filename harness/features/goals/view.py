@@ -63,10 +63,8 @@ def for_model(standing: Sequence[Progress]) -> str:
 def _line(each: Progress) -> Text:
     said = f": {each.figure}" + ("" if each.left else " ✓")
     if weeks := [each.goal.amount(number) for number in each.earlier.values()]:
-        said += (
-            f" · last week {weeks[0]}" if len(weeks) == 1 else " · earlier weeks, latest first: "
-        )
-        said += ", ".join(weeks) if weeks[1:] else ""
+        lead = "last week" if len(weeks) == 1 else "earlier weeks, latest first:"
+        said += f" · {lead} {', '.join(weeks)}"
     return text(Span(each.goal.name, bold=True), said)
 
 

@@ -155,7 +155,7 @@ def undo_snooze(db: Connection, actor: Actor, entry: Entry) -> None:
         raise CoachError("That snooze is already over.")
     end_snooze(db, actor.person_id, TaskId(entry.subject))
     directory.change(db, actor.person_id, wake_at=actor.now)
-    journal.record(db, actor, SNOOZE_KIND, entry.subject, "Snooze cancelled")
+    journal.record(db, actor, SNOOZE_KIND, entry.subject, "Snooze cancelled.")
 
 
 def end_snooze(db: Connection, person: PersonId, task: TaskId) -> None:

@@ -20,7 +20,7 @@ async def test_undo_after_a_snooze_ends_the_snooze_and_keeps_the_task(me):
     (nudge,) = await pushes_at(me, "2027-03-02T10:30")
     await me.presses("Snooze", on=nudge)
     await me.presses("Tomorrow", on=nudge)
-    assert "Snooze cancelled" in await me.says("/undo")
+    assert "Snooze cancelled." in await me.says("/undo")
     assert await me.pending() == ["Call Sam"]
     assert "was due" in (await pushes_at(me, "2027-03-02T11:00"))[0]
 

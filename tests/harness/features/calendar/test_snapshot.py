@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from harness.common.errors import CoachError
-from harness.features.calendar.snapshot import Meeting, free_time, read_feed
+from harness.features.calendar.snapshot import Meeting, read_feed
 
 BERLIN = ZoneInfo("Europe/Berlin")
 DAY = date(2027, 4, 7)
@@ -254,18 +254,6 @@ def test_years_of_past_events_cost_little():
     assert len(large) > 19_000_000
     assert meetings_on(large, DAY) == [Meeting("Busy", at(15), at(16))]
     assert spent() - before < 3
-
-
-def test_overlaps_count_once_and_only_within_working_hours():
-    spans = [(10.5, 12), (8, 9.5), (10, 11), (10, 10.25), (16.5, 18), (19, 20)]
-    meetings = [Meeting("", at(start), at(end)) for start, end in spans]
-    assert free_time(meetings, at(9), at(17)) == timedelta(hours=5)
-    assert free_time(meetings, at(18), at(17)) == timedelta(0)
-
-
-def test_the_day_the_clocks_go_forward_is_an_hour_short():
-    day = date(2027, 3, 28)
-    assert free_time([], at(0, day), at(24, day)) == timedelta(hours=23)
 
 
 def test_an_odd_line_or_zone_name_does_not_cost_the_event():
