@@ -137,13 +137,14 @@ class Writer:
         lists, person = self._lists, actor.person
         position, limit, alone_until = 0, 1, 0
         while position < len(writes):
-            if position and isinstance(writes[position - 1].fault, Busy | StillWriting):
-                # Each would wait as long again, and fail alike.
+            try:
+                if position:
+                    await lists.call(person, partial(_lock_again, writes[position - 1]))
+            except CoachError as fault:
+                # Not raised: those already stored must be reported, or they would be asked again.
                 for write in writes[position:]:
-                    write.fault = Busy("Your list was busy.", remedy="Try again in a moment.")
+                    write.fault = fault
                 return
-            if position:
-                await lists.call(person, _lock_shell)
             began = time.monotonic()
             group = writes[position : position + (limit if position >= alone_until else 1)]
             if len(group) > 1:
@@ -270,6 +271,13 @@ def _wanted(actor: Actor, step: Step, task: Task | None) -> Record:
 def _lock_shell(task: Taskwarrior) -> None:
     with task.opened():
         acquire_shell_lock(task.paths)
+
+
+def _lock_again(last: _Write, task: Taskwarrior) -> None:
+    if isinstance(last.fault, Busy | StillWriting):
+        # Each later write would wait as long again, and fail alike.
+        raise Busy("Your list was busy.", remedy="Try again in a moment.")
+    _lock_shell(task)
 
 
 def _sharing_a_run(writes: list[_Write], task: Taskwarrior) -> list[_Write]:

@@ -4,6 +4,7 @@ import pytest
 
 from harness.tasks import writer
 from harness.tasks.fields import TaskChange, TaskFields
+from harness.taskwarrior.client import Busy
 
 TITLES = ["one", 'a "line"\\n with {braces} 🎉', "three", "four", "five"]
 
@@ -71,6 +72,20 @@ async def test_an_import_that_fails_halfway_loses_and_doubles_nothing(desk, monk
     monkeypatch.setattr(task, "put_all", with_a_bad_record)
     assert all(outcome.is_changed for outcome in await paste(desk))
     assert await desk.pending() == sorted(TITLES)
+
+
+async def test_a_list_that_turns_busy_amid_a_paste_still_reports_what_was_added(desk, monkeypatch):
+    commands = await watch_writes(desk, monkeypatch)
+
+    def lock(task):
+        if commands:
+            raise Busy("Something else is holding your task list.")
+
+    monkeypatch.setattr(writer, "_lock_shell", lock)
+    outcomes = await paste(desk)
+    assert [outcome.is_failed for outcome in outcomes] == [False, True, True, True, True]
+    assert "holding" in outcomes[1].summary
+    assert await desk.pending() == ["one"]
 
 
 async def test_an_edit_amid_a_bulk_change_is_kept_and_no_note_is_doubled(desk, monkeypatch):
