@@ -38,7 +38,7 @@ class WaitingFor:
         )
         tags = Counter(tag for record in records for tag in record.get("tags", ()))
         for key, value in settings.items():
-            if key.startswith(("report.", "context.")) and key.endswith((".filter", ".read")):
+            if key.startswith(("report.", "context.")):
                 # In capitals it is Taskwarrior's virtual tag.
                 tags.update(re.findall(r"(?<![^\s(])[+-]([a-z][\w-]*)", value))
         return cls(udas, next((tag for tag, _ in tags.most_common() if NAMES.fullmatch(tag)), ""))

@@ -13,7 +13,8 @@ PINNED = (
     *("rc._forcecolor=off", "rc.debug=off", "rc.debug.hooks=0", "rc.debug.parser=0"),
 )
 KNOWN_SETTINGS = re.compile(
-    r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence|journal\.time\.[\w.]+)=(.*)"
+    r"((?:urgency\.)?uda\.[^=]+|default\.\w+|recurrence|journal\.time\.[\w.]+"
+    r"|(?:report|context)\.[^=]+\.(?:filter|read))=(.*)"
 )
 """All that is kept of the configuration, which also holds sync secrets."""
 

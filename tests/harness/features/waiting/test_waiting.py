@@ -4,6 +4,7 @@ import pytest
 
 from harness.people.preferences import Preferences
 from harness.tasks.waiting_for import WaitingFor, chase_day
+from harness.taskwarrior.overrides import known_settings
 from tests.harness.support import pushes_at, sets
 
 
@@ -64,6 +65,18 @@ def test_a_uda_of_the_list_is_read_and_written(values, stored):
     assert {k: v for k, v in waiting.fields({}, "Jonas").items() if v} == stored
     assert waiting.read(stored).title() == "Jonas"
     assert not waiting.read({"delegated": "no"})
+
+
+@pytest.mark.parametrize(
+    ("shown", "tag"),
+    [
+        ("report.chase.filter=status:pending +delegated", "delegated"),
+        ("context.work.read=project:work -waiting", "waiting"),
+        ("report.next.filter=status:pending -WAITING", ""),
+    ],
+)
+def test_a_tag_that_only_a_report_or_a_context_names_is_the_lists_own(shown, tag):
+    assert WaitingFor.of(known_settings(shown), []).tag == tag
 
 
 @pytest.mark.parametrize(("due", "day"), [(None, 9), (9, 8), (8, 5), (5, 5), (1, 9)])
