@@ -162,7 +162,7 @@ async def test_after_a_cold_cache_the_model_still_knows_what_was_just_spoken_of(
     assert NOON in earlier.rpartition("</shown-earlier>")[0]
     assert f'<done uuid="{ids[BURIED]}">' in earlier and BURIED in context
 
-    (reminder,) = re.findall(r'<done id="(\w+)">Reminder set', earlier)
+    (reminder,) = re.findall(r'<done id="(\w+)">Set a reminder', earlier)
     model.will_call("cancel_reminder", id=reminder, reply="Cancelled it.")
     calls, answer = await calls_for(me, model, "cancel that reminder")
     assert calls == 1 and "Cancelled it." in answer
