@@ -87,7 +87,8 @@ class Task:
 
     @property
     def uuid(self) -> TaskId:
-        return TaskId(self.record["uuid"])
+        uuid: TaskId = self.record["uuid"]
+        return uuid
 
     @property
     def version(self) -> str:

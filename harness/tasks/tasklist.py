@@ -17,13 +17,17 @@ SHORT = 8
 CLOSED = ("completed", "deleted")
 
 
+class Version:
+    """Stands for a list's content, as a key that does not keep the list in memory."""
+
+
 class TaskList:
     """Never changed once it is made, so whatever is worked out from it can be kept."""
 
     def __init__(
         self, records: Iterable[Record], zone: ZoneInfo, conventions: Conventions = USUAL
     ) -> None:
-        self.version = object()
+        self.version = Version()
         """The same for a list that the export cache has packed and unpacked."""
         self.zone = zone
         self.conventions = conventions

@@ -55,8 +55,9 @@ async def build_context(
     reader: TaskReader,
     occasion: Occasion,
     baseline: Baseline | None = None,
-    earlier_turns: int = 0,
+    earlier_turns: int | None = None,
 ) -> Context:
+    """`earlier_turns` is None outside any conversation."""
     now = actor.now
     stamp = now.isoformat(timespec="seconds")
     parts = [element("current-time", stamp, day=f"{now:%A}", zone=actor.person.preferences.zone)]
@@ -81,11 +82,18 @@ async def build_context(
         # An earlier conversation's baseline is not what this one has seen.
         baseline = baseline if earlier_turns else None
     else:
-        is_due = baseline is None or earlier_turns % SNAPSHOT_EVERY == 0
+        is_due = baseline is None or (earlier_turns or 0) % SNAPSHOT_EVERY == 0
         named = [uuid for part in added for uuid in part.tasks]
         named += [t.uuid for name in occasion.spoken_of for t in tasks.starting_with(name)[:1]]
         written, baseline = await _tasks(
-            actor, reader, tasks, occasion.message, named, baseline, in_full=is_due
+            actor,
+            reader,
+            tasks,
+            occasion.message,
+            named,
+            baseline,
+            in_full=is_due,
+            is_diffed_later=earlier_turns is not None,
         )
         parts += filter(None, [written])
         if is_due:
@@ -132,17 +140,20 @@ async def _tasks(
     last: Baseline | None,
     *,
     in_full: bool,
+    is_diffed_later: bool,
 ) -> tuple[str, Baseline]:
     now, baseline = actor.now, None if in_full else last
     is_large = len(tasks.tasks) >= OFF_THE_LOOP_FROM
-    if is_large:
+    if is_large and baseline:
         await asyncio.to_thread(task_part.versions_of, tasks)
     gone = task_part.departed(baseline, tasks) if baseline else []
     closed = await reader.look_up(actor, gone) if gone else {}
 
     def write() -> tuple[str, Baseline]:
         changes = baseline and task_part.diff(baseline, tasks, closed, message, now, planned)
-        return changes or task_part.snapshot(tasks, message, now, last, planned)
+        return changes or task_part.snapshot(
+            tasks, message, now, last, planned, is_diffed_later=is_diffed_later
+        )
 
     return await asyncio.to_thread(write) if is_large else write()
 

@@ -53,10 +53,10 @@ def _id_of(entry: Entry) -> dict[str, str]:
 def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> Fields:
     """`tasks` is the list as it is seen from this surface: no blocker beyond it is named."""
     blockers = [tasks.short(uuid) for uuid in task.depends if uuid in tasks.tasks]
-    estimate = task.estimate and task.conventions.estimates.name
-    told = (estimate, SINCE, *task.conventions.waiting.names)
+    estimate, who = task.estimate, task.waiting_for
+    told = (estimate and task.conventions.estimates.name, SINCE, *task.conventions.waiting.names)
     udas = [(name, value) for name, value in task.udas.items() if name not in told]
-    since = task.waiting_for and task.waiting_since
+    since = who and task.waiting_since
     shown = slice(None) if length > BRIEF else slice(-MAX_UDAS, None)
     fields = {
         "description": clip(task.description, 2 * length),
@@ -68,12 +68,12 @@ def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -
         "started": _moment(task, "start", now) if task.is_active else "",
         "ended": _moment(task, "end", now),
         "added": _moment(task, "entry", now)[:10] if length > BRIEF else "",
-        "waiting_for": clip(task.waiting_for, length),
+        "waiting_for": clip(who, length),
         "waiting_since": to_iso(since, now.tzinfo)[:10] if since else "",
         "recur": task.recur,
         "blocked_by": " ".join(blockers[:10])
         or ("another task" if task.uuid in tasks.blocked else ""),
-        "estimate_minutes": str(round(task.estimate.total_seconds() / 60)) if task.estimate else "",
+        "estimate_minutes": str(round(estimate.total_seconds() / 60)) if estimate else "",
         "notes": clip(" | ".join(_dated_notes(task, now)), length),
         "udas": clip("; ".join(f"{name}={value}" for name, value in udas[shown]), length),
     }
@@ -93,10 +93,14 @@ def task_element(task: Task, tasks: TaskList, now: datetime, fields: Mapping[str
 
 
 def whole_task(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -> str:
-    fields = fields_of(task, tasks, now, length)
-    if fields["status"] == "pending":
-        del fields["status"]
-    return task_element(task, tasks, now, fields)
+    return whole_element(task, tasks, now, fields_of(task, tasks, now, length))
+
+
+def whole_element(task: Task, tasks: TaskList, now: datetime, fields: Fields) -> str:
+    told = dict(fields)
+    if told["status"] == "pending":
+        del told["status"]
+    return task_element(task, tasks, now, told)
 
 
 def _moment(task: Task, field: str, now: datetime) -> str:

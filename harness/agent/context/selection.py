@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
-from harness.agent.context.markup import data, element, whole_task
+from harness.agent.context.markup import Fields, data, element, fields_of, whole_element
 from harness.common.ids import TaskId
 from harness.common.words import clip
 from harness.tasks.relevance import Relevance
@@ -43,19 +43,26 @@ GROUP_NAMES = {
 }
 
 
-def select(tasks: TaskList, required: Iterable[Task], now: datetime) -> dict[Task, str]:
-    """Each selected task with its element, the most relevant first."""
+def select(
+    tasks: TaskList, required: Iterable[Task], now: datetime
+) -> dict[Task, tuple[Fields, str]]:
+    """Each selected task with its fields and its element, the most relevant first."""
+
+    def written(task: Task) -> tuple[Fields, str]:
+        fields = fields_of(task, tasks, now)
+        return fields, whole_element(task, tasks, now, fields)
+
     ranking = tasks.ranking(now)
     if len(ranking.order) <= WHOLE_UP_TO:
-        return {task: whole_task(task, tasks, now) for task in ranking.order}
-    lines = {task: whole_task(task, tasks, now) for task in with_blockers(required, tasks)}
-    room = MAX_BYTES - sum(len(line.encode()) for line in lines.values())
+        return {task: written(task) for task in ranking.order}
+    lines = {task: written(task) for task in with_blockers(required, tasks)}
+    room = MAX_BYTES - sum(len(line.encode()) for _, line in lines.values())
     for task in with_blockers(_in_turn(tasks, now), tasks):
         if room <= 0:
             break
         if task not in lines:
-            lines[task] = whole_task(task, tasks, now)
-            room -= len(lines[task].encode())
+            lines[task] = written(task)
+            room -= len(lines[task][1].encode())
     return {task: lines[task] for task in ranking.order if task in lines}
 
 

@@ -1,7 +1,8 @@
 """The `<tasks>` part of the context: a bounded snapshot, or a diff against what the model has."""
 
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -12,11 +13,13 @@ from harness.agent.context.selection import WHOLE_UP_TO, left_out, select, with_
 from harness.common.ids import TaskId
 from harness.tasks.search import named_in
 from harness.tasks.task import VOLATILE, Task, changed_fields
-from harness.tasks.tasklist import TaskList
+from harness.tasks.tasklist import TaskList, Version
 
 MAX_REPEATED = 10
 
 _versions: WeakKeyDictionary[TaskList, dict[str, int]] = WeakKeyDictionary()
+_checksums: WeakKeyDictionary[Version, Sequence[int]] = WeakKeyDictionary()
+"""In the order of the open tasks. Small enough to keep while the list is packed."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,11 @@ class Baseline:
 
 def versions_of(tasks: TaskList) -> dict[str, int]:
     if tasks not in _versions:
-        _versions[tasks] = {
-            task.uuid: _checksum(task, task.uuid in tasks.blocked) for task in tasks.open
-        }
+        if tasks.version not in _checksums:
+            each = (_checksum(task, task.uuid in tasks.blocked) for task in tasks.open)
+            _checksums[tasks.version] = array("I", each)
+        uuids = (task.uuid for task in tasks.open)
+        _versions[tasks] = dict(zip(uuids, _checksums[tasks.version], strict=True))
     return _versions[tasks]
 
 
@@ -45,14 +50,23 @@ def snapshot(
     now: datetime,
     last: Baseline | None = None,
     planned: Sequence[TaskId] = (),
+    *,
+    is_diffed_later: bool = True,
 ) -> tuple[str, Baseline]:
     """Of a long list, it also has a few tasks that changed since `last`, whatever their rank."""
-    moved = _moved(last.versions, versions_of(tasks)) if last else []
-    changed = _open(moved, tasks)[:MAX_REPEATED]
-    lines = select(tasks, [*_open(planned, tasks), *changed, *named_in(message, tasks)], now)
-    seen = {task.uuid: fields_of(task, tasks, now) for task in lines}
-    content = _lines([*lines.values(), *left_out(tasks, seen, now)])
-    baseline = Baseline(seen, versions_of(tasks), str(now.tzinfo), str(now.date()))
+
+    def required() -> Iterator[Task]:
+        yield from _open(planned, tasks)
+        if last:
+            yield from _open(_moved(last.versions, versions_of(tasks)), tasks)[:MAX_REPEATED]
+        if message:
+            yield from named_in(message, tasks)
+
+    selected = select(tasks, required(), now)
+    seen = {task.uuid: fields for task, (fields, _) in selected.items()}
+    content = _lines([*(line for _, line in selected.values()), *left_out(tasks, seen, now)])
+    versions = versions_of(tasks) if is_diffed_later else {}
+    baseline = Baseline(seen, versions, str(now.tzinfo), str(now.date()))
     return element("tasks", content, type="snapshot"), baseline
 
 
