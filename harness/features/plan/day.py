@@ -1,6 +1,6 @@
 """One day of the schedule, as a plan reads it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
@@ -58,7 +58,7 @@ class ScheduledDay:
             actor, sides, side, tasks, week, replace(day, slots=slots, free=free, agenda=agenda)
         )
 
-    @property
+    @cached_property
     def now(self) -> datetime:
         return self.actor.now
 
@@ -77,9 +77,11 @@ class ScheduledDay:
     @cached_property
     def open(self) -> list[Task]:
         """The most relevant first."""
-        return [task for task in self.tasks.ranking(self.now).order if self.shows(task)]
+        order = self.tasks.ranking(self.now).order
+        is_narrowed = self.side or self.actor.scope.is_scoped
+        return list(filter(self.shows, order)) if is_narrowed else order
 
-    @property
+    @cached_property
     def appointments(self) -> list[Slot]:
         """With the blocks of repeats that are not made yet, which no plan can change either."""
         return [
@@ -89,8 +91,8 @@ class ScheduledDay:
     @property
     def routines(self) -> list[Task]:
         timed = {slot.task.uuid for slot in self.day.slots}
-        due = (task for task in self.open if self.is_due(task) and task.uuid not in timed)
-        return [task for task in due if task.parent and is_routine(task) and self.can_be_done(task)]
+        due = (t for t in self.open if t.parent and self.is_due(t) and t.uuid not in timed)
+        return [task for task in due if is_routine(task) and self.can_be_done(task)]
 
     def side_of(self, task: Task) -> Side:
         return self.sides.of(self.actor.person, task.project)
@@ -115,7 +117,8 @@ class ScheduledDay:
         return [slot for slot in self.day.slots if slot.task.uuid == task.uuid]
 
     def is_due(self, task: Task) -> bool:
-        return task.due is not None and day_of(task.due, self.now) == self.day.date
+        due = task.due
+        return due is not None and day_of(due, self.now) == self.day.date
 
     def can_be_done(self, task: Task, after: Collection[TaskId] = ()) -> bool:
         """On that day, once the tasks in `after` are finished."""
@@ -130,16 +133,18 @@ class ScheduledDay:
     def proposed(self, without: Collection[TaskId]) -> list[Task]:
         """The tasks with a block, in order of time, then what is pressing and has none."""
         relevance = self.tasks.ranking(self.now).relevance
+        is_today, yesterday = self.is_today, self.day.date - DAY
 
         def is_pressing(task: Task) -> bool:
-            if self.is_due(task) or not self.is_today:
-                return self.is_due(task) and not self._is_finished_before(task)
-            least = Relevance.STARTED if self.has_hours_for(task) else Relevance.JUST_OVERDUE
-            is_just_missed = task.due and day_of(task.due, self.now) == self.day.date - DAY
-            return relevance[task.uuid] <= least or bool(is_just_missed)
+            due = (when := task.due) and day_of(when, self.now)
+            if due == self.day.date or not is_today:
+                return due == self.day.date and not self._is_finished_before(task)
+            if due == yesterday or relevance[task.uuid] == Relevance.STARTED:
+                return True
+            return relevance[task.uuid] <= Relevance.JUST_OVERDUE and not self.has_hours_for(task)
 
         timed = [slot.task for slot in self.day.slots if slot not in self.appointments]
-        found = {task.uuid: task for task in (*timed, *filter(is_pressing, self._work()))}
+        found = {task.uuid: task for task in (*timed, *self._work(filter(is_pressing, self.open)))}
         return [task for uuid, task in found.items() if uuid not in without][:MAX_ITEMS]
 
     def next_best(self, without: Collection[TaskId]) -> list[Task]:
@@ -156,7 +161,9 @@ class ScheduledDay:
 
         # A repeat is not done twice in a day.
         series = {slot.task.parent for slot in self.day.slots if slot.task.uuid in without} - {None}
-        others = (t for t in self._work() if t.uuid not in without and t.parent not in series)
+        others = (
+            t for t in self._work(self.open) if t.uuid not in without and t.parent not in series
+        )
         others = (task for task in others if not is_for_another_day(task))
         return sorted(others, key=lambda task: place.get(task.uuid, float("inf")))
 
@@ -165,8 +172,8 @@ class ScheduledDay:
         earlier = (s for day in self.week.days if day.date < self.day.date for s in day.slots)
         return task.uuid not in self.week.short and any(s.task.uuid == task.uuid for s in earlier)
 
-    def _work(self) -> list[Task]:
+    def _work(self, among: Iterable[Task]) -> list[Task]:
         """What can be done, apart from appointments and routines."""
         timed = {s.task.uuid for day in self.week.days for s in day.slots if s.is_appointment}
-        possible = (task for task in self.open if task.uuid not in timed and self.can_be_done(task))
+        possible = (task for task in among if task.uuid not in timed and self.can_be_done(task))
         return [task for task in possible if not (task.parent and is_routine(task))]

@@ -36,7 +36,6 @@ from harness.features.plan.morning import HOME_MORNING, MORNING, Morning
 from harness.features.plan.planner import Planner
 from harness.features.plan.tables import plans as table
 from harness.features.plan.view import ACCEPT, DROP, LATER_BUTTONS, PLAN_BUTTONS, PLAN_VIEW, SWAP
-from harness.features.week.hours import is_working_day
 from harness.features.week.inputs import STEP
 from harness.features.week.model import to_minute
 from harness.features.week.tools import week_context
@@ -133,7 +132,7 @@ async def redraw_plans(redrawer: Redrawer, lanes: Lanes, person: Person) -> None
 
 
 def _morning_time(preferences: Preferences, day: date) -> time | None:
-    return preferences.morning if is_working_day(preferences, day) else None
+    return preferences.morning if preferences.is_working_day(day) else None
 
 
 def _which(actor: Actor, day: str = "", side: str = "") -> tuple[date, Side | None]:

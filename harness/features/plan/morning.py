@@ -74,13 +74,14 @@ class Morning:
         planner, actor, side = self._planner, on.actor, on.side
         if CALENDARS.of(actor.person.preferences):
             await self._calendars.wait(actor, FEED_WAIT_SECONDS, for_fresh=True)
-            on = await self._today(actor, to, side)
+            on = await planner.scheduled(actor, actor.now.date(), side)
         plan, intro = await planner.current(on), None
         # A plan that they have agreed, last night or this morning, is sent as it stands.
         if side != "home" and not (plan.is_touched and plan.is_fixed_for("work")):
             intro = await self._writer.write(actor, BRIEF + await planner.in_words(plan, on))
         agenda = await self._calendars.cached_agenda(actor)
-        plan = (await planner.current(await self._today(actor, to, side))).fixed(side)
+        on = await planner.scheduled(actor, actor.now.date(), side)
+        plan = (await planner.current(on)).fixed(side)
         if intro and plan.written_on in (None, actor.surface):
             plan = replace(plan, intro=intro, written_on=actor.surface)
         # The schedule follows a fixed plan, so the times are read once it is stored.

@@ -50,7 +50,9 @@ class Planner:
         return await self._database.read(partial(plans.load, person=actor.person_id, day=day))
 
     async def scheduled(self, actor: Actor, day: date, side: Side | None) -> ScheduledDay:
-        week, tasks = await self.weeks.of(actor), await self._reader.list(actor)
+        inputs = await self.weeks.inputs(actor)
+        week = self.weeks.seen_by(actor, await self.weeks.worked_out(inputs, actor.now))
+        tasks = inputs.tasks.within(actor.scope)
         if (found := week.day(day)) is None:
             raise CoachError(f"I plan from today to {full_date(week.days[-1].date, actor.now)}.")
         return ScheduledDay.of(actor, self.weeks.sides, side, tasks, week, found)
@@ -84,7 +86,9 @@ class Planner:
         return await self._database.write(refresh)
 
     async def planned(self, plan: Plan, on: ScheduledDay) -> list[Task]:
-        found = await self._reader.look_up(on.actor, plan.uuids)
+        found: dict[str, Task] = {u: t for u in plan.uuids if (t := on.tasks.tasks.get(u))}
+        if closed := [uuid for uuid in plan.uuids if uuid not in found]:
+            found |= await self._reader.look_up(on.actor, closed)
         return list(filter(on.shows, planned_tasks(plan, found)))
 
     async def draw(self, actor: Actor, day: date, side: Side | None) -> Reply:

@@ -135,14 +135,15 @@ def also_that_day(plan: Plan, on: ScheduledDay) -> dict[str, list[Task]]:
     found = {"Routines": routines, **{f"{heading} {word}": [] for heading in headings.values()}}
     named = {*plan.uuids, *(t.uuid for t in routines), *(s.task.uuid for s in on.appointments)}
     for task in on.open:
-        if task.uuid not in named and on.can_be_done(task):
-            for field, heading in headings.items():
-                if (when := task.when(field)) and day_of(when, on.now) == plan.day:
-                    if field == "wait" and (who := task.waiting_for):
-                        found.setdefault(f"Chase {who[:40]}", []).append(task)
-                    elif field == "due" or task.uuid not in plan.dropped:
-                        found[f"{heading} {word}"].append(task)
+        for field, heading in headings.items():
+            if (when := task.when(field)) and day_of(when, on.now) == plan.day:
+                if task.uuid in named or not on.can_be_done(task):
                     break
+                if field == "wait" and (who := task.waiting_for):
+                    found.setdefault(f"Chase {who[:40]}", []).append(task)
+                elif field == "due" or task.uuid not in plan.dropped:
+                    found[f"{heading} {word}"].append(task)
+                break
     return found
 
 

@@ -16,10 +16,6 @@ EVENING = Hours(time(18), time(21))
 DAY_OFF = Hours(time(10), time(18))
 
 
-def is_working_day(preferences: Preferences, day: date) -> bool:
-    return preferences.is_working_day(day)
-
-
 def hours_on(day: date, side: Side, preferences: Preferences, now: datetime) -> list[Span]:
     """Hours that run over midnight belong to the day on which they start."""
 
@@ -27,12 +23,12 @@ def hours_on(day: date, side: Side, preferences: Preferences, now: datetime) -> 
         last = day if hours.start < hours.end else day + DAY
         return to_minute(times.at(day, hours.start, now)), to_minute(times.at(last, hours.end, now))
 
-    is_working = is_working_day(preferences, day)
+    is_working = preferences.is_working_day(day)
     if side == "work":
         lunch = LUNCH.of(preferences)
         breaks = [span(lunch), span(lunch, day + DAY)] if lunch else []
         return without([span(preferences.hours)], breaks) if is_working else []
     personal = PERSONAL_HOURS.of(preferences) or (EVENING if is_working else DAY_OFF)
     near = (day - DAY, day, day + DAY)
-    at_work = [span(preferences.hours, each) for each in near if is_working_day(preferences, each)]
+    at_work = [span(preferences.hours, each) for each in near if preferences.is_working_day(each)]
     return without([span(personal)], at_work)

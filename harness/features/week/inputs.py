@@ -29,7 +29,7 @@ from harness.people.sides import SIDES, Side, Sides
 from harness.tasks.relevance import Relevance
 from harness.tasks.routines import is_routine
 from harness.tasks.series import coming_instances
-from harness.tasks.task import Task
+from harness.tasks.task import RULE, Task
 from harness.tasks.tasklist import TaskList
 
 DAYS_AHEAD = 28
@@ -89,10 +89,12 @@ def remaining(task: Task, learned: Learned, now: datetime) -> Length:
 def open_and_coming(tasks: TaskList, now: datetime) -> dict[TaskId, Task]:
     """The open tasks, and the instances that series will make within the schedule."""
 
-    def is_countless(task: Task) -> bool:
-        return task.is_series and task.rule is not None and task.rule.frequency == "MINUTELY"
+    def is_countless_routine(task: Task) -> bool:
+        is_minutely = task.rule is not None and task.rule.frequency == "MINUTELY"
+        return task.is_series and is_minutely and is_routine(task)
 
-    rest = tasks.only(t for t in tasks.tasks.values() if not (is_countless(t) and is_routine(t)))
+    countless = {t for t in tasks.tasks.values() if RULE in t.record and is_countless_routine(t)}
+    rest = tasks.only(t for t in tasks.tasks.values() if t not in countless) if countless else tasks
     coming = coming_instances(rest, now, end_of(days_from(now)[-1], now.tzinfo))
     return {task.uuid: task for task in (*tasks.open, *coming)}
 
@@ -115,7 +117,7 @@ def problem_of(
     fixed: list[Block],
     now: datetime,
 ) -> Problem:
-    time = _Time(inputs, fixed, now)
+    time, minute = _Time(inputs, fixed, now), to_minute(now)
     wanted = {c.uuid: c.day for c in inputs.choices if c.is_wanted and c.day >= now.date()}
     after = {choice.uuid: choice.day + DAY for choice in inputs.choices if not choice.is_wanted}
     ranking = inputs.tasks.ranking(now)
@@ -163,7 +165,7 @@ def problem_of(
             day = day_of(task.due, now)
             if any(day < other < now.date() for other in due_days[task.parent]):
                 return None
-        deadline = min(due, expires) if to_minute(now) < due < NEVER else None
+        deadline = min(due, expires) if minute < due < NEVER else None
         # What they chose for a day outranks the task's own dates.
         planned = wanted.get(uuid) or task.when("scheduled")
         starts = [time.first, time.start(planned), time.start(after.get(uuid))]
@@ -177,8 +179,9 @@ def problem_of(
             starts.append(time.start(lead))
             days = (day - back * DAY for back in range((day - lead).days + 1))
             planned = next((d for d in days if time.free_on(d, side, deadline) >= minutes), None)
-        depends = [blocker for blocker in task.depends if blocker not in unplaced]
-        for blocker in unplaced.intersection(task.depends):
+        blockers = task.depends
+        depends = [blocker for blocker in blockers if blocker not in unplaced]
+        for blocker in unplaced.intersection(blockers):
             starts.append(over_at(blocker))
             depends += tasks[blocker].depends
         window = None

@@ -80,7 +80,8 @@ class Watch:
                 if work.deadline and awake[work.side] <= now
                 if work.deadline <= to_minute(opens[work.side] + NOTICE)
             }
-            await self._tell_moves(actor, week, held)
+            if inputs.accepted:
+                await self._tell_moves(actor, week, held)
             await self._warn(actor, week, held - pressing)
             if has_deadline or CALENDARS.of(preferences):
                 again.append(now + LOOK_AGAIN)

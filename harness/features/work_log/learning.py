@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from sqlalchemy import Connection
 
@@ -51,7 +52,7 @@ class TaskLengths:
 
     def of(self, task: Task) -> Length:
         if not self.examples:
-            return self.by_terms("", (), _estimate(task))
+            return _unlearned(_estimate(task))
         traits = _traits(task)
         if (length := self._known.get(traits)) is None:
             length = self.by_terms(task.project, terms_of(*traits[:-1]), traits[-1])
@@ -61,7 +62,7 @@ class TaskLengths:
     def by_terms(self, project: str, terms: Terms, estimate: int | None) -> Length:
         if lengths := self._lengths.get(self._group(project)):
             return lengths.of(terms, estimate)
-        return Length(estimate, "estimate") if estimate else Length(DEFAULT_MINUTES, "default")
+        return _unlearned(estimate)
 
     def prepare(self, tasks: Iterable[Task]) -> int:
         """Has these ready, and forgets any others. Returns how many it holds."""
@@ -284,6 +285,11 @@ class Learning:
                     break
                 untimed[day] += lengths.by_terms(each.project, each.terms, each.estimate).minutes
         return {day: kept.days.get(day, 0) + untimed[day] for day in {*kept.days, *untimed}}
+
+
+@lru_cache(64)
+def _unlearned(estimate: int | None) -> Length:
+    return Length(estimate, "estimate") if estimate else Length(DEFAULT_MINUTES, "default")
 
 
 def _estimate(task: Task) -> int | None:
