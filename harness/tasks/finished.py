@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from datetime import timedelta
 
 from harness.common.ids import PersonId
 from harness.common.recent import keep_recent
@@ -12,6 +13,9 @@ from harness.taskwarrior.client import Taskwarrior
 from harness.taskwarrior.filters import Filter
 
 MAX_PEOPLE_KEPT = 8
+SHORT_HISTORY = 1000
+EXPORT_AGAIN = timedelta(hours=1)
+"""For a longer history, which is slow to export. Until then, the tasks seen to close will do."""
 
 
 class FinishedTasks:

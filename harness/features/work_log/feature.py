@@ -31,7 +31,7 @@ def work_log_feature(
         tools=[told.LOG_WORK],
         undo=[told.UNDOER],
         context=[partial(_context, outbox)],
-        on_wake=[past.catch_up, forgotten.ForgottenTimers(tasks, outbox).ask],
+        on_wake=[past.on_wake, forgotten.ForgottenTimers(tasks, outbox).ask],
         on_tasks_changed=[observe],
         export=[_export],
     )

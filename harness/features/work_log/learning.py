@@ -20,7 +20,7 @@ from harness.features.work_log.pace import LATEST_DAYS, PACE, usual_pace
 from harness.people.person import Actor, Person
 from harness.people.scope import Scope
 from harness.people.sides import Sides
-from harness.tasks.finished import FinishedTasks
+from harness.tasks.finished import EXPORT_AGAIN, SHORT_HISTORY, FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.task import Task
 
@@ -30,9 +30,6 @@ MAX_LATEST = 3000
 MAX_ROWS_KEPT = 150_000
 """Of tasks and days, for all people together."""
 FIRST_WAIT_SECONDS, WAIT_SECONDS = 20, 2
-SHORT_HISTORY = 1000
-EXPORT_AGAIN = timedelta(hours=1)
-"""A longer history is slow to export. Meanwhile, the tasks seen to close are added to it."""
 
 _Traits = tuple[str, str, tuple[str, ...], str, int | None]
 

@@ -11,7 +11,7 @@ from harness.features.work_log import work_log
 from harness.features.work_log.sightings import Sighting, is_forgotten
 from harness.features.work_log.timewarrior import Interval, Timewarrior, matched
 from harness.people.person import Actor
-from harness.tasks.finished import FinishedTasks
+from harness.tasks.finished import EXPORT_AGAIN, SHORT_HISTORY, FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.task import Task
 
@@ -24,6 +24,8 @@ class Past:
         self._lists = lists
         self._finished = finished
         self._read: dict[PersonId, object] = {}
+        self._long_read_at: dict[PersonId, datetime] = {}
+        """When each long history was last exported."""
         self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def catch_up(self, actor: Actor) -> None:
@@ -31,21 +33,42 @@ class Past:
         async with self._locks[actor.person_id]:
             await self._catch_up(replace(actor, surface=None))
 
-    async def _catch_up(self, actor: Actor) -> None:
+    async def on_wake(self, actor: Actor) -> datetime | None:
+        """As `catch_up`, but a long history is not exported after every edit."""
+        async with self._locks[actor.person_id]:
+            last = self._long_read_at.get(actor.person_id)
+            again = (
+                last + EXPORT_AGAIN if last and last <= actor.now < last + EXPORT_AGAIN else None
+            )
+            is_whole = await self._catch_up(replace(actor, surface=None), may_put_off=bool(again))
+        return None if is_whole else again
+
+    async def _catch_up(self, actor: Actor, *, may_put_off: bool = False) -> bool:
+        """False if it left out the tasks that were finished earlier."""
         person, lists = actor.person, self._lists
         current = await lists.current(person)
         timew = await asyncio.to_thread(Timewarrior.of, person) if person.link else None
         stamp = current.stamp, await asyncio.to_thread(timew.stamp) if timew else None
         if self._read.get(person.id) == stamp:
-            return
-        tasks = [*current.tasks.open, *await self._finished.of(actor)]
+            return True
+        # An interval is matched by its words, so against only some tasks it may fit the wrong one.
+        is_whole = bool(timew) or not may_put_off
+        if is_whole:
+            finished = await self._finished.of(actor)
+            self._long_read_at.pop(person.id, None)
+            if len(finished) >= SHORT_HISTORY:
+                self._long_read_at[person.id] = actor.clock()
+        else:
+            finished = [task for task in current.closed.values() if task.status == "completed"]
+        tasks = [*current.tasks.open, *finished]
         settings = await lists.call(person, lambda task: task.settings())
         intervals = await asyncio.to_thread(timew.intervals) if timew else None
         known = await lists.database.read(lambda db: work_log.sightings(db, person.id))
         new, gone = await asyncio.to_thread(_news, known, tasks, settings, intervals, actor.now)
         if new or gone:
             await lists.database.write(lambda db: work_log.store(db, person.id, new, gone))
-        self._read[person.id] = stamp
+        self._read[person.id] = stamp if is_whole else None
+        return is_whole
 
 
 def annotated(task: Task, settings: Mapping[str, str]) -> Iterator[Sighting]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.cli.week import print_week
 from bot.settings import Settings
-from harness.features.work_log import learning, work_log
+from harness.features.work_log import learning, past, work_log
 from harness.features.work_log.sightings import Sighting
 from harness.people.person import Actor
 from tests.harness.features.week.test_week import asks
@@ -132,3 +132,26 @@ async def test_after_a_restart_no_deadline_is_judged_until_the_log_is_read(me, m
     await me.world.passes(minutes=2)
     (warning,) = [message for message in me.chat if " short for " in message]
     assert "Audit" in warning and "Thesis" not in warning
+
+
+async def test_a_long_history_is_not_exported_after_each_edit_and_no_work_is_missed(
+    me, monkeypatch
+):
+    monkeypatch.setattr(past, "SHORT_HISTORY", 1)
+    await finished(me, 1, description="Old")
+    person, database = await me.person(), me.world.app.home.database
+    notes = [
+        {"entry": "20270301T090000Z", "description": "Started task"},
+        {"entry": "20270301T100000Z", "description": "Stopped task"},
+    ]
+
+    async def worked_on():
+        await me.world.passes(seconds=5)
+        return {s.task for s in await database.read(lambda db: work_log.sightings(db, person.id))}
+
+    assert await worked_on() == set()
+    still_open = await me.has("Draft", annotations=notes)
+    imported = await me.has("Memo", annotations=notes, status="completed", end="20270301T100000Z")
+    assert await worked_on() == {still_open}
+    await me.world.passes(hours=1)
+    assert await worked_on() == {still_open, imported}
