@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -27,6 +27,8 @@ from bot.settings import Settings
 from harness.common.ids import Account, PersonId
 from harness.messages.surface import Rate
 from harness.outbox import cards
+from harness.people import directory
+from harness.scheduler.pushes import READY_BEFORE
 from harness.store import tables
 from harness.store.database import Database
 from tests.standins import User
@@ -91,6 +93,15 @@ async def everyone_is_read(rig: Rig, database: Database) -> None:
             await asyncio.sleep(0.5)
 
 
+def plan_soon(db: Connection, person: PersonId) -> None:
+    """Makes it the minutes before their plan, which `plan_now` then cuts short."""
+    plan_now(db, person)
+    now, found = system_clock(), directory.load(db, person)
+    assert found
+    soon = (now + READY_BEFORE).astimezone(found.zone).time().replace(second=0, microsecond=0)
+    directory.save_preferences(db, person, replace(found.preferences, morning=soon), now)
+
+
 async def export_seconds(rig: Rig) -> float:
     took = []
     for _ in range(9):
@@ -114,6 +125,10 @@ async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[
             one_export = await export_seconds(rig)
             rig.settings["coach_rate_limits"] = server.rate_limits = True
             await rig.start()
+            cpu_ahead = rig.cpu_seconds()
+            await database.write(lambda db: [plan_soon(db, PersonId(n + 2)) for n in range(people)])
+            await everyone_is_read(rig, database)
+            cpu_ahead = rig.cpu_seconds() - cpu_ahead
             await chat(talker, lambda done: done < 3)
             calm = await chat(talker, lambda done: done < CALM_TURNS)
             memory = [(0, rig.memory_mib())]
@@ -158,6 +173,7 @@ async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[
                 f"{took:.0f} s, at {1000 * cpu / people:.0f} ms of CPU a plan",
                 took <= OVER_FLOOR * max(by_limit, by_export),
             ),
+            Line("CPU a plan in the minutes before", f"{1000 * cpu_ahead / people:.0f} ms"),
             _latency("median", median(calm), median(busy)),
             _latency("95th percentile", _high(calm), _high(busy)),
             Line(

@@ -15,6 +15,9 @@ from harness.store.database import Database
 from harness.store.flags import claim_flag, read_flags
 
 LATEST_AFTER = timedelta(hours=3)
+READY_BEFORE = timedelta(minutes=10)
+"""Any wake reads the list, the work log and the calendars. One this far ahead of a push does so
+while nobody is waiting, and they are still fresh at its time."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def _today(actor: Actor) -> str:
 async def send_due(
     pushes: Sequence[DailyPush], actor: Actor, database: Database, *, has_list: bool
 ) -> list[datetime]:
-    """Sends those whose time has come, and returns the times of today's others."""
+    """Sends those whose time has come, and returns the times to wake for today's others."""
     person, now = actor.person, actor.now
     preferences, today = person.preferences, _today(actor)
     done = await database.read(partial(read_flags, person=person.id, prefix=today))
@@ -65,7 +68,7 @@ async def send_due(
             continue
         opens = max(slot.opens, preferences.pause_of(slot.push.side or "work") or slot.opens)
         if now < opens:
-            later.append(opens)
+            later.append(ready if now < (ready := opens - READY_BEFORE) else opens)
             continue
         is_late_at_night = times.is_quiet(preferences, now) and not times.is_quiet(
             preferences, slot.opens.astimezone(now.tzinfo)

@@ -18,6 +18,7 @@ from harness.scheduler import times
 from harness.scheduler.pushes import slots
 from harness.store.tables import people
 from harness.tasks.task import Task
+from harness.taskwarrior.client import Taskwarrior
 from tests.harness.support import sets
 from tests.tasks import record_of
 
@@ -152,3 +153,15 @@ async def test_a_month_with_restarts_has_no_missed_doubled_or_night_time_push(un
             assert len(came[words]) == len(moments), (zone, words, came[words])
             for at, wanted in zip(came[words], moments, strict=True):
                 assert timedelta() <= at - wanted <= 2 * MAX_DOWNTIME, (zone, words)
+
+
+async def test_the_list_is_read_ahead_so_that_the_plan_waits_for_no_export(me, monkeypatch):
+    await me.has("Report", priority="H")
+    await sets(me, "morning 11:30")
+    await me.world.reaches("2027-03-02T11:29")
+    assert not any("Plan for" in message for message in me.chat)
+    runs, run = [], Taskwarrior.run_unchecked
+    monkeypatch.setattr(Taskwarrior, "run_unchecked", lambda *a: runs.append(a) or run(*a))
+    await me.world.reaches("2027-03-02T11:30")
+    assert any("Plan for" in message for message in me.chat)
+    assert not runs
