@@ -11,6 +11,7 @@ from harness.features.work_log.sightings import Sighting
 from harness.people.person import Actor
 from tests.harness.features.week.test_week import asks
 from tests.harness.support import sets
+from tests.tasks import record_of
 
 YESTERDAY = datetime(2027, 3, 1, 9, tzinfo=UTC)
 
@@ -150,8 +151,9 @@ async def test_a_long_history_is_not_exported_after_each_edit_and_no_work_is_mis
         return {s.task for s in await database.read(lambda db: work_log.sightings(db, person.id))}
 
     assert await worked_on() == set()
+    imported = record_of("Memo", annotations=notes, status="completed", end="20270301T100000Z")
+    await me.shell("import", stdin=json.dumps(imported), hooks=False)
     still_open = await me.has("Draft", annotations=notes)
-    imported = await me.has("Memo", annotations=notes, status="completed", end="20270301T100000Z")
     assert await worked_on() == {still_open}
     await me.world.passes(hours=1)
-    assert await worked_on() == {still_open, imported}
+    assert await worked_on() == {still_open, imported["uuid"]}
