@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from harness.common.ids import Destination, SurfaceName
 from harness.outbox.cards import Card
@@ -12,6 +12,11 @@ from harness.outbox.outbox import Outbox
 from harness.people.person import Membership, Person
 from harness.people.sides import Side, Sides
 from harness.store.tables import cards
+
+_IS_UNSENT = (cards.c.sent_version == 0, cards.c.messages == "", cards.c.version > 0)
+_UNSENT_PUSHES = select(cards).where(
+    cards.c.person_id == bindparam("person"), cards.c.kind.in_(("push", "nudge")), *_IS_UNSENT
+)
 
 
 def preferred(person: Person, first: SurfaceName | None = None) -> list[Membership]:
@@ -98,16 +103,15 @@ async def resend_stranded(person: Person, outbox: Outbox) -> None:
     places = destinations(person, outbox, is_timely=True)
     reachable = {place.account for place in places}
     elsewhere = first_that_sees(person, places, None)
-    is_unsent = (cards.c.sent_version == 0, cards.c.messages == "", cards.c.version > 0)
-    unsent = select(cards).where(
-        cards.c.person_id == person.id, cards.c.kind.in_(("push", "nudge")), *is_unsent
-    )
+
+    def unsent(db: Connection) -> list[Card]:
+        return [Card(row) for row in db.execute(_UNSENT_PUSHES, {"person": person.id})]
 
     def move(db: Connection, card: Card, to: Destination) -> None:
         there = {"surface": to.account.surface, "user_id": to.account.user, "thread": None}
-        db.execute(update(cards).where(cards.c.card == card.id, *is_unsent), there)
+        db.execute(update(cards).where(cards.c.card == card.id, *_IS_UNSENT), there)
 
-    for card in await outbox.database.read(lambda db: [Card(row) for row in db.execute(unsent)]):
+    for card in await outbox.database.read(unsent):
         if card.to.account in reachable:
             await outbox.resend(card.id)
         elif elsewhere:

@@ -149,8 +149,7 @@ class ScheduledDay:
 
     def next_best(self, without: Collection[TaskId]) -> list[Task]:
         """What else could be done on that day, in the order in which the schedule takes it up."""
-        slots = [slot for day in self.week.days for slot in day.slots]
-        starts = {slot.task.uuid: slot.start for slot in reversed(slots)}
+        starts = {slot.task.uuid: slot.start for slot in reversed(self.week.slots)}
         place = {uuid: start.timestamp() for uuid, start in starts.items()}
 
         def is_for_another_day(task: Task) -> bool:
@@ -174,6 +173,6 @@ class ScheduledDay:
 
     def _work(self, among: Iterable[Task]) -> list[Task]:
         """What can be done, apart from appointments and routines."""
-        timed = {s.task.uuid for day in self.week.days for s in day.slots if s.is_appointment}
+        timed = {s.task.uuid for s in self.week.slots if s.is_appointment}
         possible = (task for task in among if task.uuid not in timed and self.can_be_done(task))
         return [task for task in possible if not (task.parent and is_routine(task))]

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.common.words import clip, count, full_date, one_line, relative
+from harness.common.words import count, full_date, one_line, relative
 from harness.dispatch.tools import Surprise
 from harness.features.plan import plans
 from harness.features.plan.day import MAX_ITEMS, ScheduledDay
@@ -24,6 +24,7 @@ from harness.features.plan.view import (
 from harness.features.week import accepted, keeping
 from harness.features.week.model import Block, from_minute
 from harness.features.week.weeks import Weeks
+from harness.features.week.words import name_for_model
 from harness.features.work_log import work_log
 from harness.messages.reply import Reply
 from harness.people.person import Actor
@@ -109,8 +110,7 @@ class Planner:
         listed = [task for task in await self.planned(plan, on) if task.is_open]
         listed += [slot.task for slot in on.appointments if slot.task.uuid not in plan.uuids]
         lines = [
-            f"{on.tasks.short(task.uuid)} {clip(title(task), 50)}: "
-            + (time_in_words(task, on) or "any time")
+            f"{name_for_model(task, on.tasks)}: {time_in_words(task, on) or 'any time'}"
             for task in listed
         ]
         return "\n".join(filter(None, [*lines, shortfall_in_words(on)]))

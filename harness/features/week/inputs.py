@@ -286,7 +286,7 @@ class _Time:
 
     def usual_week(self, side: Side) -> int:
         """The freest of the coming weeks, so that a holiday is not taken for the rule."""
-        days = [sum(end - start for start, end in day.spans) for day in self.free[side]]
+        days = [day.minutes for day in self.free[side]]
         return max(sum(days[first : first + 7]) for first in range(1, DAYS_AHEAD, 7))
 
     def _free_day(self, day: date, side: Side) -> FreeDay:

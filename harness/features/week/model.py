@@ -77,6 +77,10 @@ class FreeDay:
     comfortable: int
     """The minutes of it that are filled unless a deadline needs more."""
 
+    @property
+    def minutes(self) -> int:
+        return sum(end - start for start, end in self.spans)
+
 
 @dataclass(frozen=True)
 class Problem:

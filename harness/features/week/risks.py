@@ -83,7 +83,7 @@ def _verdict(week: Week, new: Sequence[Work]) -> Verdict:
     last = max(new, key=lambda work: work.deadline or 0)
     beyond = at_risk_at_pace(problem, result, week.pace) - week.beyond_pace
     short = sum(lost.get(uuid, 0) for uuid in added)
-    kept = {slot.block for day in week.days for slot in day.slots if slot.is_accepted}
+    kept = {slot.block for slot in week.slots if slot.is_accepted}
     moved = frozenset(block.uuid for block in kept.difference(result.blocks))
     return Verdict(short, slips, _spare(problem, result, last), moved, beyond)
 

@@ -26,11 +26,11 @@ from harness.features.week.words import (
     length_in_words,
     load_in_words,
     minutes_in_words,
+    name_for_model,
     pace_risk_in_words,
     span_in_words,
 )
 from harness.people.person import Actor
-from harness.tasks.describe import title
 from harness.tasks.tasklist import TaskList
 
 MAX_RISKS = 5
@@ -164,7 +164,7 @@ def _day(day: Day, week: Week, tasks: TaskList) -> Iterator[str]:
         )
         notes = [name for name, holds in kinds if holds][:1]
         notes += ["guessed length"] * (week.lengths[slot.task.uuid].basis == "default")
-        name = f"{tasks.short(slot.task.uuid)} {clip(title(slot.task), 50)}"
+        name = name_for_model(slot.task, tasks)
         entries.append((slot.start, slot.end, name + (f" ({', '.join(notes)})" if notes else "")))
     yield from (f" {span_in_words(start, end)} {what}" for start, end, what in sorted(entries))
 
@@ -186,11 +186,11 @@ def _risks(week: Week, tasks: TaskList) -> list[str]:
 
 def _corrections(week: Week, days: tuple[Day, ...], tasks: TaskList) -> Iterator[str]:
     for task, words in corrections(week, days):
-        yield f"{tasks.short(task.uuid)} {clip(title(task), 50)}: {words}"
+        yield f"{name_for_model(task, tasks)}: {words}"
 
 
 def _named(uuid: TaskId, week: Week, tasks: TaskList) -> str:
     task = week.tasks[uuid]
     due = f"due {full_date(task.due, week.now)}, " if task.due else ""
     needs = length_in_words(week.lengths[uuid])
-    return f"{tasks.short(uuid)} {clip(title(task), 50)} ({due}needs {needs})"
+    return f"{name_for_model(task, tasks)} ({due}needs {needs})"

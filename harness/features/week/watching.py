@@ -94,7 +94,7 @@ class Watch:
             partial(accepted.load, person=person.id, since=now)
         )
         slots: defaultdict[TaskId, list[Slot]] = defaultdict(list)
-        for slot in (slot for day in week.days for slot in day.slots if not slot.is_appointment):
+        for slot in (slot for slot in week.slots if not slot.is_appointment):
             slots[slot.task.uuid].append(slot)
         lost: defaultdict[TaskId, list[Block]] = defaultdict(list)
         for block in (each for each in stored if each.uuid not in held):

@@ -213,16 +213,13 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
             day,
             inputs.agendas.get(day),
             tuple(by_day[day]),
-            {side: sum(e - s for s, e in free[index].spans) for side, free in problem.free.items()},
+            {side: free[index].minutes for side, free in problem.free.items()},
             frozenset(s for s in problem.free if hours_on(day, s, inputs.person.preferences, now)),
             held=tuple(each for each in held if each.start.date() == day),
         )
         for index, day in enumerate(days_from(now))
     )
-    room = {
-        side: sum(end - start for day in free for start, end in day.spans)
-        for side, free in problem.free.items()
-    }
+    room = {side: sum(day.minutes for day in free) for side, free in problem.free.items()}
     too_long = frozenset(work.uuid for work in problem.work if work.minutes > room[work.side] > 0)
     in_cycle, pace = frozenset(result.in_cycle), inputs.learned.pace
     return Week(

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from harness.common.words import and_more, count, duration, full_date
+from harness.common.words import and_more, clip, count, duration, full_date
 from harness.features.week.week import Day, Week
 from harness.features.work_log.learning import Length
 from harness.tasks.describe import title
 from harness.tasks.task import Task
+from harness.tasks.tasklist import TaskList
 
 MAX_NAMED = 3
 BASIS = {"estimate": "", "learned": ", going by like tasks", "default": ", at a guess"}
@@ -50,6 +51,10 @@ def pace_risk_in_words(week: Week) -> str:
 
 def span_in_words(start: datetime, end: datetime) -> str:
     return f"{start:%H:%M}–{end:%H:%M}"
+
+
+def name_for_model(task: Task, tasks: TaskList) -> str:
+    return f"{tasks.short(task.uuid)} {clip(title(task), 50)}"
 
 
 def entries_of(day: Day) -> list[tuple[datetime, datetime, str]]:
