@@ -25,7 +25,7 @@ MIN_EXCHANGES = 6
 IN_DETAIL = 3
 """The newest exchanges come with their changes, their tasks and what was shown before them."""
 MAX_CHANGES = 5
-MAX_TASKS = 10
+MAX_TASKS = 6
 MAX_SHOWN = 2
 
 _SHOWN = re.compile(r"<(?:shown|replying-to)>(.*?)</(?:shown|replying-to)>", re.DOTALL)

@@ -1,4 +1,4 @@
-"""Export people's lists. Our writes, the hook and the clock all end in the one `refresh`."""
+"""Reading people's lists. Our writes, the hook and the clock all end in the one `refresh`."""
 
 import asyncio
 from collections import defaultdict
@@ -96,7 +96,7 @@ class TaskLists:
             return await asyncio.wrap_future(self._threads.submit(work, self.wrapper(person)))
 
     def last_seen(self, person: Person) -> TaskList:
-        """For export a record's dates in the light of its series. Never to show or write from."""
+        """For reading a record's dates in the light of its series. Never to show or write from."""
         export = self._exports.get(person.id)
         return export.tasks if export else TaskList((), person.list_zone)
 

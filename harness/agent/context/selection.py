@@ -25,8 +25,8 @@ SHARES = {
     Relevance.SOON: 10,
     Relevance.HIGH_PRIORITY: 10,
     Relevance.COMING_UP: 5,
-    Relevance.ANY_TIME: 4,
-    Relevance.BACKLOG: 3,
+    Relevance.ANY_TIME: 2,
+    Relevance.BACKLOG: 2,
 }
 """The room is shared in these proportions, so that no crowded group shuts another out. A group
 that is not live work gets this many samples at most."""

@@ -74,7 +74,7 @@ class SavePlan(Arguments):
 def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feature:
     async def show(ahead: timedelta, request: Request, _: str) -> Reply:
         actor = request.actor
-        await planner.weeks.wait(actor)
+        await planner.weeks.wait(actor, FIRST_FETCH_SECONDS)
         return await planner.draw(actor, actor.now.date() + ahead, planner.side_on(actor))
 
     async def save(box: Toolbox, asked: SavePlan) -> str:

@@ -82,9 +82,9 @@ class Weeks:
         await self.wait(actor)
         return await self.whole(actor)
 
-    async def wait(self, actor: Actor) -> None:
+    async def wait(self, actor: Actor, seconds: float = FIRST_FETCH_SECONDS) -> None:
         """For any feed that has never been read, and for what the work log says."""
-        await self.calendars.wait(actor, FIRST_FETCH_SECONDS, for_fresh=False)
+        await self.calendars.wait(actor, seconds, for_fresh=False)
         await self.learning.wait(actor)
 
     async def whole(self, actor: Actor) -> Week:
