@@ -71,7 +71,11 @@ def test_a_file_is_saved_beside_an_older_one_and_its_path_is_shown(screen, tmp_p
     assert sorted(path.read_bytes() for path in tmp_path.iterdir()) == [b"mine", "é\r\n".encode()]
 
 
-@pytest.mark.parametrize(("key", "is_printed"), [(new_turn(), True), ("terminal:1:a", False)])
+@pytest.mark.parametrize(
+    ("key", "is_printed"),
+    [(new_turn(), True), ("terminal:1:a", False)],
+    ids=["an agent", "the person"],
+)
 async def test_an_agents_later_change_is_printed_after_the_talk_moved_on(screen, key, is_printed):
     def receipt(*lines):
         return reply(Receipt(tuple(map(ReceiptLine, lines)), (UNDO.button("Undo", key),)))

@@ -78,7 +78,8 @@ async def test_the_model_reads_and_sets_their_udas(desk, model):
     assert (task["points"], task["size"]) == (0, "L")
     assert "points" in model.requests[-1].tool_results[0].text
     change["udas"] = {"size": "XL"}
-    assert "Use one of S,L" in await desk.asks(("update_tasks", {"changes": [change]}))
+    assert "size cannot be “XL”" in await desk.asks(("update_tasks", {"changes": [change]}))
+    assert "Use one of S,L" in desk.world.model.requests[-1].tool_results[0].text
 
 
 async def test_nothing_that_we_do_renumbers_their_ids(desk):
