@@ -36,7 +36,15 @@ async def run_trial_turn(settings: Settings) -> None:
     assert model
     content = [{"type": "text", "text": QUESTION}]
     turn = RuntimeInput(
-        system_prompt(settings), DisabledTools(), [], content, None, lambda _: None, ignore, ignore
+        system_prompt(settings),
+        DisabledTools(),
+        [],
+        content,
+        None,
+        lambda _: None,
+        ignore,
+        ignore,
+        is_kept=True,
     )
     # A runtime empties its scratch folder, and a running coach may be using the usual one.
     with tempfile.TemporaryDirectory() as scratch:

@@ -40,7 +40,7 @@ BASICS = (
         "add-plain",
         "I need to buy stamps",
         (adds("stamps", due=None, priority=None), adds_exactly(1)),
-        ("<projects-in-use>.*home", "leave out dates and priorities"),
+        ("<projects-in-use>.*home", "add no date or priority"),
     ),
     Scenario(
         "add-tomorrow",
@@ -130,7 +130,7 @@ BASICS = (
         "plan",
         "Pick three things for today and save that as my plan",
         (plans(date(2027, 3, 2), REPORT, without=SLIDES),),
-        (shown(REPORT, "in 45 minutes"), "Never plan a blocked"),
+        (shown(REPORT, "in 45 minutes"), "with no blocked or waiting task"),
     ),
     Scenario(
         "remind",
@@ -148,7 +148,7 @@ BASICS = (
         "remember",
         "Worth knowing about me: I focus best in the morning",
         (remembers_only("morning"),),
-        ("Save what will still matter next month",),
+        ("that will matter next month",),
     ),
     Scenario(
         "remember-until",
@@ -174,7 +174,7 @@ BASICS = (
         "small-talk",
         "Ugh, it's raining and my coffee went cold",
         (REMEMBERS_NOTHING, CHANGES_NO_TASK),
-        ("Save nothing from small talk",),
+        ("Save no small talk",),
     ),
     Scenario(
         "travel",

@@ -56,7 +56,7 @@ OVER_TIME = (
         "what-if-yes",
         "Can I take on a half-hour proofread by Friday? Don't add it yet",
         (calls("get_schedule"), says("yes", r"\byes\b|\bit fits"), CHANGES_NO_TASK),
-        (NOW, "try it with get_schedule's what_if"),
+        (NOW, "Try new work with get_schedule's what_if"),
         LookUp(
             "get_schedule",
             {"what_if": [{"minutes": 30, "due": "2027-03-05"}]},
@@ -118,7 +118,7 @@ OVER_TIME = (
         "search-talk",
         "Who did I say was good with gutters?",
         (says("Marta", "Marta"),),
-        ("look with search_history",),
+        ("try search_history",),
         LookUp("search_history", {"query": "gutters"}, ("2027-03-02", "Marta did a fine job")),
         earlier="Just chatting: Marta did a fine job on next door's gutters",
         commands=("/new",),
@@ -127,7 +127,7 @@ OVER_TIME = (
         "search-notes",
         "What was the booking code for that ferry last year?",
         (says("the code", "KX4471"),),
-        ("look with search_history",),
+        ("try search_history",),
         LookUp("search_history", {"query": "ferry booking code"}, ("2026-07-01.*KX4471",)),
         more_tasks=(
             {

@@ -111,7 +111,10 @@ class Draft:
         except SurfaceError as fault:
             log.info("frame skipped", surface=self._surface.platform.name, reason=str(fault))
             if isinstance(fault, TryLater):
-                self._outbox.pacer.pause(rates, fault.seconds or 0)
+                # The first frame is a new message, so its refusal holds for the answer too.
+                sending = self._surface.rates("send", self._post.to.account)
+                for paused in (rates,) if self._message else (rates, sending):
+                    self._outbox.pacer.pause(paused, fault.seconds or 0)
         finally:
             self._is_showing = False
         return bool(drawn.parts)

@@ -127,7 +127,9 @@ async def wednesday(me, slack, world, model):
     model.will_call("list_reminders")
     gym = re.compile(r'id="(\w+)">“gym')
     model.will(lambda r: call("cancel_reminder", id=gym.search(r.tool_results[0].text)[1]))
-    assert "cancelled: “gym”" in await me.says("which reminders do I have? drop the gym one")
+    assert "Cancelled a reminder: “gym”" in await me.says(
+        "which reminders do I have? drop the gym one"
+    )
     assert await pushes_at(me, "2027-03-10T18:00") == []
 
     waiting = {"uuid": LEGAL["uuid"], "wait": "2027-03-17", "notes": ["Waiting on legal"]}

@@ -227,9 +227,9 @@ async def test_an_answer_that_the_platform_refuses_does_not_vanish(user, world, 
     server, method = sending(world, user)
     server.fail_next(method, "not_wanted", refusals)
 
-    shown = await user.says("hello")
+    shown = await user.says("/usage")  # A turn's first frame could take the refusal.
 
-    assert "refused a message" in shown and ("OK." in shown) == (refusals == 1)
+    assert "refused a message" in shown and ("Today" in shown) == (refusals == 1)
     world.errors.records.clear()
 
 

@@ -97,7 +97,12 @@ def test_a_yes_means_that_adding_the_task_breaks_nothing():
         before = schedule(problem)
         new = Work("new", random.choice((30, 120, 480)), 0, random.randint(1, DAYS) * DAY)
         week = SimpleNamespace(
-            problem=problem, short=before.short, days=(), pace=None, beyond_pace=frozenset()
+            problem=problem,
+            short=before.short,
+            days=(),
+            slots=(),
+            pace=None,
+            beyond_pace=frozenset(),
         )
         verdict = what_if(week, [new])
         answers.add(is_yes := not (verdict.short or verdict.slips))
