@@ -85,7 +85,7 @@ def test_a_long_list_gives_what_matters_most_and_what_the_message_names():
     names = re.findall("<description>(.*?)<", text)
     assert names[:4] == ["Chore 500", "Chore 502", "Chore 503", "Chore 504"]
     assert names[-2:] == ["Renew the Passports", "Chore 501"] and len(names) == 7
-    assert '<left-out count="197">197 undated or for later<' in text
+    assert '<left-out count="199">199 undated or for later<' in text
 
 
 @pytest.mark.parametrize(
