@@ -101,16 +101,15 @@ def label(name: str) -> str:
 
 def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     """One line of a receipt, from what Taskwarrior held before and holds now."""
-    verb = _verb(before, after)
-    if before and verb == "Changed" and _fields(before, after) == ["due"] and after.due:
+    verb, fields = _verb(before, after), _fields(before, after)
+    if before and verb == "Changed" and fields == ["due"] and after.due:
         was = f" (was {field_text(before, 'due', now)})" if before.due else ""
         sentence = f"Moved {quoted(after)} to {field_text(after, 'due', now)}{was}"
     else:
         sentence = describe_fields(verb, before, after, now)
-    remarks = []
-    if is_due_before_chased(after, now) and "due" not in _fields(before, after):
-        remarks.append(f"It is still due {field_text(after, 'due', now)}")
-    return " ".join(f"{each}." for each in [sentence, *remarks])
+    if is_due_before_chased(after, now) and "due" not in fields:
+        sentence += f". It is still due {field_text(after, 'due', now)}"
+    return f"{sentence}."
 
 
 def describe_fields(verb: str, before: Task | None, after: Task, now: datetime) -> str:

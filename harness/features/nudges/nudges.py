@@ -130,13 +130,11 @@ class Nudges:
     ) -> None:
         person, now = actor.person, actor.now
         order = list(REASONS)
-        reasons: dict[TaskId, str] = {}
-        first_kinds: dict[TaskId, str] = {}
+        reasons: dict[TaskId, Trigger] = {}
         for trigger in sorted(batch, key=lambda trigger: (order.index(trigger.kind), trigger.at)):
-            first_kinds.setdefault(trigger.task, trigger.kind)
-            reasons.setdefault(trigger.task, _reason(trigger, tasks.tasks[trigger.task]))
+            reasons.setdefault(trigger.task, trigger)
         shown = [
-            task_card(task, tasks, now, buttons, note=reasons[task.uuid])
+            task_card(task, tasks, now, buttons, note=_reason(reasons[task.uuid], task))
             for task in map(tasks.tasks.__getitem__, reasons)
             for buttons in [WAITING_BUTTONS if task.waiting_for else NUDGE_BUTTONS]
         ]
@@ -164,7 +162,7 @@ class Nudges:
         if is_asked_for or has_room:
             # Silent and not held, since the task may be due before the meeting ends.
             silent = not is_asked_for and await sound.is_in_meeting(actor, self._calendars)
-            kinds = Counter(SUMMED.get(kind, "to look at") for kind in first_kinds.values())
+            kinds = Counter(SUMMED.get(each.kind, "to look at") for each in reasons.values())
             summed = ", ".join(f"{number} {words}" for words, number in kinds.items())
             lead = [text(f"Tasks: {summed}", style="heading")] if shown[1:] else []
             listed = reply(*lead, *_listed(shown, len(shown)))

@@ -112,17 +112,11 @@ def choices(db: Connection, actor: Actor) -> Iterator[Choice]:
     for plan in between(db, actor.person_id, today, today + DAYS_AHEAD * DAY):
         dropped = (uuid for uuid in plan.dropped if uuid not in placed)
         yield from (Choice(uuid, plan.day, is_wanted=False) for uuid in dropped)
-        for choice in wanted(plan, actor):
-            if choice.uuid not in placed:
-                placed.add(choice.uuid)
-                yield choice
-
-
-def wanted(plan: Plan, actor: Actor) -> Iterator[Choice]:
-    """What is left when a day's hours are over has no claim on the next day."""
-    for item in plan.fixed_items:
-        if not item.has_own_start and has_hours_left(actor, plan.day, item.side):
-            yield Choice(item.uuid, plan.day, is_wanted=True)
+        for item in (item for item in plan.fixed_items if not item.has_own_start):
+            # What is left when a day's hours are over has no claim on the next day.
+            if item.uuid not in placed and has_hours_left(actor, plan.day, item.side):
+                placed.add(item.uuid)
+                yield Choice(item.uuid, plan.day, is_wanted=True)
 
 
 def touch(db: Connection, person: PersonId, day: date, side: Side | None) -> None:

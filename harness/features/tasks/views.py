@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
-from math import ceil
 
 from harness.common.words import clip, count, full_date
 from harness.features.memory.buttons import OPEN_MEMORIES
@@ -153,7 +152,7 @@ def _grouped(
     sizes, previous = Counter(groups), ""
     is_long = len(found) > size and len(sizes) > 1
     counts = ", ".join(f"{n:,} {name.lower()}" for name, n in sizes.items())
-    first, pages = page * size, ceil(len(found) / size)
+    first, (_, last) = page * size, page_of(len(found), size, str(page))
     yield (
         text(Span(heading, bold=True), f": {counts}") if is_long else text(heading, style="heading")
     )
@@ -162,8 +161,8 @@ def _grouped(
             previous = groups[at]
             yield text(Span(previous if is_long else f"{previous} · {sizes[previous]}", bold=True))
         yield task_card(task, tasks, now, number=at + 1)
-    if pages > 1:
-        yield text(f"Page {page + 1} of {pages}", style="aside")
+    if last:
+        yield text(f"Page {page + 1} of {last + 1}", style="aside")
 
 
 def _heading(title: str, wanted: str) -> str:
