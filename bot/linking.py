@@ -15,7 +15,7 @@ from bot.backup.archive import OWN_ZONE
 from bot.backup.stores import copy_store
 from bot.home import Home
 from harness.common.errors import CoachError
-from harness.dates.stored import read_when, write_until, write_when
+from harness.dates.stored import read_stored, write_stored, write_until
 from harness.people.person import Link, Person
 from harness.store.files import write_file
 from harness.tasks.task import Conventions, Task
@@ -88,7 +88,7 @@ def zone_of_whole_days(records: Sequence[Record], candidates: Sequence[str]) -> 
     dates = [record[name] for record in live for name in DATE_FIELDS if name in record]
 
     def midnights(zone: str) -> int:
-        return sum(not isinstance(read_when(date, ZoneInfo(zone)), datetime) for date in dates)
+        return sum(not isinstance(read_stored(date, ZoneInfo(zone)), datetime) for date in dates)
 
     return max(candidates, key=midnights)
 
@@ -104,7 +104,7 @@ def own_zone(person: Person, home: Path) -> str:
 def _translated(task: Task, zone: ZoneInfo, conventions: Conventions) -> Record:
     """With its whole days, priority and estimate as the other list writes them."""
     changed: Record = {
-        name: (write_until if name == "until" else write_when)(when, zone)
+        name: (write_until if name == "until" else write_stored)(when, zone)
         for name in DATE_FIELDS
         if zone != task.list_zone and (when := task.when(name))
         if not isinstance(when, datetime)

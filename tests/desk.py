@@ -38,7 +38,7 @@ class Desk(Someone):
         return self.service.lists.binary.major
 
     async def wrapper(self):
-        await self.service.list(await self.actor())
+        await self.service.list_of(await self.actor())
         return self.service.lists.wrapper(await self.person())
 
     async def actor(self, key=None, *, within=None, **traits):

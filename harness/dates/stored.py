@@ -28,7 +28,7 @@ def end_of(when: When, zone: tzinfo | None) -> datetime:
 
 # Ranking, planning and nudging each read every date of the same list.
 @lru_cache(512)
-def read_when(stored: str, list_zone: tzinfo, series_start: str | None = None) -> When:
+def read_stored(stored: str, list_zone: tzinfo, series_start: str | None = None) -> When:
     """`series_start` is the same field of an instance's series; "" if the series is gone."""
     moment = datetime.fromisoformat(stored)
     local = moment.astimezone(list_zone)
@@ -46,11 +46,13 @@ def read_when(stored: str, list_zone: tzinfo, series_start: str | None = None) -
     return local.date() if start_of(local.date(), list_zone) == moment else moment
 
 
-def write_when(when: When, list_zone: tzinfo, series_start: str | None = None) -> str:
-    """The inverse of `read_when`, to within a second."""
+def write_stored(when: When, list_zone: tzinfo, series_start: str | None = None) -> str:
+    """The inverse of `read_stored`, to within a second."""
     moment = start_of(when, list_zone)
     if isinstance(when, datetime):
-        is_kept = read_when(stamp(moment), list_zone, series_start) == moment.replace(microsecond=0)
+        is_kept = read_stored(stamp(moment), list_zone, series_start) == moment.replace(
+            microsecond=0
+        )
         return stamp(moment if is_kept else moment + SECOND)
     return stamp(moment)
 

@@ -45,7 +45,7 @@ async def confirm(features: Registry, request: Request, turn: str, seen: str = "
     box = Toolbox(features.tools, replace(actor, is_model=True), request.database, request.tasks)
     # Read first, so that a list which cannot be read does not use the confirmation up.
     begun = {entry.subject for entry in await request.tasks.writer.recover(actor)}
-    await request.tasks.list(actor)
+    await request.tasks.list_of(actor)
     current, unchanged, notes = [], [], []
     for call in proposed.calls:
         wanted = [part for part in box.split(call) if not part.effects[0].is_left_out]

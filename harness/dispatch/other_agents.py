@@ -94,7 +94,7 @@ async def draw_receipt(
     seen = seen_within(viewer.scope, entries)
     if viewer.scope.is_scoped:
         # A line can name other tasks, such as a blocker, so it is worded again for this scope.
-        listed = await tasks.list(viewer)
+        listed = await tasks.list_of(viewer)
         for index, entry in enumerate(seen):
             before = listed.wrap(entry.before) if entry.before else None
             change = before, listed.wrap(entry.after or {})

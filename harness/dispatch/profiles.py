@@ -58,7 +58,7 @@ class Profiles:
 
         def follow(db: Connection) -> Person | None:
             directory.change_account(db, account, name=profile.name, is_admitted=not has_lapsed)
-            current = (directory.load(db, actor.person_id) or actor.person).preferences
+            current = directory.preferences_of(db, actor)
             if zone and not current.is_zone_chosen and current.zone != zone:
                 self._features.save_preferences(db, actor, replace(current, zone=zone))
             return directory.load(db, actor.person_id)

@@ -119,7 +119,7 @@ async def answer(features: Registry, request: Request, paused: str, order: str) 
     if order:
 
         def remember(db: Connection, actor: Actor) -> Actor:
-            present = (directory.load(db, actor.person_id) or actor.person).preferences
+            present = directory.preferences_of(db, actor)
             chosen = replace(present, extra=present.extra | {DATE_ORDER.key: order})
             return features.save_preferences(db, actor, chosen)
 

@@ -88,7 +88,7 @@ class Redrawer:
                 rebuilt = reply("That task is not available here.")
         # A view's chips are new, except those in the model's words that it carries.
         wanted = {chip.uuid for chip in (rebuilt or shown).chips()}
-        tasks = await self._tasks.list(actor) if wanted else None
+        tasks = await self._tasks.list_of(actor) if wanted else None
         found = await self._tasks.look_up(actor, wanted) if wanted else {}
         chips = {
             uuid: chip_of(found[uuid], tasks, actor.now) if tasks and uuid in found else _gone(uuid)

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Result, bindparam, delete, ins
 
 from harness.common.codec import to_json
 from harness.common.ids import Account, PersonId, SurfaceName
-from harness.people.person import LINK, Admission, Link, Membership, Person
+from harness.people.person import LINK, Actor, Admission, Link, Membership, Person
 from harness.people.preferences import Preferences, from_image, to_image
 from harness.store.database import value_of
 from harness.store.tables import accounts, people, seen_tasks
@@ -103,6 +103,11 @@ def create(db: Connection, zone: str, now: datetime, *, is_owner: bool = False) 
 
 def change(db: Connection, person: PersonId, **columns: object) -> None:
     db.execute(_CHANGE, {"person": person, **columns})
+
+
+def preferences_of(db: Connection, actor: Actor) -> Preferences:
+    """As stored now: the actor's own may be older."""
+    return (load(db, actor.person_id) or actor.person).preferences
 
 
 def save_preferences(db: Connection, person: PersonId, chosen: Preferences, now: datetime) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.common.words import day_of, full_date
-from harness.dates.stored import SOMEDAY, parse_iso, stamp, start_of, write_until, write_when
+from harness.dates.stored import SOMEDAY, parse_iso, stamp, start_of, write_stored, write_until
 from harness.people.preferences import Preferences
 from harness.tasks.task import BUILT_IN, Task
 from harness.tasks.tasklist import TaskList
@@ -98,7 +98,7 @@ def apply_fields(task: Task, fields: TaskFields, context: EditContext) -> Record
         if name == "until":
             changed[name] = when and write_until(when, task.list_zone, context.now.tzinfo)
         else:
-            changed[name] = when and write_when(when, task.list_zone, task.series_start(name))
+            changed[name] = when and write_stored(when, task.list_zone, task.series_start(name))
     if fields.done_at:
         changed |= _finished(task, fields, context.now)
     if "estimate" in given:
@@ -144,7 +144,7 @@ def _handed_over(before: Task, task: Task, fields: TaskFields, context: EditCont
     has_day = wait and wait.year < SOMEDAY.year and task.is_waiting(now)
     if not (fields.wait or has_day):
         day = chase_day(day_of(task.due, now) if task.due else None, context.preferences, now)
-        changed["wait"] = write_when(day, task.list_zone, task.series_start("wait"))
+        changed["wait"] = write_stored(day, task.list_zone, task.series_start("wait"))
     return changed
 
 

@@ -25,7 +25,7 @@ class TaskReader:
     def __init__(self, lists: TaskLists) -> None:
         self.lists = lists
 
-    async def list(self, actor: Actor) -> TaskList:
+    async def list_of(self, actor: Actor) -> TaskList:
         return (await self.lists.current(actor.person)).tasks.within(actor.scope)
 
     async def settings(self, actor: Actor) -> Mapping[str, str]:
@@ -35,7 +35,7 @@ class TaskReader:
         self, actor: Actor, typed: str, *, with_waiting: bool = False, is_strict: bool = False
     ) -> "Tasks":
         """Open tasks by relevance, then any closed ones that were asked for, newest first."""
-        tasks, now = await self.list(actor), actor.now
+        tasks, now = await self.list_of(actor), actor.now
         order, query = DATE_ORDER.of(actor.person.preferences), EVERYTHING
         if typed:
             query = await asyncio.to_thread(
@@ -105,6 +105,8 @@ class TaskReader:
         if unknown := [name[:40] for name in names if name not in found]:
             raise UnknownTask(unknown)
         return found
+
+    list = list_of
 
 
 Tasks = list[Task]

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from harness.common.clock import When
 from harness.common.ids import TaskId
 from harness.dates.rules import Rule
-from harness.dates.stored import stamp, write_when
+from harness.dates.stored import stamp, write_stored
 from harness.dates.times import wall_clock
 from harness.tasks.task import (
     NEWEST,
@@ -138,7 +138,7 @@ def wall_dates(series: Task, slot: Slot) -> dict[str, Slot]:
 
 def dates_at(series: Task, slot: Slot, zone: tzinfo | None) -> Record:
     dates = wall_dates(series, slot).items()
-    return {name: write_when(in_zone(at, zone), series.list_zone) for name, at in dates}
+    return {name: write_stored(in_zone(at, zone), series.list_zone) for name, at in dates}
 
 
 def membership(series: Task, slot: Slot, zone: tzinfo | None) -> Record:
@@ -266,7 +266,7 @@ def _after_travel(instance: Task, now: datetime) -> Record | None:
     if on_wall(instance.due, old) != on_wall(in_zone(slot, old), old):
         return None
     dates = {
-        name: write_when(in_zone(on_wall(when, old), now.tzinfo), instance.list_zone)
+        name: write_stored(in_zone(on_wall(when, old), now.tzinfo), instance.list_zone)
         for name in TIMING
         if isinstance(when := instance.when(name), datetime)
     }
@@ -276,7 +276,7 @@ def _after_travel(instance: Task, now: datetime) -> Record | None:
 def as_template(
     record: Record, rule: Rule, first: Slot, list_zone: tzinfo, now: datetime
 ) -> Record:
-    due = write_when(in_zone(first, now.tzinfo), list_zone)
+    due = write_stored(in_zone(first, now.tzinfo), list_zone)
     return record | DORMANT | {"due": due, RULE: str(rule), ZONE: str(now.tzinfo)}
 
 

@@ -59,7 +59,7 @@ class TaskService(TaskReader):
         outcomes = await self.writer.write(actor, steps)
         if not any(draft.recur for draft in drafts):
             return outcomes
-        tasks = await self.list(actor)
+        tasks = await self.list_of(actor)
         return [_as_first_instance(outcome, tasks) for outcome in outcomes]
 
     async def add_steps(
@@ -129,7 +129,7 @@ class TaskService(TaskReader):
         actor = replace(actor, is_undoing=True)
         written = await self._write_in_order(actor, steps)
         # A series that is taken back takes its tasks with it; one that is kept, keeps them.
-        tasks = await self.list(actor)
+        tasks = await self.list_of(actor)
         ended = {e.subject: e.after or {} for e in entries if not e.before}
         orphans = [
             undo_instance_step(task.uuid, ended[task.parent], actor.now, kept)

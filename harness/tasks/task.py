@@ -13,7 +13,7 @@ from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.dates.rule_words import rule_in_words
 from harness.dates.rules import Rule
-from harness.dates.stored import end_of, read_until, read_when, stamp, start_of
+from harness.dates.stored import end_of, read_stored, read_until, stamp, start_of
 from harness.people.person import Link
 from harness.tasks.estimates import Estimates
 from harness.tasks.priorities import Priorities, priority_text
@@ -207,7 +207,7 @@ class Task:
         if field == "until":
             return read_until(stored, self.list_zone)
         if not (self.series and "parent" in self.record):
-            return read_when(stored, self.list_zone, self.series_start(field))
+            return read_stored(stored, self.list_zone, self.series_start(field))
         moment, series = datetime.fromisoformat(stored), self.series
         if field == "scheduled" and stored == series.get(field) and self.record.get("imask"):
             # 2.6 gives every instance the first one's.
@@ -215,7 +215,7 @@ class Task:
             stored = (
                 stamp(moment + (due - datetime.fromisoformat(first))) if due and first else stored
             )
-        when = read_when(stored, self.list_zone, series.get(field))
+        when = read_stored(stored, self.list_zone, series.get(field))
         # Once its hour has drifted into the evening before, "weekdays" runs Tuesday to Saturday.
         is_drifted = type(when) is date and when > moment.astimezone(self.list_zone).date()
         if (

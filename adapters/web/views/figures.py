@@ -100,7 +100,7 @@ def _goal(goal: goals.Goal, history: History, days: DayRange, now: datetime) -> 
 
 async def review(backend: Backend, actor: Actor, _: Query) -> Json:
     week = await measure_week(actor, backend.tasks, backend.database, backend.histories)
-    tasks = await backend.tasks.list(actor)
+    tasks = await backend.tasks.list_of(actor)
 
     def named(some: list[Task]) -> Json:
         chips = [asdict(chip_of(task, tasks, actor.now)) for task in some[:MAX_NAMED]]

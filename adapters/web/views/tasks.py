@@ -34,7 +34,7 @@ async def task_page(backend: Backend, actor: Actor, query: Query) -> Json:
     if project := query.get("project"):
         within = Scope((project,))
         found = [task for task in found if within.admits(task.project)]
-    tasks, now = await backend.tasks.list(actor), actor.now
+    tasks, now = await backend.tasks.list_of(actor), actor.now
     groups = grouped(found, now)
     long = {name for name, few in FOLDED_TO.items() if len(groups.get(name, ())) > 2 * few}
     foldable = set() if typed else long
@@ -75,13 +75,13 @@ async def whole_task(backend: Backend, actor: Actor, query: Query) -> Json:
 async def task_form(backend: Backend, actor: Actor, query: Query) -> Json:
     uuid = query.get("uuid", "")
     task = (await backend.tasks.require(actor, [uuid]))[uuid]
-    form = edit_form(task, (await backend.tasks.list(actor)).priorities, actor.now)
+    form = edit_form(task, (await backend.tasks.list_of(actor)).priorities, actor.now)
     return asdict(form) | {"notes": task.notes}
 
 
 async def task_names(backend: Backend, actor: Actor, _query: Query) -> Json:
     """What a form suggests, the most used first."""
-    tasks = await backend.tasks.list(actor)
+    tasks = await backend.tasks.list_of(actor)
     projects = Counter(task.project for task in tasks.open if task.project)
     tags = Counter(tag for task in tasks.open for tag in task.tags)
     return {

@@ -30,7 +30,7 @@ SHOWN = "(?:{})/{}/{}".format(*BLOCK)
 
 
 async def schedule(backend: Backend, actor: Actor, _: Query) -> Json:
-    whole, tasks = await backend.weeks.asked_for(actor), await backend.tasks.list(actor)
+    whole, tasks = await backend.weeks.asked_for(actor), await backend.tasks.list_of(actor)
     week, now = backend.weeks.seen_by(actor, whole), actor.now
     risks = await asyncio.to_thread(risk_parts, whole, week, tasks)
     notes = (text(line, style="aside") for line in caveats(week, week.days))
@@ -55,7 +55,9 @@ async def what_if(backend: Backend, actor: Actor, query: Query) -> Json:
     except CoachError as refusal:
         return {"refusal": str(refusal)}
     return {
-        "days": await asyncio.to_thread(_days, trial.week, await backend.tasks.list(actor), actor),
+        "days": await asyncio.to_thread(
+            _days, trial.week, await backend.tasks.list_of(actor), actor
+        ),
         "words": trial.move.words,
         "pins": [_key(block) for block in trial.move.pins],
         "moved": trial.moved,

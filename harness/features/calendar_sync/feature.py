@@ -38,7 +38,7 @@ async def _send_file(request: Request) -> Result:
     actor, now = request.actor, request.actor.now
     if await request.read(lambda db, who: is_linked(db, who.person_id)):
         return Toast("Your calendar is linked, so it gets your blocks without a file.")
-    tasks = (await request.tasks.list(actor)).tasks
+    tasks = (await request.tasks.list_of(actor)).tasks
     events = []
     # Past blocks are counted too, so that an import does not move their events.
     earlier: Counter[TaskId] = Counter()

@@ -127,7 +127,7 @@ class Links:
     async def _wanted(self, actor: Actor) -> Wanted:
         read = partial(accepted.load, person=actor.person_id, since=actor.now)
         blocks = await self._database.read(read)
-        tasks = (await self._reader.list(actor)).tasks if blocks else {}
+        tasks = (await self._reader.list_of(actor)).tasks if blocks else {}
         wanted = []
         for block in blocks:
             if task := tasks.get(block.uuid):

@@ -92,7 +92,7 @@ class Capture:
         surface = self.outbox.surfaces[request.account.surface]
         assert isinstance(surface, ReadsThreads)
         thread = await surface.read_thread(request, MAX_MESSAGES)
-        tasks = await self.tasks.list(actor)
+        tasks = await self.tasks.list_of(actor)
         if made := _made_from(thread.link, tasks):
             return [ALREADY_THERE.format(one_line(made.description, 80))]
         remarks = [THREAD_UNREAD] if thread.is_unread else []
@@ -136,7 +136,7 @@ class Capture:
 
     async def _cards(self, actor: Actor) -> list[Part]:
         try:
-            added, tasks = await self._added(actor), await self.tasks.list(actor)
+            added, tasks = await self._added(actor), await self.tasks.list_of(actor)
         except CoachError as fault:
             log.warning("receipt sent without its tasks", reason=str(fault))
             return []

@@ -73,7 +73,7 @@ class CheckIns:
 
     async def _owed(self, actor: Actor, series: Task) -> Task | None:
         """Its newest open instance that is due by today."""
-        now, instances = actor.now, (await self._reader.list(actor)).instances_of(series.uuid)
+        now, instances = actor.now, (await self._reader.list_of(actor)).instances_of(series.uuid)
         owed = (task for task in instances if task.due and day_of(task.due, now) <= now.date())
         return max(owed, key=lambda task: task.record["due"], default=None)
 
@@ -94,7 +94,7 @@ class CheckIns:
         return await self._writer.write(there, brief, even_if_away=not reminder.rule)
 
     async def _since(self, there: Actor, asked: CheckIn, task: Task | None) -> list[str]:
-        tasks, now = await self._reader.list(there), there.now
+        tasks, now = await self._reader.list_of(there), there.now
         if task is None:
             done = await self._reader.find(
                 there, f"status:completed end.after:{stamp(asked.since)}"

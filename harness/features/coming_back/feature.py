@@ -103,7 +103,7 @@ class ComingBack:
 
     async def _missed(self, actor: Actor, over: Mapping[Side, Absence]) -> Missed:
         side_of = partial(self._sides.of, actor.person)
-        tasks = await self._reader.list(actor)
+        tasks = await self._reader.list_of(actor)
         tasks = tasks.only(task for task in tasks.tasks.values() if side_of(task.project) in over)
         finished = await self._weeks.learning.finished.of(actor)
         week = await self._weeks.asked_for(actor)

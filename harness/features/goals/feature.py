@@ -27,7 +27,7 @@ def goals_feature(tracker: Tracker) -> Feature:
         if words.lower() in ("", "list", "show"):
             offered = await view.claim_offers(tracker, actor, await tracker.of(actor))
             return await view.goals_reply(tracker, actor, *offered)
-        asked, tasks = read_goal(words), await request.tasks.list(actor)
+        asked, tasks = read_goal(words), await request.tasks.list_of(actor)
         is_changed = await request.write(partial(set_goal, asked=asked, tasks=tasks))
         return reply() if is_changed else reply("That is already your goal.")
 

@@ -104,13 +104,13 @@ def _old_and_new(
 
 
 async def _run(box: Toolbox, asked: SetGoal) -> str:
-    tasks = await box.tasks.list(box.actor)
+    tasks = await box.tasks.list_of(box.actor)
     line = await box.database.write(partial(set_goal, actor=box.actor, asked=asked, tasks=tasks))
     return element("result", data(line)) if line else Surprise("It was already so.")
 
 
 async def _effects(box: Toolbox, asked: SetGoal) -> list[Effect]:
-    tasks = await box.tasks.list(box.actor)
+    tasks = await box.tasks.list_of(box.actor)
     old, new = await box.database.read(lambda db: _old_and_new(db, box.actor, asked, tasks))
     if old is None or old == new:
         return []

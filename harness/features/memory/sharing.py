@@ -16,7 +16,7 @@ async def offer_to_share(tasks: TaskReader, actor: Actor, memory: Memory) -> Non
     scopes = actor.person.preferences.scopes
     if memory.type != "vision" or not scopes or actor.scope.is_scoped:
         return
-    in_use = {task.project for task in (await tasks.list(actor)).open}
+    in_use = {task.project for task in (await tasks.list_of(actor)).open}
     said = _spaced(memory.content)
     surfaces = [
         surface

@@ -69,7 +69,7 @@ class Nudges:
         """Tells what is due, from the list as it is now. Returns when there will be more."""
         person, now = actor.person, actor.now
         preferences = person.preferences
-        tasks = await self._reader.list(actor)
+        tasks = await self._reader.list_of(actor)
         waiting, told = await self._database.read(
             lambda db: (triggers.stored(db, person.id), triggers.told(db, person.id))
         )

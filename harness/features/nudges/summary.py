@@ -53,7 +53,7 @@ async def tell_changes(
     totals = ", ".join(f"{tally[kind]} {word}" for kind, word in WORDS.items() if tally[kind])
     parts: list[Part] = [text(Span("Changed elsewhere: ", bold=True), totals)]
     newest = list(summary.kinds)[-MAX_LINES:]
-    tasks = await reader.list(actor)
+    tasks = await reader.list_of(actor)
     for name, task in (await reader.look_up(actor, newest)).items():
         what = WORDS[summary.kinds[name]].capitalize()
         parts.append(task_card(task, tasks, now, NO_BUTTONS, note=what if len(tally) > 1 else ""))

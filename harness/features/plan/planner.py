@@ -102,7 +102,7 @@ class Planner:
         found = await self._reader.look_up(
             actor, [i.uuid for i in past.items if side in (None, i.side)]
         )
-        tasks = await self._reader.list(actor)
+        tasks = await self._reader.list_of(actor)
         return draw_past_plan(past, planned_tasks(past, found), tasks, actor, side)
 
     async def in_words(self, plan: Plan, on: ScheduledDay) -> str:

@@ -56,7 +56,7 @@ async def ring(
     try:
         found = await reader.look_up(actor, [reminder.task]) if reminder.task else {}
         for task in found.values():
-            parts.append(task_card(task, await reader.list(actor), now, NUDGE_BUTTONS))
+            parts.append(task_card(task, await reader.list_of(actor), now, NUDGE_BUTTONS))
             project, is_wanted = task.project, task.is_open or task.is_series
     except UserFacingError as fault:
         parts.append(text(f"I could not look up its task. {fault}", style="aside"))

@@ -89,7 +89,7 @@ class Reviews:
         found = await self._reader.look_up(actor, agreed)
         if not (plan and found):
             return None
-        tasks, history = await self._reader.list(actor), await self._histories.of(actor)
+        tasks, history = await self._reader.list_of(actor), await self._histories.of(actor)
         figures = await asyncio.to_thread(measure, history, (day, day), "project")
         well = went_well(figures.total, history, plan)
         return draw_evening(plan, found, tasks, often, well, actor.now)
@@ -101,7 +101,7 @@ class Reviews:
         return await measure_week(actor, self._reader, self._database, self._histories)
 
     async def _draw_week(self, actor: Actor, week: Week, *, with_comment: bool = False) -> Reply:
-        now, tasks = actor.now, await self._reader.list(actor)
+        now, tasks = actor.now, await self._reader.list_of(actor)
         span = f"{full_date(week.days[0], now)} to {full_date(week.days[-1], now)}"
         parts: list[Part] = [text(f"Your week, {span}", style="heading")]
         parts += [*figures_in_words(week.figures, now), _outlook(week, now)]

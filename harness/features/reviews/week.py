@@ -69,7 +69,7 @@ async def measure_week(
             memories.visible(db, actor),
         )
     )
-    tasks = await reader.list(actor)
+    tasks = await reader.list_of(actor)
     planned = [
         (uuid, plan.day)
         for plan in week_plans

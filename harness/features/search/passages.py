@@ -60,7 +60,7 @@ class Search:
             )
         # The index is one for all of a person's chats, so it is made without a scope.
         whole = replace(actor, surface=None)
-        listed = await self.tasks.list(whole)
+        listed = await self.tasks.list_of(whole)
         series_first = sorted(listed.tasks.values(), key=lambda task: not task.is_series)
         every = [*series_first, *await self.finished.of(whole)]
         seen = [task for task in every if actor.scope.admits(task.project)]

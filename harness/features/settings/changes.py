@@ -13,7 +13,7 @@ from harness.common.errors import CoachError
 from harness.common.words import sentence
 from harness.dates.setting_values import NeedsExample
 from harness.dispatch.feature import Registry, Setting
-from harness.people import directory
+from harness.people.directory import preferences_of
 from harness.people.person import Actor
 from harness.people.preferences import Preferences, from_image, to_image
 from harness.store import journal
@@ -70,25 +70,21 @@ async def change_setting(
 
 def undo(features: Registry, db: Connection, actor: Actor, entry: Entry) -> None:
     setting = find_setting(features.settings, entry.subject)
-    image = _image(current(db, actor), setting)
+    image = _image(preferences_of(db, actor), setting)
     if image != image | (entry.after or {}):
         raise CoachError(f"Kept “{setting.label}”: it has changed since.")
     _change(features, db, actor, setting, entry.before or {})
 
 
-def current(db: Connection, actor: Actor) -> Preferences:
-    return (directory.load(db, actor.person_id) or actor.person).preferences
-
-
 def refreshed(db: Connection, actor: Actor) -> Actor:
     """With the preferences that are stored now."""
-    return replace(actor, person=replace(actor.person, preferences=current(db, actor)))
+    return replace(actor, person=replace(actor.person, preferences=preferences_of(db, actor)))
 
 
 def _change(
     features: Registry, db: Connection, actor: Actor, setting: Setting[Any], values: Image
 ) -> str:
-    old = current(db, actor)
+    old = preferences_of(db, actor)
     image = _image(old, setting)
     new = from_image(image | values)
     actor = features.save_preferences(db, actor, new)

@@ -85,7 +85,7 @@ async def set_scope(
 ) -> Reply:
     actor = request.actor
     surface, projects = _split_surface(words, chats)
-    in_use = {task.project for task in (await request.tasks.list(actor)).tasks.values()}
+    in_use = {task.project for task in (await request.tasks.list_of(actor)).tasks.values()}
     try:
         scope = parse_scope(projects, in_use, surface)
     except UnknownProjects as question:

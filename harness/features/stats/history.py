@@ -29,7 +29,10 @@ class Histories:
         await self._past.catch_up(actor)
         everywhere = replace(actor, surface=None)
         stretches = await self._database.read(lambda db: work_log.stretches(db, actor.person_id))
-        current, finished = await self._reader.list(everywhere), await self._finished.of(everywhere)
+        current, finished = (
+            await self._reader.list_of(everywhere),
+            await self._finished.of(everywhere),
+        )
         known = {task.uuid: task for task in (*current.open, *finished)}
         if deleted := {stretch.task for stretch in stretches} - known.keys():
             found = await self._reader.look_up(everywhere, deleted)
@@ -48,7 +51,7 @@ class Histories:
 
     async def _matching(self, actor: Actor, typed: str, tasks: list[Task]) -> list[Task]:
         query = await asyncio.to_thread(
-            read_query, typed, await self._reader.list(actor), actor.now, is_strict=True
+            read_query, typed, await self._reader.list_of(actor), actor.now, is_strict=True
         )
         if query.filter.text:
             # A filter that names no status would find open tasks only.

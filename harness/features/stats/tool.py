@@ -48,7 +48,7 @@ async def _get(histories: Histories, box: Toolbox, asked: GetStats) -> str:
     if asked.filter.strip() and not history.tasks:
         return "No task matches that filter, open or finished."
     result, named = await asyncio.to_thread(report, history, days, asked.by, actor.now)
-    box.meet(named, await box.tasks.list(actor))
+    box.meet(named, await box.tasks.list_of(actor))
     return result
 
 

@@ -32,7 +32,7 @@ async def add(request: Request, typed: str) -> Reply:
         return reply()
     added = await request.tasks.add(actor, drafts)
     shown = reply(
-        *added_cards([each.task for each in added], await request.tasks.list(actor), actor.now)
+        *added_cards([each.task for each in added], await request.tasks.list_of(actor), actor.now)
     )
     return replace(shown, max_buttons=BUTTONS_FOR_ONE) if len(added) == 1 else shown
 
@@ -41,7 +41,7 @@ async def done(request: Request, words: str) -> Reply:
     actor = request.actor
     if not words:
         raise MissingWords
-    tasks = await request.tasks.list(actor)
+    tasks = await request.tasks.list_of(actor)
     ranked = tasks.ranked(actor.now)
     found, is_exact = await asyncio.to_thread(matching, words, ranked)
     # A bare number may be meant as a place in a list, so it is never enough.

@@ -105,6 +105,6 @@ def tasks_feature(
 
 async def _next_collection(reader: TaskReader, actor: Actor) -> datetime | None:
     """Taskwarrior 3 makes instances, and applies `until`, only when the list is read at night."""
-    tasks = (await reader.list(actor)).tasks.values()
+    tasks = (await reader.list_of(actor)).tasks.values()
     needs_it = any(task.is_native or "until" in task.record for task in tasks)
     return times.next_at(NIGHT, actor.now) if needs_it else None

@@ -27,7 +27,7 @@ async def add_task(request: Request) -> Result:
     values, service = request.values, request.tasks
     if values is None:
         prompt = "Reply to this with the task, such as: Call Sam fri 3pm project:work"
-        form = _form("Add a task", {}, (await service.list(request.actor)).priorities)
+        form = _form("Add a task", {}, (await service.list_of(request.actor)).priorities)
         return await ask(request, ADD_TASK(), form, prompt)
     if "text" in values:
         if drafts := await read_tasks(request, values["text"]):
@@ -51,7 +51,7 @@ async def edit_task(request: Request, uuid: TaskId) -> Result:
             f"Reply to this with a new title for “{title(task)}”, or with due:fri pri:H +tag. "
             "A bare due: clears the date, and -tag removes a tag."
         )
-        form = edit_form(task, (await request.tasks.list(actor)).priorities, speaker.now)
+        form = edit_form(task, (await request.tasks.list_of(actor)).priorities, speaker.now)
         return await ask(request, EDIT_TASK(uuid), form, prompt)
     if "text" in values:
         fields = await asyncio.to_thread(parse_edit, values["text"], task.tags, speaker)

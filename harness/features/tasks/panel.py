@@ -61,7 +61,7 @@ class Panel:
         is_due = account not in self._shown_to and not is_newcomer(actor, account)
         if self._kind(account) == "pinned" and is_due:
             try:
-                if (await self._tasks.list(actor)).open:
+                if (await self._tasks.list_of(actor)).open:
                     await self._show(actor, account, None)
             except UserFacingError as fault:
                 log.info("panel not shown", person=actor.person_id, reason=str(fault))

@@ -55,7 +55,7 @@ class SetStatus(Arguments):
 
 async def find_tasks(box: Toolbox, asked: Find) -> str:
     found = await box.tasks.find(box.actor, asked.filter, with_waiting=True)
-    tasks = await box.tasks.list(box.actor)
+    tasks = await box.tasks.list_of(box.actor)
     lines: list[str] = []
     room = MAX_RESULT_CHARS
     for task in found[asked.skip :]:
@@ -77,7 +77,7 @@ async def add_tasks(box: Toolbox, asked: Add) -> str:
     added = [o.task for o in outcomes[: len(drafts)] if o.task and o.task.is_open]
     box.added += [task.uuid for task in added]
     report = await _report(box, outcomes)
-    tasks, now = await box.tasks.list(box.actor), box.actor.now
+    tasks, now = await box.tasks.list_of(box.actor), box.actor.now
     alike = await asyncio.to_thread(near_duplicates, added, tasks)
     box.meet(alike.values(), tasks)
     notes = [
@@ -93,7 +93,7 @@ async def add_tasks(box: Toolbox, asked: Add) -> str:
 async def update_tasks(box: Toolbox, asked: Update) -> str:
     outcomes = await box.tasks.update(box.actor, asked.changes)
     report = await _report(box, outcomes, is_by_filter=asked.is_by_filter)
-    tasks = await box.tasks.list(box.actor)
+    tasks = await box.tasks.list_of(box.actor)
     changed = (
         (change, outcome.task)
         for change in asked.changes
@@ -169,7 +169,7 @@ def _effect(preview: Preview) -> Effect:
 
 
 async def _report(box: Toolbox, outcomes: list[Outcome], *, is_by_filter: bool = False) -> str:
-    tasks = await box.tasks.list(box.actor)
+    tasks = await box.tasks.list_of(box.actor)
     box.meet((outcome.task for outcome in outcomes if outcome.task), tasks)
     lines = "\n".join(
         element("result", data(outcome.summary), uuid=tasks.short(outcome.uuid))

@@ -74,7 +74,7 @@ GROUPS = {
 async def task_list(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0") -> Reply:
     """It has no view: a task finished later is struck out where it stands."""
     found = await reader.find(actor, wanted)
-    tasks, now = await reader.list(actor), actor.now
+    tasks, now = await reader.list_of(actor), actor.now
     if not found:
         return reply(f"No task matches {wanted}." if wanted else _why_empty(tasks))
     page, last = page_of(len(found), LIST_PAGE, at)
@@ -87,7 +87,7 @@ async def task_list(reader: TaskReader, actor: Actor, wanted: str = "", at: str 
 
 
 async def panel(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0") -> Reply:
-    tasks, now = await reader.list(actor), actor.now
+    tasks, now = await reader.list_of(actor), actor.now
     # A project button needs no export: Taskwarrior's own match would also take in `workshop`.
     project = wanted.removeprefix("@") if wanted.startswith("@") else None
     found = await reader.find(actor, "" if project else wanted)
@@ -113,7 +113,7 @@ async def panel(reader: TaskReader, actor: Actor, wanted: str = "", at: str = "0
 
 async def details(reader: TaskReader, actor: Actor, uuid: str) -> Reply:
     task = (await reader.require(actor, [uuid]))[uuid]
-    tasks, now = await reader.list(actor), actor.now
+    tasks, now = await reader.list_of(actor), actor.now
     lines: list[Part] = [text(task.description)] if len(task.description) > MAX_TITLE_CHARS else []
     card = task_card(task, tasks, now, DETAIL_BUTTONS)
     # The card has the project, and an open task's due date and high priority.

@@ -44,7 +44,7 @@ DECIDE = ActionType[Decision, str, str, str, str]("triage_decide")
 
 async def draw_triage(service: TaskService, weeks: Weeks, actor: Actor, *step: str) -> Reply:
     """Once a step's tasks are dealt with it shows the next group, and after Undo them again."""
-    now, tasks, view = actor.now, await service.list(actor), replace(TRIAGE(), args=step)
+    now, tasks, view = actor.now, await service.list_of(actor), replace(TRIAGE(), args=step)
     whole = backlog(tasks, now)
     waiting, often = await weeks.database.read(
         lambda db: (not_kept(db, actor, whole), work_log.often_postponed(db, actor.person_id, now))

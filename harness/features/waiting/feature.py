@@ -58,7 +58,7 @@ def waiting_feature(features: Registry, reader: TaskReader) -> Feature:
 
 async def _command(request: Request, words: str) -> Reply:
     actor, typed = request.actor, _NAME_FIRST.fullmatch(words.strip())
-    tasks = await request.tasks.list(actor)
+    tasks = await request.tasks.list_of(actor)
     known = {task.waiting_for.casefold() for task in tasks.open}
     if typed is None or words.casefold() in known:
         return await waiting_list(request.tasks, actor, words)

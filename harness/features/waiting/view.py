@@ -21,7 +21,7 @@ EXAMPLE = "Jonas contract thu"
 
 
 async def waiting_list(reader: TaskReader, actor: Actor, who: str = "", at: str = "0") -> Reply:
-    tasks, now = await reader.list(actor), actor.now
+    tasks, now = await reader.list_of(actor), actor.now
     found = [t for t in tasks.open if t.waiting_for and folded(who) in folded(t.waiting_for)]
     found.sort(key=lambda t: (t.waiting_for == SOMEONE, folded(t.waiting_for), _start(t, now)))
     page, last = page_of(len(found), PAGE, at)

@@ -39,7 +39,7 @@ async def pin_command(weeks: Weeks, request: Request, words: str) -> Reply:
         )
         if isinstance(reading.when, datetime) and isinstance(reading.end, datetime):
             minutes = str(to_minute(reading.end) - to_minute(reading.when))
-    ranked = (await request.tasks.list(actor)).ranked(actor.now)
+    ranked = (await request.tasks.list_of(actor)).ranked(actor.now)
     tasks, is_exact = await asyncio.to_thread(matching, named, ranked)
     if not (tasks := tasks or await asyncio.to_thread(near_misses, named, ranked)):
         raise CoachError(f"No open task matches “{clip(named, 80)}”.", remedy="/tasks lists them.")

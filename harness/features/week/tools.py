@@ -87,7 +87,7 @@ def week_context(week: Week, tasks: TaskList) -> ContextPart:
 
 async def _get(weeks: Weeks, box: Toolbox, asked: GetSchedule) -> str:
     actor, now = box.actor, box.actor.now
-    whole, tasks = await weeks.asked_for(actor), await box.tasks.list(actor)
+    whole, tasks = await weeks.asked_for(actor), await box.tasks.list_of(actor)
     week = weeks.seen_by(actor, whole)
     first = day_of(parse_iso(asked.start, actor.person.zone), now) if asked.start else now.date()
     last = day_of(parse_iso(asked.end, actor.person.zone), now) if asked.end else first

@@ -47,7 +47,7 @@ ADD_TO_CALENDAR = ActionType[()]("week_file")
 
 
 async def week_reply(weeks: Weeks, reader: TaskReader, actor: Actor, ahead: int) -> Reply:
-    whole, tasks = await weeks.asked_for(actor), await reader.list(actor)
+    whole, tasks = await weeks.asked_for(actor), await reader.list_of(actor)
     week, now = weeks.seen_by(actor, whole), actor.now
     days = _days(week, ahead)
     heading = f"{full_date(days[0].date, now)} to {full_date(days[-1].date, now)}"

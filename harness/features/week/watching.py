@@ -164,7 +164,7 @@ class Watch:
         self, actor: Actor, whole: Week, destination: Destination, risks: list[Risk]
     ) -> None:
         there = replace(actor, surface=destination.account.surface)
-        week, tasks = self._weeks.seen_by(there, whole), await self._reader.list(there)
+        week, tasks = self._weeks.seen_by(there, whole), await self._reader.list_of(there)
         heading = text(Span(f"{len(risks)} deadlines no longer fit", bold=True))
         parts: list[Part] = [heading] if risks[1:] else []
         parts += (risk_line(risk, week, tasks) for risk in risks[:MAX_RISKS])

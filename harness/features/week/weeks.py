@@ -117,7 +117,7 @@ class Weeks:
             choices = (choice for source in self.choices for choice in source(db, unscoped))
             return accepted.load(db, actor.person_id, now), tuple(choices)
 
-        tasks = await self._reader.list(unscoped)
+        tasks = await self._reader.list_of(unscoped)
         agendas = await self.calendars.cached_agendas(actor, days_from(now))
         blocks, choices = await self.database.read(read)
         if made := _now_made(blocks, tasks):

@@ -13,7 +13,7 @@ from harness.dispatch.questions import ask_which
 from harness.dispatch.request import CardEdit, Request, Result, Toast, ask
 from harness.features.calendar.agenda import CALENDARS
 from harness.features.plan.view import PLAN_VIEW
-from harness.features.settings.changes import change_setting, current, refreshed
+from harness.features.settings.changes import change_setting, refreshed
 from harness.features.tasks.typed import read_tasks
 from harness.features.welcome import steps
 from harness.features.welcome.steps import CHOOSE, GO, LEAVE, REGION, TYPE, TYPED, Step
@@ -135,7 +135,7 @@ class Welcome:
             plan = await self.features.build(actor, PLAN_VIEW())
             await request.write(_finish)
             return plan
-        held = sum(task.is_open for task in (await request.tasks.list(actor)).tasks.values())
+        held = sum(task.is_open for task in (await request.tasks.list_of(actor)).tasks.values())
         return reply(
             steps.ready(held) if held or request.tasks.is_read_only else steps.first_task()
         )
@@ -178,6 +178,6 @@ def _with_step(step: list[Part], shown: Reply) -> Reply:
 
 
 def _finish(db: Connection, actor: Actor) -> None:
-    chosen = current(db, actor)
+    chosen = directory.preferences_of(db, actor)
     finished = replace(chosen, extra=chosen.extra | {IS_SET_UP.key: True})
     directory.save_preferences(db, actor.person_id, finished, actor.now)

@@ -46,7 +46,7 @@ class ForgottenTimers:
     async def ask(self, actor: Actor) -> datetime | None:
         """Returns when there will be another to ask about."""
         person, now = actor.person, actor.now
-        active = [task for task in (await self._reader.list(actor)).open if task.is_active]
+        active = [task for task in (await self._reader.list_of(actor)).open if task.is_active]
         timers = await self._outbox.database.read(lambda db: _unsettled(db, actor, active))
         due, coming = [], []
         for timer in timers:

@@ -139,7 +139,7 @@ async def log_command(finished: FinishedTasks, request: Request, typed: str) -> 
     if not typed:
         raise MissingWords
     actor, now = request.actor, request.said_at
-    ranked = (await request.tasks.list(actor)).ranked(actor.now)
+    ranked = (await request.tasks.list_of(actor)).ranked(actor.now)
     minutes, words, day = await asyncio.to_thread(_read, typed, ranked, actor, now)
     _check(minutes, day, now)
     ends = {t: day_of(t.moment("end") or now, now) for t in reversed(await finished.of(actor))}

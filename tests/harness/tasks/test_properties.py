@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.common.errors import CoachError
-from harness.dates.stored import read_when, stamp, write_when
+from harness.dates.stored import read_stored, stamp, write_stored
 from harness.tasks.changes import compare
 from harness.tasks.tasklist import TaskList
 from harness.taskwarrior.filters import check_filter
@@ -57,13 +57,13 @@ def test_an_overlong_filter_is_refused():
 
 @given(DAYS, ZONES)
 def test_a_whole_day_is_read_back_as_that_day(day, zone):
-    assert read_when(write_when(day, zone), zone) == day
+    assert read_stored(write_stored(day, zone), zone) == day
 
 
 @given(DAYS, st.sampled_from([0, 1, 60, 150, 1380]), ZONES)
 def test_a_time_stays_a_time_even_at_midnight(day, minutes, zone):
     moment = datetime(day.year, day.month, day.day, tzinfo=zone) + timedelta(minutes=minutes)
-    read = read_when(write_when(moment, zone), zone)
+    read = read_stored(write_stored(moment, zone), zone)
     assert isinstance(read, datetime)
     assert (read - moment.astimezone(UTC)).total_seconds() in (0, 1)
 
@@ -73,7 +73,7 @@ def test_a_weekly_series_keeps_its_day_and_hour_over_daylight_saving(day, weeks,
     first = datetime(day.year, day.month, day.day, hour, tzinfo=BERLIN)
     made_by_taskwarrior = stamp(first.astimezone(UTC) + timedelta(weeks=weeks))
     meant = first + timedelta(weeks=weeks)
-    read = read_when(made_by_taskwarrior, BERLIN, stamp(first))
+    read = read_stored(made_by_taskwarrior, BERLIN, stamp(first))
     assert read == (meant if hour else meant.date())
 
 

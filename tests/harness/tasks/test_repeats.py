@@ -15,7 +15,7 @@ from tests.world import BERLIN
 
 
 async def shown(desk):
-    tasks = await desk.service.list(await desk.actor())
+    tasks = await desk.service.list_of(await desk.actor())
     return sorted(tasks.open, key=lambda task: task.record["due"])
 
 

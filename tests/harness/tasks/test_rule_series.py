@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from harness.dates.stored import stamp, write_when
+from harness.dates.stored import stamp, write_stored
 from harness.tasks.new_series import as_series
 from harness.tasks.rule_series import after_travel, on_wall, upkeep
 from harness.tasks.series import coming_instances
@@ -26,7 +26,7 @@ def month_length(day):
 class Store:
     def __init__(self, recur, due, **dates):
         record = {"uuid": SERIES, "description": "Chore", "status": "pending"}
-        record |= {name: write_when(at, BERLIN) for name, at in (dates | {"due": due}).items()}
+        record |= {name: write_stored(at, BERLIN) for name, at in (dates | {"due": due}).items()}
         task = TaskList((), BERLIN).wrap(record)
         self.records = {SERIES: as_series(task, recur, datetime.combine(START, time(), BERLIN))}
 

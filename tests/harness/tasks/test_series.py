@@ -13,7 +13,7 @@ def today(desk):
 
 
 async def instances(desk):
-    tasks = await desk.service.list(await desk.actor())
+    tasks = await desk.service.list_of(await desk.actor())
     return sorted((task for task in tasks.open if task.parent), key=lambda task: task.due)
 
 

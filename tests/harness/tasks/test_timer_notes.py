@@ -5,7 +5,7 @@ from tests.tasks import record_of
 
 async def test_a_receipt_names_written_notes_but_not_those_of_the_timer(desk):
     actor = await desk.actor()
-    tasks, record = await desk.service.list(actor), record_of("Draft")
+    tasks, record = await desk.service.list_of(actor), record_of("Draft")
     notes = [{"entry": "20270302T090000Z", "description": n} for n in ("Stopped task", "Half done")]
     before = tasks.wrap(record | {"start": "20270302T080000Z"})
     after = tasks.wrap(record | {"annotations": notes})

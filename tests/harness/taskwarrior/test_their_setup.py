@@ -35,7 +35,7 @@ GOOD, BAD = (f"{digit * 8}-1111-4111-8111-111111111111" for digit in "12")
 
 
 async def listed(desk):
-    return await desk.service.list(await desk.actor())
+    return await desk.service.list_of(await desk.actor())
 
 
 async def test_no_setting_changes_what_is_read_or_how_a_filter_parses(desk):

@@ -18,7 +18,7 @@ async def test_sixty_long_overdue_tasks_take_under_twenty_taps(desk, model):
         assert "No room" not in triage
         await desk.presses("Keep", on=triage)
     actor = await desk.actor()
-    stale = [t for t in backlog(await desk.service.list(actor), actor.now) if not t.due]
+    stale = [t for t in backlog(await desk.service.list_of(actor), actor.now) if not t.due]
     assert f"Triage: {len(stale)} to go" in triage
     assert len(desk.chat) == sent and model.requests == []
 
@@ -51,7 +51,7 @@ async def test_a_group_is_spread_over_working_days_that_have_room(desk):
     await desk.presses("all 2", on=triage, index=1)
     assert "Nothing is left" in triage
     actor = await desk.actor()
-    days = Counter(task.due for task in (await desk.service.list(actor)).open)
+    days = Counter(task.due for task in (await desk.service.list_of(actor)).open)
     assert days.total() == 6 and max(days.values()) <= 2
     assert all(day > actor.now.date() and day.weekday() < 5 for day in days)
 

@@ -15,7 +15,7 @@ async def test_a_blocker_gets_its_time_first_and_an_unchanged_week_is_kept(unsta
     assert titles.index(BLOCKER) < titles.index(DEADLINE)
     assert await weeks.of(await desk.actor()) is week
 
-    tasks = await desk.world.app.coach.tasks.list(await desk.actor())
+    tasks = await desk.world.app.coach.tasks.list_of(await desk.actor())
     outlook = await weeks.outlook(await desk.actor())
     assert week_context(outlook, tasks) == week_context(week, tasks)
     assert len(outlook.tasks) < len(week.tasks)
