@@ -151,9 +151,10 @@ class Writer:
                 group = await lists.call(person, partial(_sharing_a_run, group))
             if len(group) == 1:
                 await self._carry_out(actor, group[0], wrap)
-            elif not await lists.call(person, partial(_store_together, group)):
+            elif left := await lists.call(person, partial(_store_together, group)):
                 # One at a time, a task that is stale or refused costs the others nothing.
-                alone_until = position + len(group)
+                writes = [*writes[:position], *left, *writes[position + len(group) :]]
+                alone_until = position + len(left)
                 continue
             position += len(group)
             fitting = int(RUN_SECONDS * len(group) / (time.monotonic() - began))
@@ -283,7 +284,7 @@ def _lock_again(last: _Write, task: Taskwarrior) -> None:
 def _sharing_a_run(writes: list[_Write], task: Taskwarrior) -> list[_Write]:
     """The first, and those after it that can safely be made again alone if their one run fails.
 
-    A new task can always be stored twice, but a change only on 2.6, which stores all or nothing.
+    A read tells which new tasks were stored. Changes need 2.6, which stores all or nothing.
     A person's hook would see a task twice.
     """
     first = writes[0]
@@ -298,20 +299,25 @@ def _sharing_a_run(writes: list[_Write], task: Taskwarrior) -> list[_Write]:
     return [first]
 
 
-def _store_together(writes: list[_Write], task: Taskwarrior) -> bool:
-    """False if each must be tried alone."""
+def _store_together(writes: list[_Write], task: Taskwarrior) -> list[_Write]:
+    """Returns those that must be tried alone."""
     found = [write.found for write in writes if write.found]
     try:
-        if found and (verb := writes[0].step.verb):
-            task.apply_all(verb, found)
-        else:
-            task.put_all([write.wanted for write in writes], found)
-    except (Busy, StillWriting) as fault:
+        try:
+            if found and (verb := writes[0].step.verb):
+                task.apply_all(verb, found)
+            else:
+                task.put_all([write.wanted for write in writes], found)
+        except (Busy, StillWriting):
+            raise
+        except (Stale, CoachError):
+            # Storing a new task again would erase an edit made to it meanwhile.
+            added = task.read([write.step.uuid for write in writes if not write.found])
+            return [write for write in writes if write.step.uuid not in added]
+    except CoachError as fault:
         for write in writes:
             write.fault = fault
-    except (Stale, CoachError):
-        return False
-    return True
+    return []
 
 
 def _was_stored(write: _Write, after: Task) -> bool:

@@ -62,15 +62,22 @@ printf '%s\\n' "$task" | sed s/four/FOUR/"""
     assert len(log.read_text()) == 5
 
 
-async def test_an_import_that_fails_halfway_loses_and_doubles_nothing(desk, monkeypatch):
+async def test_an_import_that_fails_halfway_doubles_no_task_and_loses_no_edit(desk, monkeypatch):
     task = await desk.wrapper()
     put_all = task.put_all
 
     def with_a_bad_record(records, replacing):
-        put_all([*records[:2], {"uuid": "bad"}] if len(records) > 1 else records, replacing)
+        if len(records) == 1:
+            return put_all(records, replacing)
+        # As 3.x leaves it. 2.6 would store none.
+        put_all(records[:2], replacing)
+        shell(task, records[1]["uuid"], "modify", "+theirs")
+        put_all([*records[2:3], {"uuid": "bad"}], replacing)
 
     monkeypatch.setattr(task, "put_all", with_a_bad_record)
-    assert all(outcome.is_changed for outcome in await paste(desk))
+    outcomes = await paste(desk)
+    assert all(outcome.is_changed for outcome in outcomes)
+    assert outcomes[2].task.tags == ["theirs"]
     assert await desk.pending() == sorted(TITLES)
 
 
