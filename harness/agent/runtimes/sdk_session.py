@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,8 +99,9 @@ class Session:
         try:
             async with sdk.ClaudeSDKClient(self._options) as client:
                 is_started = True
-                await client.query(prompt())
-                await self._follow(client)
+                async with _killed_if_we_die(client):
+                    await client.query(prompt())
+                    await self._follow(client)
         except sdk.ClaudeSDKError as error:
             log.warning("agent process failed", error=type(error).__name__, started=is_started)
             if self._turn.history and not is_started:
@@ -191,6 +192,28 @@ class Session:
         added = await asyncio.to_thread(self._transcript.additions)
         if kept := added if self._is_answered else up_to_results(added, self._called):
             await self._turn.store(kept)
+
+
+@asynccontextmanager
+async def _killed_if_we_die(client: sdk.ClaudeSDKClient) -> AsyncIterator[None]:
+    """Left alone, the process goes on asking the model, unbudgeted and perhaps without our tools.
+
+    A shell waits on a pipe from us, which ends with no line only if we are killed.
+    """
+    pid = (await client.get_server_info() or {}).get("pid")
+    if not pid:
+        log.warning("agent process gave no pid, so it may outlive a crash")
+        yield
+        return
+    watchdog = await asyncio.create_subprocess_shell(
+        f"read -r line || kill -KILL {pid:d}", stdin=asyncio.subprocess.PIPE, env={}
+    )
+    assert watchdog.stdin
+    try:
+        yield
+    finally:
+        watchdog.stdin.write(b"\n")
+        await watchdog.wait()
 
 
 def _fault_of(result: sdk.ResultMessage) -> Exception:

@@ -172,6 +172,26 @@ async def test_a_conversation_that_cannot_go_on_is_replaced_unseen(me, model, ru
     assert "Water the plants" in request.text and "What is first?" in request.text
 
 
+async def test_a_signature_refused_after_writes_costs_no_answer_and_repeats_no_write(me, model):
+    plants = await me.has("Water the plants")
+    writes = [
+        ("add_tasks", STAMPS),
+        ("update_tasks", {"changes": [{"uuid": plants, "notes": ["Rain water"]}]}),
+        ("set_task_status", {"uuids": [plants], "action": "done"}),
+    ]
+    model.will_call_many(writes)
+    model.will_fail("bound to a different conversation")
+    model.will_call_many(writes)
+    model.will_say("All done.")
+
+    answer = await me.says("Buy stamps. I used rain water on the plants")
+
+    assert answer.text.startswith("All done.") and "Failed" not in answer
+    assert answer.text.count("Rain water") == answer.text.count("Finished") == 1
+    assert await me.pending() == ["Buy stamps"]
+    assert (await me.says("Thanks")).text == "OK." and model.rejections == []
+
+
 async def test_a_refusal_is_told_runs_nothing_and_starts_a_new_conversation(me, model):
     await me.says("Hello")
     model.will_stop("refusal", "Let me see", CUT_CALL)

@@ -9,6 +9,7 @@ import unicodedata
 import pytest
 from sqlalchemy import delete, select, update
 
+from benchmarks.rig import PATIENCE, Rig
 from harness.agent.runtimes import sdk
 from harness.agent.runtimes.sdk_transcript import Transcript
 from harness.store.tables import transcript
@@ -149,6 +150,19 @@ async def test_a_process_that_dies_is_reported_and_no_write_repeats(world, me, m
     await me.presses("Retry", on=failed)
     await me.sees("OK.")
     assert await me.pending() == ["Buy stamps"]
+
+
+async def test_a_killed_coach_leaves_no_process_to_go_on_asking_the_model(tmp_path):
+    async with Rig(tmp_path, coach_runtime="agent-sdk") as rig:
+        rig.model.will_fail("hang")
+        await rig.start()
+        await rig.user().sends("Hello")
+        request = await rig.model.request(1, PATIENCE)
+
+        await rig.kill()
+
+        await eventually(lambda: request.abandoned)
+        assert rig.model.requests == [request]
 
 
 async def test_turns_past_the_cap_wait_for_a_process(world, me, model, monkeypatch):
