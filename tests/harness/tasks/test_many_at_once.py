@@ -67,12 +67,11 @@ async def test_an_import_that_fails_halfway_doubles_no_task_and_loses_no_edit(de
     put_all = task.put_all
 
     def with_a_bad_record(records, replacing):
-        if len(records) == 1:
-            return put_all(records, replacing)
-        # As 3.x leaves it. 2.6 would store none.
+        # Apart, since 2.6 would otherwise store none.
         put_all(records[:2], replacing)
-        shell(task, records[1]["uuid"], "modify", "+theirs")
-        put_all([*records[2:3], {"uuid": "bad"}], replacing)
+        if len(records) > 1:
+            shell(task, records[1]["uuid"], "modify", "+theirs")
+            put_all([records[2], {"uuid": "bad"}], replacing)
 
     monkeypatch.setattr(task, "put_all", with_a_bad_record)
     outcomes = await paste(desk)
