@@ -16,7 +16,7 @@ from harness.features.reminders.tables import reminders as reminder_rows
 from harness.features.week import keeping
 from harness.features.week.tables import blocks
 from harness.features.work_log.tables import work_stretches
-from harness.store.tables import journal
+from harness.store.tables import cards, journal
 from tests.standins import Message, Sent, User, eventually
 
 
@@ -35,6 +35,10 @@ class Job:
     """By description, the final statuses of the tasks that have it, and the number of writes."""
     sent: Sent | None = None
     earlier: int = 0
+    was_never_stored: bool = False
+    """The kill came before the request reached the inbox."""
+    unrecorded: list[Message] = field(default_factory=list)
+    """What the platform had taken at the kill, and the coach had not yet noted as sent."""
 
     async def prepare(self) -> None:
         """Undisturbed: a task, on two cards."""
@@ -47,6 +51,15 @@ class Job:
 
     async def is_under_way(self) -> None:
         """Returns when the coach takes it up."""
+
+    async def note_kill(self) -> None:
+        """While the coach is down: what it could not know excuses a second request or send."""
+        stage, user = self.stage, self.user
+        self.was_never_stored = not self.is_answered() and (
+            stage.id_of(user) not in await stage.busy_with()
+        )
+        kept = {sent for row in await stage.rows(user, cards) for sent in row.messages.split()}
+        self.unrecorded = [m for m in self.news() if f"{m.chat}:{m.id}" not in kept]
 
     async def tidy(self) -> None:
         """Takes back what would be in the way of later work."""

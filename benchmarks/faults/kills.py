@@ -132,6 +132,8 @@ class Killer:
             if not all(map(_looks_over, both)) or await self._open(both):
                 await stage.kill()
                 cut = await self._open(both)
+                for each in both:
+                    await each.note_kill()
                 await stage.start()
             tally.too_late += not cut
             tally.takes[kind] *= 1.1 if cut else 0.6
@@ -151,7 +153,8 @@ class Killer:
 
     async def _judge(self, job: Job, about: str) -> None:
         stage, tally = self.stage, self.tally
-        if job.user.platform == "slack" and job.sent and job.sent.acked_at is None:
+        is_unacknowledged = job.user.platform == "slack" and job.sent and job.sent.acked_at is None
+        if is_unacknowledged and job.was_never_stored:
             await stage.join()
             if not job.is_answered():
                 tally.unacknowledged += 1
@@ -164,7 +167,9 @@ class Killer:
         tally.note("wrong writes", *(f"{about}: {wrong}" for wrong in await job.wrong_writes()))
         copies = [message for message in job.news() if job.is_copy(message)]
         tally.doubled[job.user.platform] += len(copies[1:])
-        tally.note("stray messages", *(f"{about}: {m!r}" for m in job.news() if m not in copies))
+        strays = [message for message in job.news() if message not in copies]
+        strays += [copy for copy in copies if copy not in job.unrecorded][1:]
+        tally.note("stray messages", *(f"{about}: {message!r}" for message in strays))
         if is_answered:
             await job.tidy()
 
