@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.settings import Settings
 from bot.wiring import build_runtime, declared_features, model_settings, system_prompt
+from harness.agent.cache import SHORT, Lives
 from harness.agent.runtimes.runtime import RuntimeInput
 from harness.dispatch.tools import offered
 from harness.messages.events import ToolResult
@@ -44,7 +45,7 @@ async def run_trial_turn(settings: Settings) -> None:
         lambda _: None,
         ignore,
         ignore,
-        is_kept=True,
+        Lives(messages=SHORT),
     )
     # A runtime empties its scratch folder, and a running coach may be using the usual one.
     with tempfile.TemporaryDirectory() as scratch:

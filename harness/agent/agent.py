@@ -249,8 +249,7 @@ class Agent:
                 box.emit,
                 charge,
                 store,
-                conversation.has_long_cache,
-                is_kept=True,
+                conversation.cache,
             )
         )
 

@@ -1,26 +1,49 @@
-"""How long the provider is asked to keep a prompt, from the gaps between a person's messages."""
+"""How long the provider is asked to keep a prompt: whichever would have cost least lately."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+NONE = timedelta()
 SHORT = timedelta(minutes=5)
 LONG = timedelta(hours=1)
-GAPS_WEIGHED = 20
+GAPS_WEIGHED = 40
+ASSUMED_GAPS = (timedelta(), timedelta())
+"""Until more is known, a request is likely to be followed at once."""
 
-# In shares of a prompt's plain price.
-SAVED_BY_LONG = 0.95
-"""After a gap that only the long life bridges: a read and the new part, in place of a write."""
-LOST_AFTER_BOTH = 0.75
-LOST_WITHIN_BOTH = 0.1
-"""The long life's dearer write, of the whole prompt or of its new part."""
+# In shares of the plain price of a cold request.
+WRITE_PRICES = {NONE: 1, SHORT: 1.25, LONG: 2}
+READ_PRICE = 0.1
+GROWTH = 0.25
+"""What a message adds to a conversation."""
 
 
-def life_after(times: Sequence[datetime]) -> timedelta:
-    """The cheaper over their recent messages, which are given newest first."""
-    gaps = (later - earlier for later, earlier in pairwise(times[: GAPS_WEIGHED + 1]))
-    gain = sum(
-        -LOST_WITHIN_BOTH if gap < SHORT else SAVED_BY_LONG if gap < LONG else -LOST_AFTER_BOTH
-        for gap in gaps
-    )
-    return LONG if gain > 0 else SHORT
+@dataclass(frozen=True)
+class Lives:
+    fixed: timedelta = SHORT
+    """Of the tools and the system prompt, which everyone on the key shares."""
+    messages: timedelta = NONE
+
+
+def lives_after(everyones: Sequence[datetime], theirs: Sequence[datetime]) -> Lives:
+    """From the times of recent requests, newest first."""
+    messages = conversation_life(theirs)
+    # The API refuses a longer life after a shorter one.
+    return Lives(max(_cheapest(everyones, growth=0), messages, SHORT), messages)
+
+
+def conversation_life(times: Sequence[datetime]) -> timedelta:
+    return _cheapest(times, GROWTH)
+
+
+def _cheapest(times: Sequence[datetime], growth: float) -> timedelta:
+    gaps = [*ASSUMED_GAPS, *(abs(a - b) for a, b in pairwise(times[: GAPS_WEIGHED + 1]))]
+
+    def cost(life: timedelta, gap: timedelta) -> float:
+        if gap < life:
+            return READ_PRICE + growth * WRITE_PRICES[life]
+        # A quick follow-up continues the conversation, even uncached.
+        return WRITE_PRICES[life] * (1 + growth * (gap < SHORT))
+
+    return min(WRITE_PRICES, key=lambda life: sum(cost(life, gap) for gap in gaps))

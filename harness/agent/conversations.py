@@ -1,29 +1,31 @@
 """One person's talk on one surface. It is only ever appended to, or replaced by a new one."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from harness.agent import cache
+from harness.agent.cache import Lives
 from harness.agent.context.tasks import Baseline
 from harness.agent.exchanges import pieces_said
-from harness.agent.handover import Handover, write_handover
-from harness.agent.runtimes.runtime import Message
+from harness.agent.handover import Handover, last_shown, write_handover
+from harness.agent.runtimes.runtime import MAX_ROUNDS, Message
 from harness.common.codec import to_json
 from harness.common.words import clip
 from harness.people.person import Actor
 from harness.store.database import insert_new
 from harness.store.full_text import indexed
-from harness.store.tables import conversations, exchanges, transcript
+from harness.store.tables import conversations, exchanges, spend, transcript
 
 LARGEST = 66_000
 """Bytes of history, past which a new conversation starts."""
 IMAGE_WEIGHT = 6000
 MAX_SILENCE = timedelta(hours=4)
+HABITS_LAST = timedelta(days=30)
+"""Older requests have no say in the cache's life."""
 MAX_KEPT_CHARS = 14_000
 """Of each side of an exchange."""
 
@@ -35,20 +37,27 @@ _EXISTS = select(conversations.c.id).where(conversations.c.id == bindparam("conv
 _CHANGE = update(conversations).where(conversations.c.id == bindparam("conversation"))
 _GROW = _CHANGE.values(size=conversations.c.size + bindparam("weight"))
 _APPEND = insert(transcript)
+_IS_ITS = transcript.c.conversation_id == bindparam("conversation")
 _TRANSCRIPT = (
-    select(transcript.c.turn, transcript.c.message)
-    .where(transcript.c.conversation_id == bindparam("conversation"))
-    .order_by(transcript.c.id)
+    select(transcript.c.turn, transcript.c.message).where(_IS_ITS).order_by(transcript.c.id)
 )
-_TIMES = (
+_LAST_TURN = select(transcript.c.turn).where(_IS_ITS).order_by(transcript.c.id.desc()).limit(1)
+_ATTACHMENT = _LAST_TURN.where(
+    transcript.c.message.contains('"type":"image"') | transcript.c.message.contains("<file ")
+)
+_EVERYONES_TIMES = select(exchanges.c.at).order_by(exchanges.c.id.desc()).limit(cache.GAPS_WEIGHED)
+# A row for each request, so that a turn's second call counts as a gap of nothing.
+_THEIR_TIMES = (
     select(exchanges.c.at)
-    .where(
-        exchanges.c.person_id == bindparam("person"), exchanges.c.surface == bindparam("surface")
+    .select_from(spend)
+    .join(
+        exchanges, (exchanges.c.person_id == spend.c.person_id) & (exchanges.c.turn == spend.c.turn)
     )
-    .order_by(exchanges.c.id.desc())
-    .limit(cache.GAPS_WEIGHED + 1)
+    .where(spend.c.person_id == bindparam("person"), spend.c.at > bindparam("since"))
+    .where(exchanges.c.surface == bindparam("surface"))
+    .order_by(spend.c.at.desc())
+    .limit(cache.GAPS_WEIGHED + MAX_ROUNDS)
 )
-_ATTACHED = re.compile(r'"type": ?"image"|<file ')
 _DROP_EXCHANGE = delete(exchanges).where(
     exchanges.c.person_id == bindparam("person"), exchanges.c.turn == bindparam("turn")
 )
@@ -63,7 +72,7 @@ class Conversation:
     history: list[Message] = field(default_factory=list)
     resumes_at: int | None = None
     handover: Handover = field(default_factory=Handover)
-    has_long_cache: bool = False
+    cache: Lives = field(default_factory=Lives)
     is_erased: bool = False
     """It was forgotten while a turn was running, so that turn keeps nothing."""
 
@@ -75,30 +84,33 @@ def open_conversation(
 
     Once the cache is cold, a new one is cheaper than all the old context blocks.
     """
-    times = list(db.scalars(_TIMES, _here(actor))) if is_cached else []
-    is_long = is_cached and cache.life_after([actor.now, *times]) == cache.LONG
+    times, lives = [], Lives()
+    if is_cached:
+        times = list(db.scalars(_THEIR_TIMES, _here(actor) | {"since": actor.now - HABITS_LAST}))
+        lives = cache.lives_after([actor.now, *db.scalars(_EVERYONES_TIMES)], [actor.now, *times])
     row = db.execute(_CURRENT, _here(actor)).first()
-    history: list[Message] = []
-    baseline = None
+    shown, baseline = [], None
     if row and row.turns and row.fingerprint == fingerprint and not afresh:
-        stored = db.execute(_TRANSCRIPT, {"conversation": row.id}).all()
-        turns = [entry.turn for entry in stored]
-        resumes_at = turns.index(actor.key) if turns[-1:] == [actor.key] else None
-        # A handover could not carry a picture or a file.
-        lasts_longer = not is_cached or any(_ATTACHED.search(entry.message) for entry in stored)
-        silence = MAX_SILENCE if lasts_longer else cache.life_after(times)
-        is_current = row.size <= LARGEST and abs(actor.now - row.spoke_at) < silence
-        history = json.loads(f"[{','.join(entry.message for entry in stored)}]")
+        its = {"conversation": row.id}
         baseline = Baseline(**json.loads(row.baseline)) if row.baseline else None
-        if stored and (is_current or resumes_at is not None):
-            return Conversation(
-                row.id, row.turns, baseline, history, resumes_at, has_long_cache=is_long
-            )
+        last_turn, silence = db.scalar(_LAST_TURN, its), abs(actor.now - row.spoke_at)
+        is_current = (
+            row.size <= LARGEST
+            and silence < MAX_SILENCE
+            # A handover could not carry a picture or a file.
+            and (not is_cached or silence < _last_life(times) or db.scalar(_ATTACHMENT, its))
+        )
+        if last_turn == actor.key or (last_turn and is_current):
+            turns, messages = zip(*db.execute(_TRANSCRIPT, its), strict=True)
+            history = json.loads(f"[{','.join(messages)}]")
+            resumes_at = turns.index(actor.key) if last_turn == actor.key else None
+            return Conversation(row.id, row.turns, baseline, history, resumes_at, cache=lives)
+        shown = last_shown(db, row.id)
     close(db, actor)
     values = {"person_id": actor.person_id, "surface": actor.surface, "fingerprint": fingerprint}
     made = insert(conversations).values(**values, spoke_at=actor.now).returning(conversations.c.id)
-    number, handover = db.execute(made).scalar_one(), write_handover(db, actor, history)
-    return Conversation(number, baseline=baseline, handover=handover, has_long_cache=is_long)
+    number, handover = db.execute(made).scalar_one(), write_handover(db, actor, shown)
+    return Conversation(number, baseline=baseline, handover=handover, cache=lives)
 
 
 def close(db: Connection, actor: Actor) -> None:
@@ -144,6 +156,12 @@ def record_exchange(
         words=indexed(*(piece for piece, _ in pieces_said(said)), clip(shown, MAX_KEPT_CHARS)),
         is_scoped=actor.scope.is_scoped,
     )
+
+
+def _last_life(times: Sequence[datetime]) -> timedelta:
+    """That of the last turn's cache. A quick follow-up continues even without one."""
+    before_it = [time for time in times if time != times[0]]
+    return max(cache.conversation_life([*times[:1], *before_it]), cache.SHORT)
 
 
 def _weight(message: Message) -> int:

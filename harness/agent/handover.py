@@ -1,20 +1,20 @@
 """What a new conversation is told of the last, so that "it" and "the second one" still resolve."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from harness.agent import tags
 from harness.agent.context.markup import changes_made, data, element
-from harness.agent.runtimes.runtime import Message
 from harness.common.words import clip
 from harness.dispatch import confirmation
 from harness.people.person import Actor
 from harness.store import journal
-from harness.store.tables import exchanges
+from harness.store.tables import exchanges, transcript
 
 MAX_EXCHANGES = 20
 MAX_BYTES = 14_000
@@ -29,6 +29,13 @@ MAX_TASKS = 6
 MAX_SHOWN = 2
 
 _SHOWN = re.compile(r"<(?:shown|replying-to)>(.*?)</(?:shown|replying-to)>", re.DOTALL)
+_LAST_CONTEXTS = (
+    select(transcript.c.message)
+    .where(transcript.c.conversation_id == bindparam("conversation"))
+    .where(transcript.c.message.contains('"text":"<context>'))
+    .order_by(transcript.c.id.desc())
+    .limit(IN_DETAIL)
+)
 
 
 @dataclass(frozen=True)
@@ -38,8 +45,8 @@ class Handover:
     """Those last spoken of, each by its uuid or the start of it."""
 
 
-def write_handover(db: Connection, actor: Actor, history: Sequence[Message]) -> Handover:
-    """`history` is the last conversation's, if it may still be read."""
+def write_handover(db: Connection, actor: Actor, last_seen: Sequence[str]) -> Handover:
+    """`last_seen` is from `last_shown`, if the last conversation may still be read."""
     rows = db.execute(
         select(exchanges)
         .where(exchanges.c.person_id == actor.person_id, exchanges.c.surface == actor.surface)
@@ -51,7 +58,7 @@ def write_handover(db: Connection, actor: Actor, history: Sequence[Message]) -> 
     rows[MIN_EXCHANGES:] = [row for row in rows[MIN_EXCHANGES:] if actor.now - row.at < RECENT]
     if not rows:
         return Handover()
-    shown = [element("shown-earlier", each) for each in _shown_in(history)[-MAX_SHOWN:]]
+    shown = [element("shown-earlier", each) for each in last_seen]
     lines: list[str] = []
     names: list[str] = []
     room = MAX_BYTES - len("".join(shown).encode())
@@ -73,11 +80,13 @@ def write_handover(db: Connection, actor: Actor, history: Sequence[Message]) -> 
     return Handover(text, list(dict.fromkeys(names))[:MAX_TASKS])
 
 
-def _shown_in(history: Sequence[Message]) -> list[str]:
+def last_shown(db: Connection, conversation: int) -> list[str]:
     """The pushes and lists that the model was told of, which no later context block repeats."""
-    texts = (block.get("text", "") for message in history for block in message["content"])
-    contexts = [text for text in texts if text.startswith("<context>")]
-    return [shown for context in contexts[-IN_DETAIL:] for shown in _SHOWN.findall(context)]
+    newest = db.scalars(_LAST_CONTEXTS, {"conversation": conversation}).all()
+    messages = (json.loads(stored) for stored in reversed(newest) if _SHOWN.search(stored))
+    texts = (block.get("text", "") for message in messages for block in message["content"])
+    contexts = (text for text in texts if text.startswith("<context>"))
+    return [shown for context in contexts for shown in _SHOWN.findall(context)][-MAX_SHOWN:]
 
 
 def _held(db: Connection, actor: Actor, turn: str) -> str:

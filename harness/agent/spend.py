@@ -5,14 +5,12 @@ from datetime import date
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
+from harness.agent.cache import LONG, SHORT, WRITE_PRICES
 from harness.agent.models import LONG_PROMPT_TOKENS, price_of
 from harness.dates.stored import end_of, start_of
 from harness.messages.events import Usage
 from harness.people.person import Actor
 from harness.store.tables import spend
-
-CACHE_WRITE_PREMIUM = 1.25
-LONG_CACHE_WRITE_PREMIUM = 2
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _RECORD = insert(spend)
@@ -42,9 +40,10 @@ def priced(usage: Usage, model: str) -> Usage:
         return usage
     prompt = usage.input_tokens + usage.cache_write_tokens + usage.cache_read_tokens
     surcharge = price.long_prompt_factor if prompt > LONG_PROMPT_TOKENS else 1
-    premium = LONG_CACHE_WRITE_PREMIUM if usage.has_long_cache else CACHE_WRITE_PREMIUM
+    long = usage.long_cache_write_tokens
+    written = WRITE_PRICES[LONG] * long + WRITE_PRICES[SHORT] * (usage.cache_write_tokens - long)
     millionths = (
-        (usage.input_tokens + premium * usage.cache_write_tokens) * price.input
+        (usage.input_tokens + written) * price.input
         + usage.cache_read_tokens * price.cache_read
         + usage.output_tokens * price.output
     )

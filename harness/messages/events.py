@@ -46,7 +46,8 @@ class Usage:
     cache_write_tokens: int = 0
     dollars: float | None = None
     """None where the model has no known price."""
-    has_long_cache: bool = False
+    long_cache_write_tokens: int = 0
+    """Those of `cache_write_tokens` that are kept for an hour."""
     type: Literal["usage"] = "usage"
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
+from harness.agent.cache import LONG, NONE, SHORT
 from harness.agent.models import Accepts, is_claude
 from harness.agent.runtimes import faults
 from harness.agent.runtimes.client import Capabilities, make_client
@@ -34,8 +35,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-CACHED = {"type": "ephemeral"}
-CACHED_LONG = CACHED | {"ttl": "1h"}
+CACHE_MARKS = {SHORT: {"type": "ephemeral"}, LONG: {"type": "ephemeral", "ttl": "1h"}}
 INTERRUPTED = "This call was interrupted. The next context block shows whether it took effect."
 
 
@@ -161,9 +161,10 @@ class ApiRuntime:
         body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
         accepts = await self._capabilities.accepts() or Accepts()
         if is_claude(model):
-            system["cache_control"] = CACHED_LONG if turn.has_long_cache else CACHED
-            if turn.is_kept or len(messages) > 1:
-                body["cache_control"] = system["cache_control"]
+            system["cache_control"] = CACHE_MARKS[turn.cache.fixed]
+            # A turn that needs a second request often needs a third.
+            if life := turn.cache.messages or (SHORT if _calls(messages[-2:]) else NONE):
+                body["cache_control"] = CACHE_MARKS[life]
         if accepts.adaptive_thinking:
             body["thinking"] = THINKING
         if accepts.effort:
@@ -183,7 +184,7 @@ class ApiRuntime:
                 # A reply that breaks off is billed too.
                 if has_begun:
                     counts = stream.current_message_snapshot.usage.to_dict()
-                    await turn.charge(usage_of(counts, has_long_cache=turn.has_long_cache))
+                    await turn.charge(usage_of(counts, has_long_cache=turn.cache.fixed == LONG))
 
     async def _loaded(self) -> "AsyncAnthropic":
         if self._client is None:

@@ -1,10 +1,11 @@
 """What a runtime is given for one turn, and what it may raise."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Final, Protocol
 
+from harness.agent.cache import Lives
 from harness.common.errors import CoachError
 from harness.messages.events import AgentEvent, TextDelta, ToolResult, Usage
 
@@ -73,10 +74,8 @@ class RuntimeInput:
     """Called for each model reply, before `store`. It prices, records and emits."""
     store: Callable[[Sequence[Message]], Awaitable[None]]
     """Appends to the conversation. The first call means that the model has received `content`."""
-    has_long_cache: bool = False
-    """The provider is asked to keep the prompt for an hour, not five minutes."""
-    is_kept: bool = False
-    """Part of a conversation. Otherwise its message is seldom sent twice, so it is not cached."""
+    cache: Lives = field(default_factory=Lives)
+    """How long the provider is asked to keep each part of the prompt."""
 
     def say_again(self) -> None:
         """Emits what the model had said in this turn before it was cut short."""
@@ -117,7 +116,10 @@ def usage_of(counts: Mapping[str, Any], *, has_long_cache: bool) -> Usage:
     """From the `usage` of a Messages reply, in which any count may be missing or null."""
     names = ("input", "output", "cache_read_input", "cache_creation_input")
     fresh, output, read, written = (counts.get(f"{name}_tokens") or 0 for name in names)
-    return Usage(fresh, output, read, written, has_long_cache=has_long_cache)
+    # Where a server does not split what it wrote, a daily limit must err on the high side.
+    split = counts.get("cache_creation") or {"ephemeral_1h_input_tokens": written * has_long_cache}
+    for_an_hour = split.get("ephemeral_1h_input_tokens") or 0
+    return Usage(fresh, output, read, written, long_cache_write_tokens=for_an_hour)
 
 
 def is_whole(stop_reason: str | None) -> bool:

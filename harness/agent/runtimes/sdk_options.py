@@ -9,6 +9,7 @@ from claude_agent_sdk import ClaudeAgentOptions
 from mcp.server import Server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool
 
+from harness.agent.cache import LONG
 from harness.agent.models import Accepts
 from harness.agent.runtimes.runtime import (
     ATTEMPTS,
@@ -85,7 +86,8 @@ def locked_down(
         max_buffer_size=MAX_LINE_CHARS,
         cwd=folder,
         env=_environment(settings, folder)
-        | {"ENABLE_PROMPT_CACHING_1H": "1" * turn.has_long_cache},
+        # The SDK places its own marks, all with one life.
+        | {"ENABLE_PROMPT_CACHING_1H": "1" * (turn.cache.messages == LONG)},
         # It may quote the conversation, which must stay out of our log.
         stderr=lambda _: None,
     )

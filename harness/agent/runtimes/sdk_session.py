@@ -10,6 +10,7 @@ from pathlib import Path
 import claude_agent_sdk as sdk
 import structlog
 
+from harness.agent.cache import LONG
 from harness.agent.context.markup import element
 from harness.agent.models import Accepts
 from harness.agent.runtimes import faults
@@ -89,7 +90,8 @@ class Session:
         """For the reply under way, if any. One that breaks off is billed too."""
         counts, self._counts = self._counts, {}
         if counts:
-            await self._turn.charge(usage_of(counts, has_long_cache=self._turn.has_long_cache))
+            is_long = self._turn.cache.messages == LONG
+            await self._turn.charge(usage_of(counts, has_long_cache=is_long))
 
     async def _converse(self, content: list[Block]) -> None:
         async def prompt() -> AsyncIterator[Message]:

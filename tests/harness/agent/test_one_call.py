@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import pytest
 
-from harness.agent.cache import LONG, SHORT, life_after
+from harness.agent.cache import LONG, NONE, SHORT, Lives, lives_after
 from tests.lived_in import BURIED, NOON, NOTED, move_in
 
 
@@ -181,13 +181,42 @@ async def test_the_agent_sdk_shows_a_reply_once_after_its_second_call(unstarted,
     assert '"ttl": "1h"' in json.dumps(model.requests[-1].body)
 
 
-@pytest.mark.parametrize(
-    ("minutes", "life"),
-    [([], SHORT), ([55] * 3, LONG), ([1, 2, 180] * 4, SHORT), ([20, 3, 45, 130, 10, 700], LONG)],
-)
-def test_the_cache_lives_as_long_as_pays(minutes, life):
+def times_apart(minutes):
     now = datetime(2027, 3, 2, tzinfo=UTC)
-    assert life_after([now - timedelta(minutes=ago) for ago in accumulate([0, *minutes])]) == life
+    return [now - timedelta(minutes=ago) for ago in accumulate([0, *minutes])]
+
+
+@pytest.mark.parametrize(
+    ("minutes", "fixed", "messages"),
+    [
+        ([], SHORT, SHORT),
+        ([55] * 3, LONG, LONG),
+        ([1, 2, 180] * 4, SHORT, SHORT),
+        ([300] * 12, SHORT, NONE),
+        ([20, 45, 30, 130, 10, 700, 70, 35, 50, 90] * 4, LONG, NONE),
+    ],
+)
+def test_each_part_of_the_prompt_is_cached_as_long_as_pays(minutes, fixed, messages):
+    assert lives_after(times_apart(minutes), times_apart(minutes)) == Lives(fixed, messages)
+
+
+def test_the_tools_are_cached_by_everyones_gaps_and_never_for_less_than_the_messages():
+    assert lives_after(times_apart([20] * 12), times_apart([300] * 12)) == Lives(LONG, NONE)
+    assert lives_after(times_apart([1] * 12), times_apart([40] * 12)) == Lives(LONG, LONG)
+
+
+async def test_rare_messages_are_cached_only_if_they_often_need_a_second_call(me, model, world):
+    await me.says("/set morning off")
+
+    async def marks_of_next_turn():
+        await world.passes(minutes=70)
+        calls, _ = await calls_for(me, model, "hello")
+        return ["cache_control" in request.body for request in model.requests[-calls:]]
+
+    assert [await marks_of_next_turn() for _ in range(9)][-1] == [False]
+    model.will_call("find_tasks", filter="")
+    assert await marks_of_next_turn() == [False, True]
+    assert await marks_of_next_turn() == [True]
 
 
 async def test_a_cold_cache_gets_no_old_context_and_usage_prices_the_long_one(me, model, world):
@@ -200,12 +229,14 @@ async def test_a_cold_cache_gets_no_old_context_and_usage_prices_the_long_one(me
         await me.says("more")
         body = model.requests[-1].body
         sent = json.dumps(body["messages"])
-        assert body["cache_control"].get("ttl") == ttl and sent.count("<context>") == blocks
+        assert body["system"][0]["cache_control"].get("ttl") == ttl
+        assert sent.count("<context>") == blocks
         assert "first words" in sent and "Added \\u201cCall Sam" in sent
 
     def dollars(request):
-        used, premium = request.usage, 2 if request.body["cache_control"].get("ttl") else 1.25
-        sent = used["input_tokens"] + premium * used["cache_creation_input_tokens"]
+        used, written = request.usage, request.usage["cache_creation"]
+        sent = used["input_tokens"] + 1.25 * written["ephemeral_5m_input_tokens"]
+        sent += 2 * written["ephemeral_1h_input_tokens"]
         return (2 * sent + 0.1 * used["cache_read_input_tokens"] + 10 * used["output_tokens"]) / 1e6
 
     assert f"Today: ${sum(map(dollars, model.requests)):.4f}" in await me.says("/usage")

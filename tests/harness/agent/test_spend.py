@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from harness.agent.runtimes.runtime import usage_of
 from harness.agent.spend import priced
 from harness.messages.events import Usage
 
@@ -11,6 +12,21 @@ def test_cache_reads_and_writes_have_their_own_prices():
 
     assert priced(used, "claude-sonnet-5-6").dollars == pytest.approx(2 + 1 + 0.2 + 1)
     assert priced(used, "a-local-model").dollars is None
+
+
+@pytest.mark.parametrize(
+    ("split", "dollars"),
+    [
+        ({"ephemeral_5m_input_tokens": 600_000, "ephemeral_1h_input_tokens": 400_000}, 3.1),
+        (None, 4),
+    ],
+)
+def test_each_cache_life_has_its_price_and_an_unsplit_write_has_the_higher(split, dollars):
+    counts = {"cache_creation_input_tokens": 1_000_000, "cache_creation": split}
+
+    used = usage_of(counts, has_long_cache=True)
+
+    assert priced(used, "claude-sonnet-5-6").dollars == pytest.approx(dollars)
 
 
 async def test_usage_counts_every_call_of_every_turn(me, model, world):
