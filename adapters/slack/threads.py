@@ -46,12 +46,14 @@ async def read_thread(api: SlackApi, names: Names, request: CaptureRequest, most
         ids += unnamed_ids(message["markup"])
     known = await names.of(ids, READ_SECONDS)
     where = chosen.get("place") or known.get(channel)
+    paths = (_path(channel, message["ts"]) for message in kept)
     return Thread(
         tuple(_remark(message, known, request.account.user) for message in kept),
         chosen=kept.index(chosen),
         link=link,
         place=f"#{where}" if where else "",
         is_unread=bool(request.is_own and root and not others),
+        link_marks=(*paths, f"thread_ts={root or chosen['ts']}"),
     )
 
 
@@ -102,6 +104,9 @@ async def _link(api: SlackApi, channel: str, root: str, message: Json) -> str:
     except (SurfaceError, TimeoutError) as error:
         log.info("slack link not given", reason=str(error) or "too slow")
     # Slack gives no link into a private channel that the bot is not in.
-    link = f"https://{message.get('domain') or 'app'}.slack.com/archives/{channel}"
     inside = f"?thread_ts={root}&cid={channel}" if root not in ("", ts) else ""
-    return f"{link}/p{ts.replace('.', '')}{inside}"
+    return f"https://{message.get('domain') or 'app'}.slack.com{_path(channel, ts)}{inside}"
+
+
+def _path(channel: str, ts: str) -> str:
+    return f"/archives/{channel}/p{ts.replace('.', '')}"

@@ -116,6 +116,8 @@ class Thread:
     """Such as "#general"."""
     is_unread: bool = False
     """The request is a reply to messages that could not be fetched."""
+    link_marks: tuple[str, ...] = ()
+    """A link that has one of these in it leads to a message of this thread."""
 
 
 @runtime_checkable

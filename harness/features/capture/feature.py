@@ -10,14 +10,15 @@ import structlog
 from harness.agent.agent import Agent, OverBudget
 from harness.common.errors import CoachError, explain
 from harness.common.ids import Destination, TaskId
-from harness.common.words import one_line
-from harness.dates.order import DATE_ORDER
+from harness.dates.order import order_of
 from harness.dispatch import receipts
 from harness.dispatch.answers import Answers
 from harness.dispatch.dispatcher import GAVE_UP, respond
 from harness.features.capture.plain import plain_task
 from harness.features.capture.reading import (
     MAX_MESSAGES,
+    MAX_TASKS,
+    Earlier,
     add_from_thread,
     finish_interrupted,
     name_of,
@@ -30,19 +31,19 @@ from harness.outbox.outbox import Outbox
 from harness.people.person import Actor
 from harness.store.database import DatabaseDown
 from harness.tasks.cards import added_cards
+from harness.tasks.describe import quoted
 from harness.tasks.service import TaskService
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 log = structlog.get_logger()
 
+ADDED_NOTHING = "I added nothing."
 NO_TASK = (
-    "I added nothing. Here I only make tasks: mention me with what you will do. "
+    f"{ADDED_NOTHING} Here I only make tasks: mention me with what you will do. "
     "For anything else, send me a direct message."
 )
-ALREADY_THERE = (
-    "That message is already on your list, as “{}”. To change the task, send me a direct message."
-)
+ALREADY_THERE = "{} is already on your list. To change it, send me a direct message."
 UNDO_IS_PRIVATE = "Only you can see this. Undo is in our direct messages."
 THREAD_UNREAD = "I could not read the thread, so I went by your message alone."
 MODEL_FAILED = "The model did not answer, so I used the message's own words."
@@ -93,33 +94,45 @@ class Capture:
         assert isinstance(surface, ReadsThreads)
         thread = await surface.read_thread(request, MAX_MESSAGES)
         tasks = await self.tasks.list_of(actor)
-        if made := _made_from(thread.link, tasks):
-            return [ALREADY_THERE.format(one_line(made.description, 80))]
+        earlier = Earlier(_linking_to(tasks, *thread.link_marks))
+        # By the path alone: a message's link gains a query once it has replies.
+        if made := _linking_to(tasks, urlsplit(thread.link).path):
+            return _already_there(made[:1])
         remarks = [THREAD_UNREAD] if thread.is_unread else []
         sees_no_task = False
         if self.agent and not self.tasks.is_read_only:
-            excuse = await self._ask_model(self.agent, actor, tasks, request, thread)
-            if await self._added(actor):
-                return remarks
+            excuse = await self._ask_model(self.agent, actor, tasks, request, thread, earlier)
+            if await self._added(actor) or earlier.asked_again:
+                return [*remarks, *_already_there(earlier.asked_again)]
             sees_no_task = excuse is None
             remarks += filter(None, [excuse])
-        zone, order = actor.person.zone, DATE_ORDER.of(actor.person.preferences)
+        zone, order = actor.person.zone, order_of(actor)
         plain = await asyncio.to_thread(
             plain_task, thread, zone, order, is_comment=request.is_own, name=name_of(actor)
         )
+        if plain and sees_no_task and request.is_own and earlier.tasks:
+            return [ADDED_NOTHING, *_already_there(earlier.tasks[:MAX_TASKS])]
         # Whatever a thread tells the model, the shortcut and "I'll take this" make a task.
         if plain is None or (sees_no_task and plain.is_in_own_words):
             return [NO_TASK]
+        if earlier.has(plain.fields.description or ""):
+            return _already_there(earlier.asked_again)
         await self.tasks.add(actor, [plain.fields])
         return [*remarks, *filter(None, [plain.doubt])]
 
     async def _ask_model(
-        self, agent: Agent, actor: Actor, tasks: TaskList, request: CaptureRequest, thread: Thread
+        self,
+        agent: Agent,
+        actor: Actor,
+        tasks: TaskList,
+        request: CaptureRequest,
+        thread: Thread,
+        earlier: Earlier,
     ) -> str | None:
         """What to say if it has added nothing. None if it saw nothing to add."""
         try:
             has_tried = await add_from_thread(
-                agent, actor, tasks, thread, is_comment=request.is_own
+                agent, actor, tasks, thread, earlier, is_comment=request.is_own
             )
         except DatabaseDown:
             raise
@@ -143,12 +156,13 @@ class Capture:
         return added_cards([tasks.tasks.get(uuid) for uuid in added], tasks, actor.now)
 
 
-def _made_from(link: str, tasks: TaskList) -> Task | None:
-    """By the path alone: a message's link gains a query once it has replies."""
-    path = urlsplit(link).path
-    found = (
+def _linking_to(tasks: TaskList, *marks: str) -> list[Task]:
+    return [
         task
         for task in tasks.open
-        if any(note.partition("?")[0].endswith(path) for note in task.notes)
-    )
-    return next(found, None) if path else None
+        if any(mark and mark in note for note in task.notes for mark in marks)
+    ]
+
+
+def _already_there(tasks: list[Task]) -> list[str]:
+    return [ALREADY_THERE.format(quoted(task)) for task in tasks]

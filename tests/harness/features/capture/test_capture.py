@@ -154,6 +154,25 @@ async def test_talk_and_a_second_shortcut_add_nothing_but_a_thread_cannot_veto_a
     assert (await me.pending(), len(model.requests)) == (["Renew the certificate"], 2)
 
 
+async def test_a_second_mention_in_a_thread_adds_only_what_is_new(world, model):
+    me, root = await world.slack.arrives(), world.slack_server.colleague_says("Review the deck?")
+    model.will_call("add_tasks", tasks=[DECK])
+    await me.after(me.says_in_group("I'll take this", root))
+    await me.after(me.says_in_group("yes, I'll take this", root))
+    assert "<already-added>Review the Q3 deck" in model.requests[-1].last_user_text
+    assert "“Review the Q3 deck” is already on your list" in me.ephemerals[-1]
+
+    model.will_call("add_tasks", tasks=[DECK, {"description": "Book the room"}])
+    await me.after(me.says_in_group("and I'll book the room", root))
+    assert await me.pending() == ["Book the room", "Review the Q3 deck"]
+    assert "“Review the Q3 deck” is already on your list" in me.ephemerals[-1]
+
+    for _ in range(2):
+        model.will_fail(400)
+        await me.after(me.says_in_group("print the agenda", root))
+    assert await me.pending() == ["Book the room", "Review the Q3 deck", "print the agenda"]
+
+
 async def test_an_edited_mention_is_answered_and_makes_no_second_task(unstarted):
     world = await unstarted.start(anthropic_api_key=None)
     me, slack = await world.slack.arrives(), world.slack_server
