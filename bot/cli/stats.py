@@ -10,6 +10,7 @@ from bot.clock import system_clock
 from bot.home import open_home
 from bot.settings import Settings
 from harness.common.clock import MINUTE
+from harness.dates.order import order_of
 from harness.features.stats.figures import GROUPINGS, Group, measure
 from harness.features.stats.history import Histories
 from harness.features.stats.words import (
@@ -31,7 +32,8 @@ async def print_stats(
 ) -> None:
     async with open_home(settings, system_clock) as home:
         actor = Actor(await home.person(account), None, "stats", home.clock)
-        days = read_bounds(start if start or end else THIS_WEEK, end, now := actor.now)
+        now = actor.now
+        days = read_bounds(start if start or end else THIS_WEEK, end, now, order_of(actor))
         finished = FinishedTasks(home.lists)
         past = Past(home.lists, finished)
         histories = Histories(home.database, TaskReader(home.lists), finished, past)

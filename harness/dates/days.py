@@ -74,6 +74,10 @@ _NUMERIC = re.compile(
 )
 
 
+def possible_orders(order: DateOrder | None) -> tuple[DateOrder, ...]:
+    return (order,) if order else ("day", "month")
+
+
 def in_order(text: str, order: DateOrder) -> str:
     """With the month of each date such as 03/04 spelled out."""
 

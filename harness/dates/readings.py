@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from harness.common.clock import When
 from harness.common.errors import CoachError
 from harness.common.words import duration, full_date, one_line
-from harness.dates.days import MONTH, ORDINAL, DateOrder, in_order, read_days
+from harness.dates.days import MONTH, ORDINAL, DateOrder, in_order, possible_orders, read_days
 from harness.dates.lengths import Length, read_length
 from harness.dates.repeats import REPEATING, read_rules
 from harness.dates.rule_words import rule_in_words
@@ -96,8 +96,7 @@ class Speaker:
 
 def read_phrase(text: str, speaker: Speaker, usual: time | None = None) -> list[Reading]:
     """Everything that the whole of `text` can mean. A repeat with no time is at `usual`."""
-    orders: tuple[DateOrder, ...] = (speaker.order,) if speaker.order else ("day", "month")
-    spellings = {in_order(text, order): order for order in orders}
+    spellings = {in_order(text, order): order for order in possible_orders(speaker.order)}
     if len(spellings) == 1:
         return _read(next(iter(spellings)), speaker.now, usual)
     readings: list[Reading] = []

@@ -12,7 +12,7 @@ from harness.common.clock import When
 from harness.common.errors import ALREADY_ANSWERED, CoachError
 from harness.common.words import clip
 from harness.dates.days import DateOrder
-from harness.dates.order import DATE_ORDER
+from harness.dates.order import DATE_ORDER, order_of
 from harness.dates.readings import DateQuestion, Reading, Speaker
 from harness.dates.rules import Rule
 from harness.dispatch.feature import Handler, Registry, Setting
@@ -62,7 +62,7 @@ class Resumed(Request):
 
 
 def speaker_of(request: Request) -> Speaker:
-    speaker = Speaker(request.said_at, DATE_ORDER.of(request.actor.person.preferences))
+    speaker = Speaker(request.said_at, order_of(request.actor))
     if not isinstance(request, Resumed):
         return speaker
     zone = request.actor.person.zone

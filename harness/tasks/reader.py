@@ -7,7 +7,7 @@ from itertools import product
 
 from harness.common.errors import CoachError
 from harness.common.ids import TaskId
-from harness.dates.order import DATE_ORDER
+from harness.dates.order import order_of
 from harness.people.person import Actor
 from harness.tasks.lists import TaskLists
 from harness.tasks.local_filters import local_filters
@@ -36,7 +36,7 @@ class TaskReader:
     ) -> "Tasks":
         """Open tasks by relevance, then any closed ones that were asked for, newest first."""
         tasks, now = await self.list_of(actor), actor.now
-        order, query = DATE_ORDER.of(actor.person.preferences), EVERYTHING
+        order, query = order_of(actor), EVERYTHING
         if typed:
             query = await asyncio.to_thread(
                 read_query, typed, tasks, now, order, is_strict=is_strict

@@ -12,6 +12,7 @@ from harness.common.clock import MINUTE
 from harness.common.errors import CoachError
 from harness.common.words import count, duration, full_date
 from harness.dates.day_ranges import DayRange
+from harness.dates.order import order_of
 from harness.features.goals import goals, progress
 from harness.features.reviews.week import measure_week
 from harness.features.stats import words
@@ -32,9 +33,11 @@ async def figures(backend: Backend, actor: Actor, query: Query) -> Json:
     if by is None:
         raise CoachError(f"Figures are grouped by one of: {', '.join(GROUPINGS)}.")
     if when := query.get("when"):
-        days = words.read_days(when, now)
+        days = words.read_days(when, now, order_of(actor))
     else:
-        days = words.read_bounds(query.get("first", ""), query.get("last", ""), now)
+        days = words.read_bounds(
+            query.get("first", ""), query.get("last", ""), now, order_of(actor)
+        )
     words.begun(days, now)
     everything = await backend.histories.of(actor)
     history = await backend.histories.of(actor, typed) if typed else everything

@@ -8,7 +8,7 @@ from harness.common.clock import DAY, When
 from harness.common.errors import AmbiguousValue, CoachError
 from harness.common.words import full_date
 from harness.dates.day_ranges import read_period
-from harness.dates.order import DATE_ORDER
+from harness.dates.order import order_of
 from harness.dates.setting_values import or_off
 from harness.dates.spelling import tidy
 from harness.dates.when import parse_when
@@ -96,7 +96,7 @@ def _read_end(text: str, actor: Actor) -> datetime:
             f"use /set days-off {words}.",
         )
     else:
-        order = DATE_ORDER.of(actor.person.preferences)
+        order = order_of(actor)
         when = parse_when(f"at {words}" if words.isdecimal() else words or text, now, order)
         is_whole = word in ("through", "thru") or re.search(
             r"\bend of|^eo|^cob|^to(?:day|night)$", words

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from harness.dates.order import order_of
 from harness.dispatch.feature import Command, Feature, View
 from harness.dispatch.request import Request
 from harness.features.stats.history import Histories
@@ -13,7 +14,8 @@ from harness.messages.reply import Reply
 
 def stats_feature(histories: Histories) -> Feature:
     async def command(request: Request, words: str) -> Reply:
-        return await stats_reply(histories, request.actor, *read_request(words, request.actor.now))
+        actor = request.actor
+        return await stats_reply(histories, actor, *read_request(words, actor.now, order_of(actor)))
 
     return Feature(
         commands=[Command("stats", command, "What you finished, and the time", tells_model=True)],

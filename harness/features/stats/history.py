@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from harness.dates.order import order_of
 from harness.features.stats.figures import History
 from harness.features.work_log import work_log
 from harness.features.work_log.past import Past
@@ -50,8 +51,9 @@ class Histories:
         return History(chosen, theirs, actor.person.zone)
 
     async def _matching(self, actor: Actor, typed: str, tasks: list[Task]) -> list[Task]:
+        listed = await self._reader.list_of(actor)
         query = await asyncio.to_thread(
-            read_query, typed, await self._reader.list_of(actor), actor.now, is_strict=True
+            read_query, typed, listed, actor.now, order_of(actor), is_strict=True
         )
         if query.filter.text:
             # A filter that names no status would find open tasks only.

@@ -13,6 +13,7 @@ from harness.agent.context.markup import data, element
 from harness.common.clock import MINUTE
 from harness.common.words import duration, one_line
 from harness.dates.day_ranges import DayRange
+from harness.dates.order import order_of
 from harness.dispatch.tools import Arguments, Tool, Toolbox
 from harness.features.stats.figures import Figures, Group, Grouping, History, measure
 from harness.features.stats.history import Histories
@@ -43,7 +44,7 @@ def stats_tool(histories: Histories) -> Tool:
 
 async def _get(histories: Histories, box: Toolbox, asked: GetStats) -> str:
     actor = box.actor
-    days = read_bounds(asked.start, asked.end, actor.now)
+    days = read_bounds(asked.start, asked.end, actor.now, order_of(actor))
     history = await histories.of(actor, asked.filter)
     if asked.filter.strip() and not history.tasks:
         return "No task matches that filter, open or finished."

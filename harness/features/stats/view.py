@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 
 from harness.common.words import one_line
+from harness.dates.order import order_of
 from harness.features.stats.figures import GROUPINGS, Figures, measure
 from harness.features.stats.history import Histories
 from harness.features.stats.words import (
@@ -31,7 +32,7 @@ async def stats_reply(
     histories: Histories, actor: Actor, when: str, typed: str, grouping: str
 ) -> Reply:
     now, by = actor.now, next(each for each in GROUPINGS if each == grouping)
-    days = begun(read_days(when, now), now)
+    days = begun(read_days(when, now, order_of(actor)), now)
     history = await histories.of(actor, typed)
     figures = await asyncio.to_thread(measure, history, days, by, MAX_GROUPS[by])
     subject = f"“{one_line(typed, 60)}”" if typed else "Your figures"

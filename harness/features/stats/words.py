@@ -8,6 +8,7 @@ from harness.common.clock import MINUTE
 from harness.common.errors import CoachError
 from harness.common.words import count, duration, full_date, one_line
 from harness.dates.day_ranges import DayRange, read_past_days
+from harness.dates.days import DateOrder, in_order, possible_orders
 from harness.dates.spelling import tidy
 from harness.features.stats.figures import GROUPINGS, PERIODS, Figures, Group, Grouping
 
@@ -19,7 +20,9 @@ _GROUPING = re.compile(
 )
 
 
-def read_request(typed: str, now: datetime) -> tuple[str, str, Grouping]:
+def read_request(
+    typed: str, now: datetime, order: DateOrder | None = None
+) -> tuple[str, str, Grouping]:
     """The words for the days, the filter and the grouping, typed in any order."""
     found = _GROUPING.search(typed := " ".join(typed.split()))
     named = (found[1] or found[2]).lower() if found else ""
@@ -29,24 +32,34 @@ def read_request(typed: str, now: datetime) -> tuple[str, str, Grouping]:
         for start in range(len(words) - length + 1):
             phrase = " ".join(words[start : start + length])
             # Quotes and a filter's own signs keep a word such as "May" for the filter.
-            if re.fullmatch(r"\w[\w ,./–-]*", phrase) and read_past_days(tidy(phrase), now):
+            if re.fullmatch(r"\w[\w ,./–-]*", phrase) and _past_days(phrase, now, order):
                 return phrase, " ".join(words[:start] + words[start + length :]), by
     return THIS_WEEK, " ".join(words), by
 
 
-def read_days(words: str, now: datetime) -> DayRange:
-    if not (days := read_past_days(tidy(words), now)):
+def _past_days(words: str, now: datetime, order: DateOrder | None) -> DayRange | None:
+    readings = {read_past_days(tidy(in_order(words, each)), now) for each in possible_orders(order)}
+    if len(readings) > 1:
+        raise CoachError(
+            f"“{one_line(words, 40)}” could have the day or the month first.",
+            remedy="Write the month's name, or /set dates day first.",
+        )
+    return readings.pop()
+
+
+def read_days(words: str, now: datetime, order: DateOrder | None = None) -> DayRange:
+    if not (days := _past_days(words, now, order)):
         raise CoachError(
             f"I cannot read “{one_line(words, 40)}” as days.",
             remedy="Write 2027-03-05, last month, Q1 or 2026.",
         )
-    return _in_order(days)
+    return _forwards(days)
 
 
-def read_bounds(start: str, end: str, now: datetime) -> DayRange:
+def read_bounds(start: str, end: str, now: datetime, order: DateOrder | None = None) -> DayRange:
     """Without a start it is from the beginning, and without an end up to today."""
-    first = read_days(start, now)[0] if start else date.min
-    return _in_order((first, read_days(end, now)[1] if end else max(first, now.date())))
+    first = read_days(start, now, order)[0] if start else date.min
+    return _forwards((first, read_days(end, now, order)[1] if end else max(first, now.date())))
 
 
 def begun(days: DayRange, now: datetime) -> DayRange:
@@ -55,7 +68,7 @@ def begun(days: DayRange, now: datetime) -> DayRange:
     return days
 
 
-def _in_order(days: DayRange) -> DayRange:
+def _forwards(days: DayRange) -> DayRange:
     if days[0] > days[1]:
         raise CoachError("The end is before the start.", remedy="Swap the two days.")
     return days

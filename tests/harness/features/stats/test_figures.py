@@ -122,3 +122,11 @@ def test_days_a_filter_and_a_grouping_are_typed_in_any_order(typed, read):
 def test_days_that_cannot_be_counted_are_refused(bounds):
     with pytest.raises(CoachError):
         read_bounds(*bounds, NOW)
+
+
+def test_days_follow_the_order_of_day_and_month_and_are_never_guessed():
+    assert str(read_days("since 1/2", NOW, "day")[0]) == "2027-02-01"
+    assert str(read_days("since 1/2", NOW, "month")[0]) == "2027-01-02"
+    assert str(read_days("since 25/1", NOW)[0]) == "2027-01-25"
+    with pytest.raises(CoachError, match="day or the month first"):
+        read_request("work since 1/2", NOW)
