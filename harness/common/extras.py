@@ -10,6 +10,8 @@ from pathlib import Path
 from harness.common.errors import CoachError
 
 PACKAGE = "cas-coach"
+MADE_BY_SCRIPTS, MADE_BY_DOCKERFILE = "core.installed", "cas-coach.image"
+"""Files in `sys.prefix`."""
 MODULE_OF_EXTRA = {
     "agent-sdk": "claude_agent_sdk",
     "postgres": "psycopg",
@@ -31,14 +33,19 @@ def require_extra(extra: str, needed_by: str) -> None:
 
 def install_command(extra: str) -> str:
     """It names the installed extras too, or `uv tool install` would remove them."""
-    extras = ",".join(name for name in MODULE_OF_EXTRA if name == extra or is_installed(name))
-    if (Path(sys.prefix) / "uv-receipt.toml").exists():
+    wanted = [name for name in MODULE_OF_EXTRA if name == extra or is_installed(name)]
+    prefix = Path(sys.prefix)
+    if (prefix / MADE_BY_SCRIPTS).exists():
+        return shlex.join([str(prefix.parent / "scripts" / "add-extra"), extra])
+    if (prefix / MADE_BY_DOCKERFILE).exists():
+        return f"docker build --build-arg EXTRAS={','.join(wanted)} -t cas-coach ."
+    if (prefix / "uv-receipt.toml").exists():
         installer = ["uv", "tool", "install"]
     elif find_spec("pip"):
         installer = [sys.executable, "-m", "pip", "install"]
     else:
         installer = ["uv", "pip", "install", "--python", sys.executable]
-    return shlex.join([*installer, *_requirement(extras)])
+    return shlex.join([*installer, *_requirement(",".join(wanted))])
 
 
 def _requirement(extras: str) -> list[str]:

@@ -22,6 +22,7 @@ from packaging.utils import canonicalize_name
 
 from bot.needed_extras import needed_extras
 from bot.settings import Settings, load_settings
+from harness.common.extras import MADE_BY_DOCKERFILE, MADE_BY_SCRIPTS, install_command
 from tests.standins import eventually
 from tests.standins.loopback import Loopback
 
@@ -259,3 +260,14 @@ async def test_the_procfile_serves_on_the_platforms_port_and_stops_cleanly(unsta
 
     assert b"web.1 stopped (rc=0)" in log
     assert (unstarted.home / "coach.db").exists() == (database_url is None)
+
+
+def test_a_checkout_and_an_image_are_each_told_their_own_way_to_an_extra(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(prefix := tmp_path / ".venv"))
+    prefix.mkdir()
+    (prefix / MADE_BY_DOCKERFILE).touch()
+    assert MADE_BY_DOCKERFILE in (ROOT / "Dockerfile").read_text()
+    assert re.search(r"^docker build --build-arg EXTRAS=\S*voice ", install_command("voice"))
+
+    (prefix / MADE_BY_SCRIPTS).touch()
+    assert shlex.split(install_command("voice")) == [f"{tmp_path}/scripts/add-extra", "voice"]

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from harness.agent.voice import Transcriber
+from harness.common.extras import install_command
 from tests.standins import eventually
 from tests.standins.model_replies import call
 from tests.world import shared_case
@@ -151,7 +152,7 @@ async def test_editing_a_command_does_not_run_it_again(me):
 async def test_a_voice_note_without_the_extra_says_how_to_add_it(user, model, monkeypatch):
     monkeypatch.setattr("harness.agent.voice.is_installed", lambda _: False)
 
-    assert "voice]" in (await user.after(user.sends_voice(b"OggS"))).text
+    assert install_command("voice") in (await user.after(user.sends_voice(b"OggS"))).text
     assert model.requests == []
 
 
