@@ -5,6 +5,10 @@ from datetime import MAXYEAR, date, datetime, timedelta
 from harness.common.clock import When
 
 MAX_TITLE_IN_SENTENCE = 80
+PRIORITY_WORDS = {"H": "high", "M": "medium", "L": "low"}
+PRIORITY_LETTERS = {"med": "M"} | {
+    typed: letter for letter, word in PRIORITY_WORDS.items() for typed in (word, letter.lower())
+}
 
 
 def clip(text: str, length: int) -> str:
@@ -62,6 +66,11 @@ def duration(length: timedelta) -> str:
 def quoted_title(description: str) -> str:
     """A task's name in a sentence."""
     return f"“{one_line(description, MAX_TITLE_IN_SENTENCE)}”"
+
+
+def priority_words(value: str) -> str:
+    """ "high priority", or "priority 7" for a list's own value."""
+    return f"{PRIORITY_WORDS[value]} priority" if value in PRIORITY_WORDS else f"priority {value}"
 
 
 def and_more(total: int, shown: int) -> str:

@@ -100,7 +100,7 @@ async def draw_receipt(
             change = before, listed.wrap(entry.after or {})
             (line,) = describe_changes([change], listed, viewer.now).values()
             seen[index] = replace(entry, summary=line)
-    undone = [clip(e.summary, 200) for e in seen if e.state == "undone" and e.summary]
+    undone = [clip(receipts.wording(e), 200) for e in seen if e.state == "undone" and e.summary]
     lead = "Undone: " if len(undone) == 1 else f"Undone, {count(len(undone), 'change')}:\n"
     shown = undone[: receipts.MAX_LINES] + ["…"] * (len(undone) > receipts.MAX_LINES)
     struck = text(lead, Span("\n".join(shown), strike=True), style="quote")

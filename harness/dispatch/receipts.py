@@ -1,14 +1,15 @@
 """Receipts: from the journal, never from the model's words."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
 from harness.common.codec import Codec
-from harness.common.words import clip, count
+from harness.common.words import clip, count, quoted_title, sentence
 from harness.messages.reply import (
     UNDO,
     Action,
@@ -19,7 +20,9 @@ from harness.messages.reply import (
 )
 from harness.people.person import Actor, surface_title
 from harness.store import journal
-from harness.store.journal import Entry
+from harness.store.journal import Entry, Image
+from harness.tasks.describe import verbs_of
+from harness.tasks.task import Task
 
 MAX_LINES = 12
 FEW_LINES = 3
@@ -30,6 +33,15 @@ BUTTON: Codec[Button] = Codec(Button)
 def offer(db: Connection, actor: Actor, button: Button) -> None:
     """Puts a button beside the Undo of this turn, tap or command."""
     journal.record(db, actor, OFFER, "", "", step=json.dumps(BUTTON.dump(button)))
+
+
+def about(task: Task, verb: str) -> Image:
+    """For the `after` of a feature's entry, so that a receipt can count it and name its task."""
+    return {"description": task.description, "verb": verb}
+
+
+def wording(entry: Entry) -> str:
+    return clip(sentence(entry.summary), 600)
 
 
 def share_label(surfaces: Iterable[str]) -> str:
@@ -55,15 +67,9 @@ def receipt_for(recorded: Sequence[Entry], key: str, *, of_tap: bool = False) ->
     if not entries:
         return None
     lines = list(dict.fromkeys(e.summary for e in entries if e.state == "failed"))
-    failed = [ReceiptLine(clip(line, 400), failed=True) for line in lines]
-    made = [e for e in entries if e.state != "failed"]
-    alike = Counter(clip(e.summary, 600) for e in made)
-    subjects = {clip(e.summary, 600): e.subject for e in made}
-    done = [
-        ReceiptLine(f"{line} ×{times}") if times > 1 else ReceiptLine(line, subject=subjects[line])
-        for line, times in alike.items()
-    ]
-    shown = [*_totals(alike), *_first(done)]
+    failed = [ReceiptLine(clip(sentence(line), 400), failed=True) for line in lines]
+    made = _lines([e for e in entries if e.state != "failed"])
+    shown = [*_totals(made, recorded), *_first([_line(*each) for each in made.items()])]
     shown += _first(failed)
     can_undo = any(entry.state == "done" and entry.can_undo for entry in entries)
     buttons = (UNDO.button("↩ Undo", key),) if can_undo else ()
@@ -79,18 +85,54 @@ def with_tap_receipt(shown: Reply, newest: Receipt, most: int) -> Reply:
     return replace(shown, parts=(*others, *[*earlier, newest][-most:]), more=0)
 
 
-def _totals(lines: Counter[str]) -> list[ReceiptLine]:
-    """A long receipt leads with its counts. A line about a task begins with its verb."""
+def _lines(made: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Each line with the things that it is about. The same said of one thing counts once."""
+    newest: dict[tuple[str, object], Entry] = {}
+    for entry in made:
+        said = wording(entry), entry.subject or entry.id
+        newest.pop(said, None)
+        newest[said] = entry
+    lines = defaultdict(list)
+    for (line, _), entry in newest.items():
+        lines[line].append(entry)
+    return lines
+
+
+def _line(words: str, entries: list[Entry]) -> ReceiptLine:
+    if len(entries) > 1:
+        return ReceiptLine(f"{words} ×{len(entries)}")
+    (entry,) = entries
+    title = (entry.after or {}).get("description")
+    return ReceiptLine(words, subject=entry.subject, title=quoted_title(title) if title else "")
+
+
+def _verbs(recorded: Sequence[Entry]) -> dict[int, str]:
+    """By entry, for those that are about a task."""
+    writes = [e for e in recorded if e.kind == "task" and e.after]
+    ended = {e.subject for e in writes if (e.after or {}).get("status") == "deleted"}
+
+    def task(record: Image) -> Task:
+        # A verb depends on no zone, and on a series only in that it goes on.
+        alone = Task(record, ZoneInfo("UTC"))
+        return (
+            replace(alone, series=record) if alone.parent and alone.parent not in ended else alone
+        )
+
+    verbs = verbs_of([(task(e.before) if e.before else None, task(e.after or {})) for e in writes])
+    others = {e.id: e.after["verb"] for e in recorded if e.after and "verb" in e.after}
+    return others | {entry.id: verb for entry, verb in zip(writes, verbs, strict=True)}
+
+
+def _totals(lines: dict[str, list[Entry]], recorded: Sequence[Entry]) -> list[ReceiptLine]:
+    """A long receipt leads with its counts."""
     if len(lines) <= FEW_LINES:
         return []
-    verbs: Counter[str] = Counter()
-    for line, times in lines.items():
-        verb, is_about_task, _ = line.partition(" “")
-        verbs[verb.lower() if is_about_task and " " not in verb else "other"] += times
-    total = count(lines.total(), "change")
+    known = {id_: verb.lower() for id_, verb in _verbs(recorded).items() if " " not in verb}
+    verbs = Counter(known.get(e.id, "other") for entries in lines.values() for e in entries)
+    total = count(verbs.total(), "change")
     if len(verbs) == 1:
         (verb,) = verbs
-        total = total if verb == "other" else f"{count(lines.total(), 'task')} {verb}"
+        total = total if verb == "other" else f"{count(verbs.total(), 'task')} {verb}"
         return [ReceiptLine(f"{total}:")]
     counted = sorted(verbs.most_common(), key=lambda each: each[0] == "other")
     kinds = ", ".join(f"{times:,} {verb}" for verb, times in counted)

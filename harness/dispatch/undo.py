@@ -8,9 +8,9 @@ from html import escape
 from sqlalchemy import Connection
 
 from harness.common.errors import CoachError
-from harness.common.words import count
 from harness.dispatch import other_agents
 from harness.dispatch.feature import Command, Feature, Registry, on
+from harness.dispatch.receipts import wording
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
 from harness.messages.reply import UNDO, Part, Receipt, Reply, Span, reply, text
@@ -42,11 +42,9 @@ class Undone:
 
     @property
     def wording(self) -> str:
-        """It quotes no entry: one may be older than this surface's scope."""
-        whose = " through MCP" if any(entry.surface == MCP for entry in self.entries) else ""
-        if all(entry.kind == "task" and entry.before is None for entry in self.entries):
-            return f"Undone: adding {count(len(self.entries), 'task')}{whose}."
-        return f"Undone: {count(len(self.entries), 'change')}{whose}."
+        """The receipt says what that changed."""
+        is_theirs = any(entry.surface == MCP for entry in self.entries)
+        return "Undone: what an agent did through MCP." if is_theirs else "Undone."
 
     def is_own_receipt(self, part: Part) -> bool:
         return any(each.action == UNDO(self.key) for each in part.buttons)
@@ -110,15 +108,15 @@ async def _undo_tool(features: Registry, outbox: Outbox, box: Toolbox, _: Argume
     def report(db: Connection) -> str:
         for note in undone.notes:
             journal.record_failure(db, actor, KIND, note)
-        if not undone.notes:
+        entries = journal.entries_of(db, actor.person_id, actor.key)
+        if not (lines := [entry.summary for entry in entries if entry.summary]):
             journal.record(db, actor, KIND, "", undone.wording)
-        lines = (entry.summary for entry in journal.entries_of(db, actor.person_id, actor.key))
-        return escape("\n".join(filter(None, lines)), quote=False)
+        return escape("\n".join(lines), quote=False)
 
     lines = await box.database.write(report)
     if undone.notes:
         raise Reported(lines)
-    return lines
+    return f"{undone.wording}\n{lines}".rstrip()
 
 
 async def _take_back_last(
@@ -210,7 +208,7 @@ async def take_back(
         return kept
 
     notes += await database.write(undo_the_rest)
-    final = [entry.summary for entry in recorded if not entry.can_undo]
+    final = [wording(entry) for entry in recorded if entry.summary and not entry.can_undo]
     return Undone(key, entries, notes, bool(refused), final)
 
 

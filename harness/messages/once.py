@@ -113,10 +113,8 @@ def _by_number(receipt: Receipt, cards: Iterable[TaskCard]) -> Receipt:
     numbered = {str(card.chip.uuid): card for card in cards if card.number}
 
     def shortened(line: ReceiptLine) -> ReceiptLine:
-        if not (card := numbered.get(line.subject)):
-            return line
-        title = quoted_title(card.chip.title)
-        return replace(line, text=line.text.replace(title, f"task {card.number}", 1))
+        card = numbered.get(line.subject)
+        return line.naming(f"task {card.number}") if card else line
 
     return replace(receipt, lines=tuple(map(shortened, receipt.lines)))
 
@@ -141,8 +139,7 @@ def _with_one_undo(receipts: list[Receipt]) -> list[Receipt]:
 
 
 def _about_it(receipt: Receipt, card: TaskCard) -> Receipt:
-    title = quoted_title(card.chip.title)
-    lines = (replace(line, text=line.text.replace(title, "it", 1)) for line in receipt.lines)
+    lines = (line.naming("it") for line in receipt.lines)
     return replace(receipt, lines=tuple(lines), subject=subject_of(card))
 
 
@@ -153,8 +150,10 @@ def _with_chips(receipt: Receipt, chips: dict[str, Chip]) -> Part:
         lead = Span(f"\n{mark_of(line)} ")
         if not (chip := chips.get(line.subject)):
             return [lead, Span(line.text)]
-        before, title, after = line.text.partition(quoted_title(chip.title))
-        return [lead, Span(before if title else f"{before} Now "), chip, Span(after)]
+        if line.title != quoted_title(chip.title):
+            return [lead, Span(f"{line.text} Now "), chip]
+        before, _, after = line.text.partition(line.title)
+        return [lead, Span(before), chip, Span(after)]
 
     if len(receipt.lines) > len(chips) or not any(line.subject in chips for line in receipt.lines):
         return receipt

@@ -128,6 +128,12 @@ class ReceiptLine:
     failed: bool = False
     subject: str = ""
     """What changed, as the journal names it: for a task, its UUID."""
+    title: str = ""
+    """The task's name as `text` quotes it. The task may since have been renamed."""
+
+    def naming(self, name: str) -> "ReceiptLine":
+        """With other words, such as "it", in place of the title."""
+        return replace(self, text=self.text.replace(self.title, name, 1)) if self.title else self
 
 
 @dataclass(frozen=True)

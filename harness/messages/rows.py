@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import assert_never
 
-from harness.common.words import one_line, quoted_title
+from harness.common.words import one_line, priority_words
 from harness.messages.reply import (
     Button,
     Chip,
@@ -35,8 +35,8 @@ STATE_MARKS: dict[TaskState, str] = {
     "deleted": "🗑",
     "gone": "▫",
 }
-PRIORITY_WORDS = {"H": "high priority", "M": "", "L": "", "": ""}
-"""Details has the lower ones."""
+UNSAID_PRIORITIES = ("M", "L", "")
+"""Details has them."""
 SUBJECT_CHARS = 30
 _NUMBER = re.compile(r"\d+\. ")
 
@@ -85,8 +85,8 @@ def row_of(part: Part) -> Row:
             return Row(flatten(part.spans), part.style, part.buttons, part.subject)
         case TaskCard(chip):
             lead = f"{part.number}. " if part.number else ""
-            priority = PRIORITY_WORDS.get(chip.priority, f"priority {chip.priority}")
-            facts = filter(None, [chip.detail, "" if chip.is_closed else priority])
+            is_unsaid = chip.is_closed or chip.priority in UNSAID_PRIORITIES
+            facts = filter(None, [chip.detail, "" if is_unsaid else priority_words(chip.priority)])
             detail = "".join(f" · {fact}" for fact in facts)
             note = f"\n{part.note}" if part.note and not chip.is_closed else ""
             spans = flatten([Span(lead), chip, Span(detail), Span(note, italic=True)])
@@ -120,14 +120,14 @@ def labelled_rows(reply: Reply, *, is_keyboard_apart: bool) -> list[Row]:
             for row, part in zip(rows, reply.parts, strict=True)
         ]
     subjects = {row.subject for row in rows if row.subject}
-    titles = {quoted_title(chip.title) for chip in reply.chips()}
+    shown = {chip.uuid for chip in reply.chips()}
     others = (
         line
         for receipt in receipts
         for line in receipt.lines
-        if not (receipt.subject or any(title in line.text for title in titles))
+        if not (receipt.subject or line.subject in shown)
     )
-    if len(subjects) < 2 and len({chip.uuid for chip in reply.chips()}) < 2 and not any(others):
+    if len(subjects) < 2 and len(shown) < 2 and not any(others):
         return rows
     numbers = Counter(found[0] for subject in subjects if (found := _NUMBER.match(subject)))
     names = _short_names([row.subject for row in rows], reply)

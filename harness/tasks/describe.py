@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from harness.common.ids import TaskId
 from harness.common.words import (
     MAX_TITLE_IN_SENTENCE,
+    PRIORITY_WORDS,
     and_more,
     clip,
     count,
@@ -13,6 +14,7 @@ from harness.common.words import (
     duration,
     full_date,
     one_line,
+    priority_words,
     quoted_title,
     relative,
 )
@@ -24,12 +26,15 @@ from harness.tasks.tasklist import TaskList
 from harness.tasks.waiting_for import SINCE, WHO
 from harness.taskwarrior.records import DATE_FIELDS
 
+Changes = Sequence[tuple[Task | None, Task]]
+"""Each task before and after."""
+
 MAX_TITLE_CHARS = 200
+SERIES_CHANGED = "Changed the series"
 LABELS = {"wait": "Hidden until", "until": "Expires", "recur": "Repeats", "description": "Title"}
 LABELS |= {RULE: LABELS["recur"], WHO: "Waiting for", SINCE: "Waiting since"}
 PHRASES = {"project": "in", "tags": "tagged"}
 """What leads a value in a sentence, where the field's label will not do."""
-PRIORITIES = {"H": "high", "M": "medium", "L": "low"}
 MAX_UNBLOCKED = 3
 NOT_IN_RECEIPTS = {
     *SERIES_FIELDS - {RULE},
@@ -102,7 +107,7 @@ def label(name: str) -> str:
 def describe_change(before: Task | None, after: Task, now: datetime) -> str:
     """One line of a receipt, from what Taskwarrior held before and holds now."""
     verb, fields = _verb(before, after), _fields(before, after)
-    if before and verb == "Changed" and fields == ["due"] and after.due:
+    if before and verb == "Moved":
         was = f" (was {field_text(before, 'due', now)})" if before.due else ""
         sentence = f"Moved {quoted(after)} to {field_text(after, 'due', now)}{was}"
     else:
@@ -143,10 +148,8 @@ def _fact(name: str, before: Task | None, after: Task, now: datetime) -> str:
         return f"repeats {field_text(after, name, now)}"
     was = one_line(field_text(before, name, now), 60) if before else ""
     value = one_line(field_text(after, name, now), 60)
-    if name == "priority" and value in PRIORITIES:
-        return f"{PRIORITIES[value]} priority" + (
-            f" (was {PRIORITIES.get(was, was)})" if was else ""
-        )
+    if name == "priority" and value:
+        return priority_words(value) + (f" (was {PRIORITY_WORDS.get(was, was)})" if was else "")
     if name == "description":
         return f"renamed from “{was}”"
     is_chase = name == "wait" and (after.waiting_for or (before and before.waiting_for))
@@ -172,20 +175,30 @@ def _is_dated_by_hand(before: Task | None, after: Task, end: datetime) -> bool:
     return not (before and before.is_open and is_own_time)
 
 
-def describe_changes(
-    changes: Sequence[tuple[Task | None, Task]], tasks: TaskList, now: datetime
-) -> dict[TaskId, str]:
-    """The lines for one write, which left `tasks`. One that would add nothing is empty.
+def verbs_of(changes: Changes) -> list[str]:
+    """The words that begin their lines."""
+    renewed = _renewed_series(changes)
+    return [SERIES_CHANGED if a.uuid in renewed else _verb(b, a) for b, a in changes]
 
-    A series with new dates is stored as a new template, but to the person it is the same series.
-    """
-    lines = {after.uuid: describe_change(before, after, now) for before, after in changes}
+
+def _renewed_series(changes: Changes) -> dict[TaskId, Task]:
+    """The old template of each series that new dates have stored as a new one."""
     ended = {a.description: a for b, a in changes if b and b.is_series and not a.is_series}
     old_titles = {a.description: b.description for b, a in changes if b and a.is_open}
-    for before, after in changes:
-        old_title = old_titles.get(after.description, after.description)
-        is_begun = after.is_series and not (before and before.is_series)
-        if is_begun and (old := ended.pop(old_title, None)):
+    return {
+        after.uuid: old
+        for before, after in changes
+        if after.is_series and not (before and before.is_series)
+        if (old := ended.pop(old_titles.get(after.description, after.description), None))
+    }
+
+
+def describe_changes(changes: Changes, tasks: TaskList, now: datetime) -> dict[TaskId, str]:
+    """The lines for one write, which left `tasks`. One that would add nothing is empty."""
+    lines = {after.uuid: describe_change(before, after, now) for before, after in changes}
+    renewed = _renewed_series(changes)
+    for _, after in changes:
+        if old := renewed.get(after.uuid):
             lines[old.uuid] = ""
             facts = [
                 _fact(name, None, after, now)
@@ -193,13 +206,14 @@ def describe_changes(
                 if name not in {*NOT_IN_RECEIPTS, *TIMING, RULE, "recur", "description"}
             ]
             said = ", ".join([_schedule(after, now), *facts])
-            lines[after.uuid] = f"Changed the series {quoted(after)}: {said}."
+            lines[after.uuid] = f"{SERIES_CHANGED} {quoted(after)}: {said}."
     by_uuid = {after.uuid: (before, after) for before, after in changes}
     for before, after in changes:
         if not (before and before.is_open and after.parent):
             continue
         verb, series = _verb(before, after), by_uuid.get(after.parent)
-        if verb == "Changed" and series and _facts(before, after, now) <= _facts(*series, now):
+        is_edit = verb in ("Changed", "Moved")
+        if is_edit and series and _facts(before, after, now) <= _facts(*series, now):
             lines[after.uuid] = ""
         elif verb in ("Finished", "Skipped") and (due := _next_due(after, tasks, now)):
             lines[after.uuid] += f" The next is due {due}."
@@ -241,4 +255,6 @@ def _verb(before: Task | None, after: Task) -> str:
         return {"completed": "Finished", "deleted": ended}.get(after.status, "Reopened")
     if before.is_active != after.is_active:
         return "Started" if after.is_active else "Stopped"
-    return "Changed the series" if after.is_series else "Changed"
+    if after.is_series:
+        return SERIES_CHANGED
+    return "Moved" if after.due and _fields(before, after) == ["due"] else "Changed"

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Self
 
 from harness.common.errors import CoachError
+from harness.common.words import PRIORITY_LETTERS
 
 NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?")
 _USUAL = ("H", "M", "L")
-_LETTERS = {"high": "H", "medium": "M", "med": "M", "low": "L"}
 
 
 def priority_text(value: object) -> str:
@@ -105,4 +105,4 @@ def _usual_first(value: str) -> float:
 
 
 def _letter(value: str) -> str:
-    return _LETTERS.get(value.lower(), value.upper())
+    return PRIORITY_LETTERS.get(value.lower(), value.upper())

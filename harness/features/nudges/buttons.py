@@ -5,7 +5,6 @@ from functools import partial
 
 from harness.common.clock import DAY
 from harness.common.ids import TaskId
-from harness.common.words import full_date
 from harness.dispatch.request import CardEdit, Request, Result
 from harness.features.nudges import triggers
 from harness.features.tasks.buttons import MOVE_MENU, open_task
@@ -14,7 +13,6 @@ from harness.messages.reply import ActionType, extra
 from harness.people.sides import Sides
 from harness.scheduler import times
 from harness.tasks.cards import ButtonSet, done_button, menu_button, start_or_stop_button
-from harness.tasks.describe import quoted
 
 SNOOZE = ActionType[str, TaskId]("snooze")
 AT_ONCE = "at once"
@@ -48,6 +46,5 @@ async def snooze(sides: Sides, request: Request, delay: str, uuid: TaskId) -> Re
     }.get(delay, in_an_hour)
     side = sides.of(actor.person, task.project)
     until = times.may_nudge_from(actor.person.preferences, until.astimezone(now.tzinfo), side)
-    summary = f"Snoozed {quoted(task)} until {full_date(until, now)}."
-    await request.write(lambda db, who: triggers.snooze(db, who, task.uuid, until, summary))
+    await request.write(lambda db, who: triggers.snooze(db, who, task, until))
     return CardEdit(partial(with_menu, uuid, SNOOZE_MENU.name if delay == AT_ONCE else ""))

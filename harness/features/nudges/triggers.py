@@ -10,7 +10,9 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from harness.common.clock import DAY
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId, TaskId
+from harness.common.words import full_date
 from harness.dates.stored import end_of
+from harness.dispatch.receipts import about
 from harness.features.nudges.settings import LEAD
 from harness.features.nudges.tables import notices
 from harness.people import directory
@@ -21,6 +23,7 @@ from harness.store import journal
 from harness.store.database import insert_new
 from harness.store.flags import claim_flag, read_flags
 from harness.store.journal import Entry
+from harness.tasks.describe import quoted
 from harness.tasks.routines import is_routine
 from harness.tasks.task import Task
 
@@ -141,12 +144,14 @@ def stored(db: Connection, person: PersonId) -> list[Trigger]:
     return [Trigger(r.key, r.kind, r.task, r.tell_at, r.detail) for r in db.execute(found)]
 
 
-def snooze(db: Connection, actor: Actor, task: TaskId, until: datetime, summary: str) -> None:
+def snooze(db: Connection, actor: Actor, task: Task, until: datetime) -> None:
     """Holds every nudge about the task until then, and gives one then."""
-    end_snooze(db, actor.person_id, task)
-    trigger = Trigger(f"snoozed:{task}:{until.timestamp()}", "snoozed", task, until)
+    end_snooze(db, actor.person_id, task.uuid)
+    trigger = Trigger(f"snoozed:{task.uuid}:{until.timestamp()}", "snoozed", task.uuid, until)
     store(db, actor.person_id, [trigger], actor.now)
-    journal.record(db, actor, SNOOZE_KIND, task, summary, after={"notice": trigger.key})
+    summary = f"Snoozed {quoted(task)} until {full_date(until, actor.now)}."
+    after = {"notice": trigger.key} | about(task, "Snoozed")
+    journal.record(db, actor, SNOOZE_KIND, task.uuid, summary, after=after)
 
 
 def undo_snooze(db: Connection, actor: Actor, entry: Entry) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from harness.common.errors import CoachError, refuse_longer
-from harness.common.words import full_date, one_line
+from harness.common.words import PRIORITY_LETTERS, full_date, one_line
 from harness.dates.days import WORKING_DAYS
 from harness.dates.lengths import parse_duration
 from harness.dates.lines import leading_date, read_line
@@ -22,7 +22,6 @@ MAX_LINE_CHARS = 10_000
 MAX_DATES = 8
 
 _FIELDS = (*DATE_FIELDS, "project", "priority", "recur", "estimate", "tags", "depends")
-_PRIORITIES = {"h": "H", "high": "H", "m": "M", "med": "M", "medium": "M", "l": "L", "low": "L"}
 _PERIODS = {"1d": "daily", "1w": "weekly", "P1M": "monthly", "P3M": "quarterly", "P12M": "yearly"}
 _MARK = re.compile(
     r"(?<!\S)(?:\+(?P<tag>(?:[^\W\d]|@)[\w@.:/-]*?)[,.]?(?!\S)|(?P<name>[A-Za-z]+):(?!//))"
@@ -144,7 +143,7 @@ def _take_value(name: str, line: str, start: int, speaker: Speaker) -> tuple[str
     found = _VALUE.match(rest)
     assert found and found.lastindex
     value = found[found.lastindex]
-    if spaced and not (name == "priority" and value.lower() in _PRIORITIES):
+    if spaced and not (name == "priority" and value.lower() in PRIORITY_LETTERS):
         return None
     if name == "estimate" and (
         unit := re.match(r"(?i)[\d.]+ (?:min(?:ute)?|hour|hr|h|day|week)s?\b", rest)
@@ -163,7 +162,7 @@ def _set(fields: dict[str, Any], name: str, value: object) -> None:
 
 def _value(name: str, typed: str) -> str | int:
     if name == "priority":
-        return _PRIORITIES.get(typed.lower(), typed)  # The list decides which others it has.
+        return PRIORITY_LETTERS.get(typed.lower(), typed)  # The list decides which others it has.
     if name == "estimate":
         return math.ceil(parse_duration(typed).total_seconds() / 60)
     if name == "depends":

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from harness.dispatch.receipts import about
 from harness.people.person import Actor
 from harness.store import journal
 from harness.store.flags import drop_flags, read_flags, set_flag
@@ -22,7 +23,9 @@ def keep(db: Connection, actor: Actor, tasks: Iterable[Task]) -> None:
     for task in tasks:
         set_flag(db, actor.person_id, _key(task), actor.now, until)
         summary = f"Kept {quoted(task)} as it is."
-        journal.record(db, actor, KIND, task.uuid, summary, after={"until": until})
+        journal.record(
+            db, actor, KIND, task.uuid, summary, after={"until": until} | about(task, "Kept")
+        )
 
 
 def undo_keep(db: Connection, actor: Actor, entry: Entry) -> None:

@@ -85,7 +85,7 @@ async def test_ten_minutes_are_one_turn_and_one_receipt_across_clients_and_resta
     assert "Undone" in receipt
     await world.slack.arrives()
     for _ in range(2):
-        assert "1 change through MCP" in await world.slack.says("/undo")
+        assert "what an agent did through MCP" in await world.slack.says("/undo")
     assert len(await me.pending()) == 7
     assert not any("Undo" in label for message in me.chat[-3:] for label in message.labels)
 

@@ -3,7 +3,8 @@ from tests.harness.support import pushes_at, sets
 
 async def test_undo_by_command_says_what_went_and_retires_the_first_receipt(user):
     first = await user.says("/add One\nTwo")
-    assert "Undone: adding 2 tasks." in await user.says("/undo")
+    undone = await user.says("/undo")
+    assert undone.text.split() == ["Undone.", "✓", "Deleted", "“Two”.", "✓", "Deleted", "“One”."]
     assert "↩ Undo" not in first.labels
     assert any("Added “One”." in struck for struck in first.struck)
 

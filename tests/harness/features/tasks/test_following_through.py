@@ -8,7 +8,7 @@ async def test_undo_in_words_takes_back_one_earlier_change_however_often_it_runs
     model.will_call("undo")
     model.will_call("undo")
     answer = await me.says("undo that, I meant the right one")
-    assert "Undone: adding 1 task" in answer
+    assert "✓ Deleted" in answer and "✓ Undone" not in answer
     assert await me.pending() == ["Keep this", "Right one"]
 
 
