@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.slack.surface import SlackSurface
-from tests.adapters.support import COMMANDS, NOW, RecordingIntake, listening
+from tests.adapters.support import COMMANDS, NOW
 from tests.standins import FakeSlack
 
 
@@ -22,11 +22,3 @@ async def surface(server, user):
     surface = SlackSurface(server.bot_token, server.app_token, server.url, lambda: NOW, COMMANDS)
     yield surface
     await surface.close()
-
-
-@pytest.fixture
-async def intake(server, surface):
-    intake = RecordingIntake()
-    async with listening(surface, intake):
-        await server.connected()
-        yield intake
