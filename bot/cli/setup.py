@@ -22,6 +22,7 @@ from bot.logs import configure_logs
 from bot.services import Unconfirmed, check_chat, check_model
 from bot.settings import TOKEN, Settings
 from harness.common.errors import CoachError, UserFacingError
+from harness.common.extras import is_checkout
 
 TASK_BIN = "COACH_TASK_BIN"
 
@@ -175,6 +176,8 @@ async def set_up(settings: Settings, given_file: Path | None) -> None:
         )
     else:
         click.echo("Next: `coach chat` opens the coach in this terminal.")
+    if is_checkout():
+        click.echo("In this checkout, type `scripts/run` wherever it says `coach`.")
     if wizard.failed:
         raise CoachError(
             f"Not set up: {', '.join(wizard.failed)}.",

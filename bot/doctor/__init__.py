@@ -128,7 +128,7 @@ async def _examine_lists(
             if finding.state == "fault":
                 yield finding
     if sound:
-        yield Finding("Lists", "ok", f"{count(sound, 'list')} read, with the guard in paths")
+        yield Finding("Lists", "ok", f"{count(sound, 'list')} read, with the guard in place")
 
 
 def _check_list(binary: TaskBinary, paths: ListPaths) -> str:

@@ -23,6 +23,11 @@ def is_installed(extra: str) -> bool:
     return find_spec(MODULE_OF_EXTRA[extra]) is not None
 
 
+def is_checkout() -> bool:
+    """Run by scripts/run, which puts no `coach` on PATH."""
+    return (Path(sys.prefix) / MADE_BY_SCRIPTS).exists()
+
+
 def require_extra(extra: str, needed_by: str) -> None:
     if not is_installed(extra):
         raise CoachError(
@@ -35,7 +40,7 @@ def install_command(extra: str) -> str:
     """It names the installed extras too, or `uv tool install` would remove them."""
     wanted = [name for name in MODULE_OF_EXTRA if name == extra or is_installed(name)]
     prefix = Path(sys.prefix)
-    if (prefix / MADE_BY_SCRIPTS).exists():
+    if is_checkout():
         return shlex.join([str(prefix.parent / "scripts" / "add-extra"), extra])
     if (prefix / MADE_BY_DOCKERFILE).exists():
         return f"docker build --build-arg EXTRAS={','.join(wanted)} -t cas-coach ."
