@@ -118,8 +118,6 @@ class App:
                 # The model's client is imported while the platforms are waited for.
                 self.loading = self._listening.start(agent.load())
             await asyncio.gather(*map(_check, self._chats.values()))
-            # A hook can call until the server has closed, which is after `_stop`.
-            stack.push_async_callback(self.coach.watcher.background.stop)
             await stack.enter_async_context(server.serving(application, self._listener, folder))
             stack.push_async_callback(self._stop)
             await self.coach.redrawer.recheck_unsent()

@@ -16,6 +16,7 @@ class Background:
 
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._is_stopped = False
 
     def __bool__(self) -> bool:
         return bool(self._tasks)
@@ -24,6 +25,8 @@ class Background:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._ended)
+        if self._is_stopped:
+            task.cancel()
         return task
 
     async def join(self) -> None:
@@ -31,6 +34,8 @@ class Background:
             await asyncio.wait(self._tasks)
 
     async def stop(self) -> None:
+        """For good: a part that is still stopping may ask for more, and that is cancelled too."""
+        self._is_stopped = True
         while self._tasks:
             for task in self._tasks:
                 task.cancel()
