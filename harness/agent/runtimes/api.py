@@ -27,11 +27,12 @@ from harness.agent.runtimes.runtime import (
     is_whole,
     usage_of,
 )
-from harness.messages.events import Rewind, TextDelta, Thinking
+from harness.agent.runtimes.stream import StreamedReply
+from harness.common.codec import to_json
+from harness.messages.events import Rewind, TextDelta
 
 if TYPE_CHECKING:
     from anthropic import AsyncAnthropic
-    from anthropic.types import Message as ModelReply
 
 log = structlog.get_logger()
 
@@ -64,16 +65,10 @@ class ApiRuntime:
             return
         for _ in range(MAX_ROUNDS):
             try:
-                reply = await self._ask(turn, messages + unstored)
+                kept = await self._ask(turn, messages + unstored)
             except (Refused, StartAfresh):
                 turn.emit(Rewind())
                 raise
-            blocks = [block.to_dict() for block in reply.content]
-            kept = [
-                block for block in blocks if block["type"] != "text" or str(block["text"]).strip()
-            ]
-            if reply.stop_reason != "tool_use":
-                kept = [block for block in kept if block["type"] != "tool_use"]
             if any("thinking" not in str(block["type"]) for block in kept):
                 unstored.append({"role": "assistant", "content": kept})
             await turn.store(unstored)
@@ -113,7 +108,7 @@ class ApiRuntime:
             turn.emit(TextDelta(reply))
         return not reply
 
-    async def _ask(self, turn: RuntimeInput, messages: list[Message]) -> "ModelReply":
+    async def _ask(self, turn: RuntimeInput, messages: list[Message]) -> list[Block]:
         """One usable reply, after bounded retries."""
         client = await self._loaded()
         from anthropic import APIConnectionError, APIStatusError
@@ -124,6 +119,8 @@ class ApiRuntime:
             pause = FIRST_PAUSE_SECONDS * 2**attempt
             try:
                 reply = await self._stream(client, turn, messages, room)
+                if is_whole(reply.stop_reason):
+                    return reply.blocks()
             except APIStatusError as error:
                 detail = f"{error.type} {error.message}"
                 log.warning("model error", status=error.status_code, type=error.type)
@@ -137,12 +134,9 @@ class ApiRuntime:
             except APIConnectionError as error:
                 log.warning("model unreachable", error=type(error).__name__)
                 fault = faults.unreachable()
-            except (AssertionError, ValueError) as error:
-                # How the client reports an empty stream, and tool arguments that are not JSON.
+            except ValueError as error:
                 log.warning("model reply broken", error=type(error).__name__)
             else:
-                if is_whole(reply.stop_reason):
-                    return reply
                 if reply.stop_reason == "max_tokens":
                     room *= 2
                 log.warning("model reply cut", stop_reason=reply.stop_reason)
@@ -154,10 +148,11 @@ class ApiRuntime:
 
     async def _stream(
         self, client: "AsyncAnthropic", turn: RuntimeInput, messages: list[Message], room: int
-    ) -> "ModelReply":
+    ) -> StreamedReply:
+        from anthropic import AsyncStream
+
         model = self._settings.model
         system: Block = {"type": "text", "text": turn.system}
-        # As a ready body: the client would otherwise walk the whole history against its types.
         body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
         accepts = await self._capabilities.accepts() or Accepts()
         if is_claude(model):
@@ -169,22 +164,27 @@ class ApiRuntime:
             body["thinking"] = THINKING
         if accepts.effort:
             body["output_config"] = {"effort": EFFORT}
-        opened = client.messages.stream(model=model, max_tokens=room, messages=[], extra_body=body)
-        has_begun = False
-        async with opened as stream:
+        # As ready bytes: the client would otherwise walk the whole history against its types.
+        content = to_json({"model": model, "max_tokens": room, "stream": True} | body).encode()
+        stream = await client.post(
+            "/v1/messages",
+            cast_to=object,
+            content=content,
+            stream=True,
+            stream_cls=AsyncStream[object],
+        )
+        reply = StreamedReply()
+        async with stream:
             try:
                 async for event in stream:
-                    has_begun = True
-                    if event.type == "text":
-                        turn.emit(TextDelta(event.text))
-                    elif event.type == "thinking":
-                        turn.emit(Thinking(event.thinking))
-                return await stream.get_final_message()
+                    if shown := reply.take(event):
+                        turn.emit(shown)
+                return reply
             finally:
                 # A reply that breaks off is billed too.
-                if has_begun:
-                    counts = stream.current_message_snapshot.usage.to_dict()
-                    await turn.charge(usage_of(counts, has_long_cache=turn.cache.fixed == LONG))
+                if reply.usage:
+                    is_long = turn.cache.fixed == LONG
+                    await turn.charge(usage_of(reply.usage, has_long_cache=is_long))
 
     async def _loaded(self) -> "AsyncAnthropic":
         if self._client is None:

@@ -21,14 +21,15 @@ def make_client(settings: ModelSettings) -> "AsyncAnthropic":
     """Slow the first time, for the import."""
     # Whole, it is 3,800 modules and 50 MiB, mostly the types of other APIs.
     import_lazily("anthropic")
-    from anthropic import AsyncAnthropic
+    from anthropic import AsyncAnthropic, DefaultAioHttpClient
 
-    client = AsyncAnthropic(
-        api_key=settings.key, base_url=settings.url, timeout=STALL_SECONDS, max_retries=0
+    return AsyncAnthropic(
+        api_key=settings.key,
+        base_url=settings.url,
+        timeout=STALL_SECONDS,
+        max_retries=0,
+        http_client=DefaultAioHttpClient(),
     )
-    # These are imported on first use, which would stall a turn.
-    _ = client.messages, client.models
-    return client
 
 
 class Capabilities:
@@ -49,8 +50,9 @@ class Capabilities:
         async with await asyncio.to_thread(make_client, self._settings) as client:
             from anthropic import APIError
 
+            models = await asyncio.to_thread(lambda: client.models)  # Imported on first use.
             try:
-                info = await client.models.retrieve(self._settings.model, timeout=LOOKUP_SECONDS)
+                info = await models.retrieve(self._settings.model, timeout=LOOKUP_SECONDS)
             except (APIError, ValueError) as error:
                 log.warning("model not described", error=type(error).__name__)
                 return None
