@@ -51,6 +51,8 @@ class Estimates:
 
     def read(self, record: Mapping[str, Any]) -> timedelta | None:
         value = record.get(self.name)
+        if value is None and record.keys().isdisjoint(FIELDS):
+            return None
         if isinstance(value, int | float) and self.unit != DURATION and 0 < value < 1e6:
             unit = self.unit or ("hours" if value < LARGEST_IN_HOURS else "minutes")
             return timedelta(minutes=max(1, round(value * MINUTES_IN[unit])))

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from itertools import count
 
 from harness.common.ids import TaskId
@@ -29,7 +30,7 @@ def unmade_instances(series: Task) -> Iterator[Record]:
     dates = {name: datetime.fromisoformat(record[name]) for name in TIMING if name in record}
     due: datetime | None = dates["due"]
     for index in count():
-        if due is None or stamp(due) > record.get("until", "9"):
+        if due is None or ("until" in record and stamp(due) > record["until"]):
             return
         if index >= len(record.get("mask", "")):
             own = {"uuid": derived_uuid(series, str(index)), "parent": series.uuid, "imask": index}
@@ -64,12 +65,19 @@ def native_upkeep(series: Task, now: datetime) -> list[Record]:
 def _next(due: datetime, period: str) -> datetime | None:
     if period == "weekdays":
         return due.astimezone(UTC) + timedelta({4: 3, 5: 2}.get(due.weekday(), 1))
-    found = re.fullmatch(r"P?([1-9]\d{0,2})?([A-Za-z]+)", period)
-    number, unit = (int(found[1] or 1), found[2]) if found else (0, "")
-    if months := MONTHS.get(period) or number * {"m": 1, "M": 1, "q": 3}.get(unit, 0):
+    months, days = _length_of(period)
+    if months:
         year, month = divmod(due.year * 12 + due.month - 1 + months, 12)
         day = min(due.day, monthrange(year, month + 1)[1])
         return due.replace(year, month + 1, day)
-    lengths = (days for units, days in DAYS_IN_UNIT.items() if re.fullmatch(units, unit.lower()))
-    days = DAYS.get(period) or number * next(lengths, 0)
     return due.astimezone(UTC) + timedelta(days) if days else None
+
+
+@lru_cache(64)
+def _length_of(period: str) -> tuple[int, int]:
+    """In months if it follows the calendar, and in days."""
+    found = re.fullmatch(r"P?([1-9]\d{0,2})?([A-Za-z]+)", period)
+    number, unit = (int(found[1] or 1), found[2]) if found else (0, "")
+    months = MONTHS.get(period) or number * {"m": 1, "M": 1, "q": 3}.get(unit, 0)
+    lengths = (days for units, days in DAYS_IN_UNIT.items() if re.fullmatch(units, unit.lower()))
+    return months, DAYS.get(period) or number * next(lengths, 0)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from itertools import islice
 from typing import Any, Self
 
@@ -43,12 +44,14 @@ class WaitingFor:
                 tags.update(re.findall(r"(?<![^\s(])[+-]([a-z][\w-]*)", value))
         return cls(udas, next((tag for tag, _ in tags.most_common() if NAMES.fullmatch(tag)), ""))
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [*(name for name, _ in self.udas), WHO]
 
     def read(self, record: Record) -> str:
         """Empty if it waits for nobody."""
+        if not self.tag and record.keys().isdisjoint(self.names):
+            return ""
         values = [str(record[name]).strip() for name in self.names if name in record]
         marks = [value for value in values if value.lower() not in _NO]
         if named := next((mark for mark in marks if mark.lower() not in _YES), ""):

@@ -79,18 +79,19 @@ def read_record(line: bytes) -> Record:
         unread: Record = {}
     except ValueError:
         record, unread = _field_by_field(text)
-    for name in [name for name in record if name in _CHECKS and not _CHECKS[name](record[name])]:
-        unread[name] = record.pop(name)
+    for name in record.keys() & _CHECKS.keys():
+        if not _CHECKS[name](record[name]):
+            unread[name] = record.pop(name)
     for name in _REQUIRED.keys() - record.keys():
         record[name], unread[name] = _REQUIRED[name], None
     if record["status"] == "recurring":
         unread |= dict.fromkeys({"due", "recur"} - record.keys())
-    if blockers := UUID.findall(str(unread.get("depends", ""))):
+    if unread and (blockers := UUID.findall(str(unread.get("depends", "")))):
         record["depends"] = blockers
     if "uuid" not in record:
         # It can then be shown, though no command can reach it.
         record["uuid"] = str(uuid5(NAMESPACE_OID, str(unread.setdefault("uuid", None))))
-    if damaged := sorted(unread.keys() - {"urgency"}):
+    if unread and (damaged := sorted(unread.keys() - {"urgency"})):
         record[DAMAGED] = damaged
     # Lists are kept in memory, and these few words recur in most of their tasks.
     for name in record.keys() & {"status", "project"}:
