@@ -126,7 +126,9 @@ class Taskwarrior:
         ]
         # One a line, since 2.6 crashes on a bad record in an array.
         lines = "\n".join(to_json(as_stored(record)) for record in records)
-        self._write("import", "import", unset, replacing, lines.encode())
+        # A run that finds the list locked is made again, and must not replace what it had added.
+        guarded = [record["uuid"] for record in records] if len(records) > 1 else []
+        self._write("import", "import", unset, replacing, lines.encode(), guarded)
 
     def apply(self, verb: Verb, task: FreshRecord) -> None:
         if is_repairable(task.record):
@@ -272,13 +274,14 @@ class Taskwarrior:
         words: list[str],
         old: Sequence[FreshRecord],
         stdin: bytes = b"",
+        guarded: Sequence[str] = (),
     ) -> None:
         with self.opened():
             variables = {}
-            if old:
+            if old or guarded:
                 expected = self.paths.folder / "expected"
                 expected.write_bytes(b"".join(b"{" + task.line + b"}\n" for task in old))
-                uuids = " ".join(task.record["uuid"] for task in old)
+                uuids = " ".join(guarded or (task.record["uuid"] for task in old))
                 variables = {"COACH_EXPECTED": str(expected), "COACH_UUIDS": uuids}
             done = self._run(mode, command, words, stdin, variables)
         # Exit code 1 is "nothing to do": the task no longer has the status that was just read.

@@ -33,6 +33,11 @@ HTTP_ERRORS = {
         "prompt is too long: 1000412 tokens > 1000000 maximum",
     ),
     "bound to a different conversation": (400, "invalid_request_error", UNBOUND),
+    "invalid signature": (
+        400,
+        "invalid_request_error",
+        "messages.1.content.0: Invalid `signature` in `thinking` block",
+    ),
 }
 STREAM_FAULTS = (
     *("error event", "cut stream", "cut tool_use", "early end", "stall"),

@@ -46,8 +46,9 @@ def is_transient(status: int, detail: str) -> bool:
 
 
 def needs_new_conversation(detail: str) -> bool:
-    signs = ("prompt is too long", "different conversation", "context size", "request_too_large")
-    return any(sign in detail.lower() for sign in signs)
+    too_long = "prompt is too long|context size|request_too_large"
+    spoiled = r"different conversation|thinking\W+block"
+    return bool(re.search(f"{too_long}|{spoiled}", detail, re.IGNORECASE))
 
 
 def fault_of(status: int, detail: str) -> ModelError:

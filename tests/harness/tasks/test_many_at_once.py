@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import pytest
@@ -77,6 +78,23 @@ async def test_an_import_that_fails_halfway_doubles_no_task_and_loses_no_edit(de
     outcomes = await paste(desk)
     assert all(outcome.is_changed for outcome in outcomes)
     assert outcomes[2].task.tags == ["theirs"]
+    assert await desk.pending() == sorted(TITLES)
+
+
+async def test_an_import_that_finds_the_list_locked_halfway_loses_no_edit(desk, monkeypatch):
+    task, interrupted = await desk.wrapper(), []
+    run = task.run_unchecked
+
+    def locked_once(mode, arguments, stdin=b"", *more):
+        if mode != "import" or b"\n" not in stdin or interrupted:
+            return run(mode, arguments, stdin, *more)
+        interrupted.append(first := stdin.splitlines()[0])
+        run(mode, arguments, first, *more)
+        shell(task, json.loads(first)["uuid"], "modify", "+theirs")
+        return subprocess.CompletedProcess(arguments, 2, b"", b"database is locked")
+
+    monkeypatch.setattr(task, "run_unchecked", locked_once)
+    assert (await paste(desk))[1].task.tags == ["theirs"]
     assert await desk.pending() == sorted(TITLES)
 
 

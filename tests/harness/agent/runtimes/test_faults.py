@@ -180,7 +180,7 @@ async def test_a_signature_refused_after_writes_costs_no_answer_and_repeats_no_w
         ("set_task_status", {"uuids": [plants], "action": "done"}),
     ]
     model.will_call_many(writes)
-    model.will_fail("bound to a different conversation")
+    model.will_fail("invalid signature")
     model.will_call_many(writes)
     model.will_say("All done.")
 
