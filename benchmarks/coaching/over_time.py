@@ -145,7 +145,7 @@ OVER_TIME = (
         "goal-set",
         "I want to put five hours a week into the book",
         (aims_at(300, "minutes"),),
-        (r"<projects-in-use>.*book \(", "time target is set_goal"),
+        (r"<projects-in-use>.*book \(", "A weekly habit or time target"),
     ),
     Scenario(
         "goal-log",

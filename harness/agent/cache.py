@@ -9,13 +9,11 @@ NONE = timedelta()
 SHORT = timedelta(minutes=5)
 LONG = timedelta(hours=1)
 GAPS_WEIGHED = 40
-ASSUMED_GAPS = (timedelta(), timedelta())
-"""Until more is known, a request is likely to be followed at once."""
 
 # In shares of the plain price of a cold request.
 WRITE_PRICES = {NONE: 1, SHORT: 1.25, LONG: 2}
 READ_PRICE = 0.1
-GROWTH = 0.25
+GROWTH = 0.35
 """What a message adds to a conversation."""
 
 
@@ -38,12 +36,14 @@ def conversation_life(times: Sequence[datetime]) -> timedelta:
 
 
 def _cheapest(times: Sequence[datetime], growth: float) -> timedelta:
-    gaps = [*ASSUMED_GAPS, *(abs(a - b) for a, b in pairwise(times[: GAPS_WEIGHED + 1]))]
+    # Until more is known, a request is taken to be followed at once.
+    gaps = [NONE, *(abs(a - b) for a, b in pairwise(times[: GAPS_WEIGHED + 1]))]
 
     def cost(life: timedelta, gap: timedelta) -> float:
+        added = growth if gap else 0  # A turn's second call adds little.
         if gap < life:
-            return READ_PRICE + growth * WRITE_PRICES[life]
-        # A quick follow-up continues the conversation, even uncached.
-        return WRITE_PRICES[life] * (1 + growth * (gap < SHORT))
+            return READ_PRICE + added * WRITE_PRICES[life]
+        # A quick follow-up continues an uncached conversation, and caches it.
+        return WRITE_PRICES[SHORT] * (1 + added) if gap < SHORT else WRITE_PRICES[life]
 
     return min(WRITE_PRICES, key=lambda life: sum(cost(life, gap) for gap in gaps))

@@ -20,8 +20,10 @@ MAX_EXCHANGES = 20
 MAX_BYTES = 14_000
 MAX_AGE = timedelta(days=30)
 RECENT = timedelta(hours=12)
-MIN_EXCHANGES = 6
+MIN_EXCHANGES = 4
 """Each cold cache pays for these again, and search reaches the older ones."""
+ANSWERS_LAST = timedelta(hours=1)
+"""Of an exchange before the newest few, only the person's words outlast this."""
 IN_DETAIL = 3
 """The newest exchanges come with their changes, their tasks and what was shown before them."""
 MAX_CHANGES = 5
@@ -73,10 +75,16 @@ def write_handover(db: Connection, actor: Actor, last_seen: Sequence[str]) -> Ha
         # The newest may take more than its share, since it is the one most likely meant.
         share = room // min(len(rows) - position, 4 if position == 0 else MAX_EXCHANGES) // 2
         asked, answered = (_cut(data(words), share) for words in (row.said, row.answered))
-        at = f"{row.at.astimezone(actor.person.zone):%a %d %b %H:%M}"
-        lines.append(element("person", asked, at=at) + element("you", answered) + changes)
+        if position >= MIN_EXCHANGES and actor.now - row.at > ANSWERS_LAST:
+            answered = ""
+        when = row.at.astimezone(actor.person.zone)
+        at = f"{when:%H:%M}" if when.date() == actor.now.date() else f"{when:%a %d %b %H:%M}"
+        yours = element("you", answered) if answered else ""
+        lines.append(element("person", asked, at=at) + yours + changes)
         room -= len(asked.encode()) + len(answered.encode())
-    text = element("earlier-conversation", "\n".join([*shown, *reversed(lines)]))
+    is_cut = len(rows) > MIN_EXCHANGES and actor.now - rows[-1].at > ANSWERS_LAST
+    note = {"omits": "your older answers"} if is_cut else {}
+    text = element("earlier-conversation", "\n".join([*shown, *reversed(lines)]), **note)
     return Handover(text, list(dict.fromkeys(names))[:MAX_TASKS])
 
 

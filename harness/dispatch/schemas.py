@@ -1,12 +1,11 @@
 """Tools' arguments as JSON Schema, with only what the model needs: every request carries them."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import BaseModel
 
 Schema = dict[str, Any]
-
-MIN_REPEATED_CHARS = 20
 
 
 def schema_of(arguments: type[BaseModel]) -> Schema:
@@ -14,18 +13,27 @@ def schema_of(arguments: type[BaseModel]) -> Schema:
     return _plain(schema, schema.get("$defs", {}))
 
 
-def without_repeats(schema: Schema, explained: set[tuple[str, str]], name: str = "") -> Schema:
-    """A copy that explains no field which is in `explained`. It adds its own fields to that."""
-    lean, words = dict(schema), schema.get("description", "")
-    if (name, words) in explained and len(words) > MIN_REPEATED_CHARS:
-        del lean["description"]
-    explained.add((name, words))
-    if "items" in schema:
-        lean["items"] = without_repeats(schema["items"], explained)
-    if "properties" in schema:
-        fields = schema["properties"].items()
-        lean["properties"] = {k: without_repeats(v, explained, k) for k, v in fields}
-    return lean
+def without_repeats(schema: Schema, earlier: Mapping[str, Schema]) -> Schema:
+    """A copy that only names the fields which its list takes over from an earlier tool's list."""
+    fields = dict(schema["properties"])
+    for name, entry in _entries(schema):
+        own = entry["properties"]
+        for tool, other in ((t, e) for t, each in earlier.items() for _, e in _entries(each)):
+            if other["properties"].items() <= own.items():
+                named = own | {field: {} for field in other["properties"]}
+                items = entry | {"properties": named}
+                fields[name] = fields[name] | {
+                    "description": f"fields as in {tool}",
+                    "items": items,
+                }
+    return schema | {"properties": fields}
+
+
+def _entries(schema: Schema) -> Iterator[tuple[str, Schema]]:
+    """Of each argument that is a list of objects."""
+    for name, field in schema["properties"].items():
+        if "properties" in field.get("items", {}):
+            yield name, field["items"]
 
 
 def _plain(schema: Schema, definitions: Schema) -> Schema:

@@ -12,7 +12,7 @@ from harness.common.errors import CoachError, explain
 from harness.common.ids import TaskId
 from harness.dispatch import confirmation
 from harness.dispatch.confirmation import Effect, Proposal
-from harness.dispatch.schemas import schema_of, without_repeats
+from harness.dispatch.schemas import Schema, schema_of, without_repeats
 from harness.dispatch.storable import storable
 from harness.messages.events import AgentEvent, ToolResult, ToolUse
 from harness.people import directory
@@ -67,9 +67,10 @@ class Tool:
 def offered(tools: Sequence[Tool]) -> list[dict[str, Any]]:
     """As a request to the model carries them."""
     specs = []
-    explained: set[tuple[str, str]] = set()
+    earlier: dict[str, Schema] = {}
     for tool in tools:
-        schema = without_repeats(tool.spec["input_schema"], explained)
+        schema = without_repeats(tool.spec["input_schema"], earlier)
+        earlier[tool.name] = tool.spec["input_schema"]
         if tool.writes:
             schema["properties"][REPLY] = {"type": "string"}
         specs.append(tool.spec | {"input_schema": schema})

@@ -35,21 +35,21 @@ class TaskFields(BaseModel):
 
     description: str | None = None
     project: str | None = None
-    priority: str | None = Field(None, description="H, M, L or one of the list's own")
+    priority: str | None = Field(None, description="H, M, L or the list's own")
     tags: StringList = []
     due: str | None = None
     scheduled: str | None = None
     wait: str | None = Field(None, description="hidden until then")
-    until: str | None = None
+    until: str | None = Field(None, description="deleted then")
     recur: str | None = Field(
         None,
-        description="daily, weekdays, weekly, monthly, 3d… from due, or an RRULE: "
-        "FREQ=MONTHLY;BYDAY=2TU;BYHOUR=8,20. Add ;X-AFTER=COMPLETION to count from finishing",
+        description="daily, weekdays, monthly, 3d… from due, or an RRULE: "
+        "FREQ=MONTHLY;BYDAY=2TU;BYHOUR=8,20. ;X-AFTER=COMPLETION counts from finishing",
     )
     depends: StringList = Field([], description='uuids; "#1" is the first task of this call')
     notes: StringList = []
     estimate: int | None = Field(None, description="minutes", ge=0, le=100_000)
-    done_at: str | None = Field(None, description="finishes it, at that past day or time")
+    done_at: str | None = Field(None, description="finished then, in the past")
     waiting_for: str | None = Field(None, description="who has it; wait is the day to chase")
     udas: dict[str, str | int | float | None] = {}
 
@@ -58,7 +58,7 @@ class TaskChange(TaskFields):
     uuid: str
     remove_tags: StringList = []
     remove_depends: StringList = []
-    series: bool = Field(False, description="change the whole series; needed for recur")
+    series: bool = Field(False, description="all of it; needed for recur")
 
 
 def native(period: str) -> str:

@@ -1,13 +1,15 @@
 """The `<context>` block that goes before each message."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harness.agent.context import tasks as task_part
 from harness.agent.context.markup import data, element
 from harness.agent.context.selection import names_in_use, waiting_for
 from harness.agent.context.tasks import Baseline
+from harness.common.codec import digest
 from harness.common.errors import UserFacingError
 from harness.common.ids import TaskId
 from harness.common.words import clip
@@ -64,6 +66,9 @@ async def build_context(
     if actor.scope.is_scoped:
         parts.append(element("scope", data(f"Only these projects exist here: {actor.scope}")))
     fault = ""
+    # An earlier conversation's baseline is not what this one has seen.
+    last = baseline if earlier_turns else None
+    is_due = baseline is None or (earlier_turns or 0) % SNAPSHOT_EVERY == 0
     try:
         tasks = await reader.list(actor)
     except UserFacingError as error:
@@ -79,10 +84,8 @@ async def build_context(
     parts += [line for part in added if part.precedes_tasks for line in part.elements]
     if fault:
         parts.append(element("tasks-unreadable", data(fault)))
-        # An earlier conversation's baseline is not what this one has seen.
-        baseline = baseline if earlier_turns else None
+        baseline = last
     else:
-        is_due = baseline is None or (earlier_turns or 0) % SNAPSHOT_EVERY == 0
         named = [uuid for part in added for uuid in part.tasks]
         named += [t.uuid for name in occasion.spoken_of for t in tasks.starting_with(name)[:1]]
         written, baseline = await _tasks(
@@ -101,7 +104,15 @@ async def build_context(
             parts += [element("damaged-task", data(words)) for words in tasks.damaged[:MAX_DAMAGED]]
         if is_due and actor.person.link:
             parts += _udas(await reader.settings(actor))
-    parts += [line for part in added if not part.precedes_tasks for line in part.elements]
+    elements = [line for part in added if not part.precedes_tasks for line in part.elements]
+    if baseline and not fault:
+        # "Today" and "tomorrow" mean something else on a new day.
+        in_full = is_due or not last or last.day != baseline.day
+        elements, digests = _news(elements, last.parts if last else {}, in_full=in_full)
+        baseline = replace(baseline, parts=digests)
+    elif baseline:
+        baseline = replace(baseline, parts=dict.fromkeys(baseline.parts, ""))
+    parts += elements
     parts += [element("shown", gist(reply, tasks)) for reply in occasion.shown]
     if occasion.replying_to:
         parts.append(element("replying-to", gist(occasion.replying_to, tasks)))
@@ -129,6 +140,19 @@ def gist(reply: Reply, tasks: TaskList) -> str:
         if sum(map(len, lines)) > MAX_GIST_CHARS:
             break
     return "\n".join(lines)
+
+
+def _news(
+    elements: Sequence[str], told: Mapping[str, str], *, in_full: bool
+) -> tuple[list[str], dict[str, str]]:
+    """Those that differ from `told` and an empty one for each that has gone, then the digests."""
+    by_name: dict[str, list[str]] = {}
+    for each in elements:
+        by_name.setdefault(re.split(r"[ />]", each, maxsplit=1)[0][1:], []).append(each)
+    digests = {name: digest(same) for name, same in by_name.items()}
+    fresh = [name for name in digests if in_full or digests[name] != told.get(name)]
+    gone = [element(name, "") for name in told if name not in digests]
+    return [*(each for name in fresh for each in by_name[name]), *gone], digests
 
 
 async def _tasks(

@@ -73,7 +73,7 @@ def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -
         "recur": task.recur,
         "blocked_by": " ".join(blockers[:10])
         or ("another task" if task.uuid in tasks.blocked else ""),
-        "estimate_minutes": str(round(estimate.total_seconds() / 60)) if estimate else "",
+        "minutes": str(round(estimate.total_seconds() / 60)) if estimate else "",
         "notes": clip(" | ".join(_dated_notes(task, now)), length),
         "udas": clip("; ".join(f"{name}={value}" for name, value in udas[shown]), length),
     }
@@ -88,7 +88,7 @@ def task_element(task: Task, tasks: TaskList, now: datetime, fields: Mapping[str
         children.insert(place, element("due_relative", relative(task.due, now)))
         series = tasks.instances_of(task.parent) if task.parent else []
         if (missed := sum(instance.is_overdue(now) for instance in series)) > 1:
-            children.append(element("overdue_in_its_series", str(missed)))
+            children.append(element("times_missed", str(missed)))
     return element("task", "".join(children), uuid=tasks.short(task.uuid))
 
 
@@ -98,7 +98,7 @@ def whole_task(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) 
 
 def whole_element(task: Task, tasks: TaskList, now: datetime, fields: Fields) -> str:
     told = dict(fields)
-    if told["status"] == "pending":
+    if told.get("status") == "pending":
         del told["status"]
     return task_element(task, tasks, now, told)
 

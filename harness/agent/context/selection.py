@@ -1,5 +1,6 @@
 """Which tasks of a long list the model is shown."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
@@ -8,12 +9,17 @@ from harness.agent.context.markup import Fields, data, element, fields_of, whole
 from harness.common.ids import TaskId
 from harness.common.words import clip
 from harness.tasks.relevance import Relevance
+from harness.tasks.search import named_in, words_of
 from harness.tasks.task import Task
 from harness.tasks.tasklist import TaskList
 
 WHOLE_UP_TO = 60
 MAX_BYTES = 9_000
 """For a list past `WHOLE_UP_TO`. Wordy tasks make it hold fewer."""
+SAMPLES_UP_TO = 4_000
+"""Bytes. With more live work than that, samples of the rest would not be used."""
+MIN_TITLE_WORDS = 3
+"""A shorter title may stand in a message by chance."""
 MAX_BLOCKERS = 3
 MAX_NAMES = 40
 MAX_WAITING = 15
@@ -56,14 +62,33 @@ def select(
     if len(ranking.order) <= WHOLE_UP_TO:
         return {task: written(task) for task in ranking.order}
     lines = {task: written(task) for task in with_blockers(required, tasks)}
-    room = MAX_BYTES - sum(len(line.encode()) for _, line in lines.values())
-    for task in with_blockers(_in_turn(tasks, now), tasks):
-        if room <= 0:
-            break
-        if task not in lines:
-            lines[task] = written(task)
-            room -= len(lines[task][1].encode())
+    size = sum(len(line.encode()) for _, line in lines.values())
+    in_turn = _in_turn(tasks, now)
+    samples = [task for task in in_turn if ranking.relevance[task.uuid] > Relevance.COMING_UP]
+    current = [task for task in in_turn if task not in samples]
+    for wanted, limit in ((current, MAX_BYTES), (samples, SAMPLES_UP_TO)):
+        for task in with_blockers(wanted, tasks):
+            if size >= limit:
+                break
+            if task not in lines:
+                lines[task] = written(task)
+                size += len(lines[task][1].encode())
     return {task: lines[task] for task in ranking.order if task in lines}
+
+
+def mentioned_in(message: str, tasks: TaskList) -> list[Task]:
+    """A title that is given whole needs no guesses from its single words."""
+    guesses, rest = named_in(message, tasks), message
+    titles: list[set[str]] = []
+    for task in sorted(guesses, key=lambda task: -len(task.description)):
+        if len(words := set(words_of(task.description))) >= MIN_TITLE_WORDS:
+            rest, times = re.subn(rf"(?i)(?<!\w){re.escape(task.description)}(?!\w)", " ", rest)
+            titles += [words] if times else []
+    if not titles:
+        return guesses
+    # One that has all the words of the title may be the one that they mean.
+    alike = [t for t in guesses if any(each <= set(words_of(t.description)) for each in titles)]
+    return list(dict.fromkeys([*alike, *named_in(rest, tasks)]))
 
 
 def with_blockers(selected: Iterable[Task], tasks: TaskList) -> Iterator[Task]:

@@ -3,19 +3,33 @@
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from harness.agent.context.markup import Fields, element, fields_of, task_element, whole_task
-from harness.agent.context.selection import WHOLE_UP_TO, left_out, select, with_blockers
+from harness.agent.context.markup import (
+    Fields,
+    element,
+    fields_of,
+    task_element,
+    whole_element,
+    whole_task,
+)
+from harness.agent.context.selection import (
+    WHOLE_UP_TO,
+    left_out,
+    mentioned_in,
+    select,
+    with_blockers,
+)
 from harness.common.ids import TaskId
-from harness.tasks.search import named_in
 from harness.tasks.task import VOLATILE, Task, changed_fields
 from harness.tasks.tasklist import TaskList, Version
 
 MAX_REPEATED = 10
+IN_BRIEF = ("description", "due", "blocked_by")
+"""What is repeated of a high-priority task that the model has been sent whole."""
 
 _versions: WeakKeyDictionary[TaskList, dict[str, int]] = WeakKeyDictionary()
 _checksums: WeakKeyDictionary[Version, Sequence[int]] = WeakKeyDictionary()
@@ -32,6 +46,8 @@ class Baseline:
     """That its times were written in."""
     day: str = ""
     """On which its tasks were chosen."""
+    parts: dict[str, str] = field(default_factory=dict)
+    """A digest of each element that the features last added, by its name."""
 
 
 def versions_of(tasks: TaskList) -> dict[str, int]:
@@ -60,7 +76,7 @@ def snapshot(
         if last:
             yield from _open(_moved(last.versions, versions_of(tasks)), tasks)[:MAX_REPEATED]
         if message:
-            yield from named_in(message, tasks)
+            yield from mentioned_in(message, tasks)
 
     selected = select(tasks, required(), now)
     seen = {task.uuid: fields for task, (fields, _) in selected.items()}
@@ -115,12 +131,19 @@ def diff(
     repeated = list(islice(unchanged, MAX_REPEATED if has_changes else 0))
     known = {*seen, *(task.uuid for task in repeated)}
     wanted = (
-        [*_open(planned, tasks), *named_in(message, tasks)] if len(known) < len(versions) else []
+        [*_open(planned, tasks), *mentioned_in(message, tasks)]
+        if len(known) < len(versions)
+        else []
     )
     named = [task for task in dict.fromkeys(with_blockers(wanted, tasks)) if task.uuid not in known]
     for name, listed in (("high-priority", repeated), ("mentioned", named)):
-        groups[name] = [whole_task(task, tasks, now) for task in listed]
-        seen |= {task.uuid: fields_of(task, tasks, now) for task in listed}
+        groups[name] = []
+        for task in listed:
+            fields = fields_of(task, tasks, now)
+            is_known = seen.get(task.uuid) == fields
+            told = {k: v for k, v in fields.items() if k in IN_BRIEF} if is_known else fields
+            groups[name].append(whole_element(task, tasks, now, told))
+            seen[task.uuid] = fields
     sections = [element(name, _lines(lines)) for name, lines in groups.items() if lines]
     written = element("tasks", _lines(sections), type="diff") if sections else ""
     # Only the changes are weighed: with few tasks, the wrapping alone would outweigh a snapshot.

@@ -157,8 +157,8 @@ class ApiRuntime:
         accepts = await self._capabilities.accepts() or Accepts()
         if is_claude(model):
             system["cache_control"] = CACHE_MARKS[turn.cache.fixed]
-            # A turn that needs a second request often needs a third.
-            if life := turn.cache.messages or (SHORT if _calls(messages[-2:]) else NONE):
+            # A second request in five minutes is often followed by a third.
+            if life := turn.cache.messages or (SHORT if len(messages) > 1 else NONE):
                 body["cache_control"] = CACHE_MARKS[life]
         if accepts.adaptive_thinking:
             body["thinking"] = THINKING

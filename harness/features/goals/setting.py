@@ -119,7 +119,7 @@ async def _effects(box: Toolbox, asked: SetGoal) -> list[Effect]:
 
 SET_GOAL = Tool(
     "set_goal",
-    "Set or change a weekly goal, counted from finished tasks or logged time.",
+    "A weekly habit or time target. To count work, make the call that its <log> names.",
     SetGoal,
     _run,
     "Setting a goal",

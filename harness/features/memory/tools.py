@@ -21,7 +21,7 @@ from harness.features.memory.sharing import offer_to_share
 class SaveMemory(Arguments):
     type: MemoryType
     content: str
-    until: date | None = Field(None, description="its last day")
+    until: date | None = Field(None, description="Give a passing fact a last day")
 
 
 class UpdateMemory(Named):
@@ -90,7 +90,8 @@ def memory_tools(features: Registry) -> list[Tool]:
     return [
         Tool(
             "save_memory",
-            "Remember a lasting fact.",
+            "One short fact, told by them, that will matter next month: who they are, their aims, "
+            "likes, what tends to happen, what works. Save no small talk, tasks or secrets.",
             SaveMemory,
             save_memory,
             "Remembering",
@@ -99,7 +100,7 @@ def memory_tools(features: Registry) -> list[Tool]:
         Tool("list_memories", "List memories.", Arguments, list_memories, "Looking at my notes"),
         Tool(
             "update_memory",
-            "Rewrite a memory.",
+            "Rewrite a memory, rather than add a second.",
             UpdateMemory,
             update_memory,
             "Updating a memory",

@@ -68,7 +68,7 @@ SETTING = Setting(
 class SavePlan(Arguments):
     uuids: StringList
     reasons: StringList = Field([], description="a few words for each")
-    day: str = Field("", description="today if absent")
+    day: str = Field("", description="or today")
 
 
 def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feature:
@@ -84,7 +84,7 @@ def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feat
             await planner.save(actor, day, asked.uuids, asked.reasons, is_asked_for=is_asked_for)
         )
 
-    description = "Record a day's plan, in order."
+    description = "Record an agreed day, in order, with no blocked or waiting task."
     return Feature(
         commands=[
             Command("today", partial(show, timedelta()), "Today's plan", tells_model=True),

@@ -33,8 +33,8 @@ class SetReminder(Arguments):
     at: str
     text: str
     repeat: str | None = Field(None, description="daily, weekdays, mon,thu, or an RRULE")
-    uuid: str | None = Field(None, description="a task that it is about")
-    check_in: bool = Field(False, description="you are woken then to write it; text says why")
+    uuid: str | None = Field(None, description="its task")
+    check_in: bool = Field(False, description="you write it then; text says why")
 
 
 class ChangeRing(Named):
@@ -162,7 +162,7 @@ def reminder_tools(served: Mapping[SurfaceName, Surface]) -> list[Tool]:
     return [
         Tool(
             "set_reminder",
-            "Message the person at a time.",
+            'For "remind me", and with check_in for "check in".',
             SetReminder,
             add,
             "Setting a reminder",

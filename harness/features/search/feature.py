@@ -27,7 +27,7 @@ NOT_KEPT = "Conversations are not kept (/set history), so I looked only in tasks
 
 
 class SearchHistory(Arguments):
-    query: str = Field(description="words, any of which may match")
+    query: str = Field(description="any word may match")
 
 
 def search_feature(search: Search) -> Feature:
@@ -45,7 +45,7 @@ def search_feature(search: Search) -> Feature:
         tools=[
             Tool(
                 "search_history",
-                "Search past conversations and all tasks' notes.",
+                "Past conversations and all tasks' notes.",
                 SearchHistory,
                 partial(_tool, search),
                 "Looking back",

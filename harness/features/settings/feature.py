@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from pydantic import Field, create_model
+from pydantic import create_model
 
 from harness.common.errors import CoachError
 from harness.common.ids import SurfaceName
@@ -64,11 +64,10 @@ def _tool(features: Registry) -> Tool:
             features, box.database, box.actor, asked.name, asked.value
         )
 
-    name = str, Field(json_schema_extra={"enum": list(examples)})
-    arguments = create_model("ChangeSetting", __base__=Arguments, name=name, value=str)
+    arguments = create_model("ChangeSetting", __base__=Arguments, name=str, value=str)
     listed = ", ".join(f"{name} {example}" for name, example in examples.items())
     advice = " ".join(each.advice for each in features.settings if each.advice)
-    description = f"Such as: {listed}. Most take off. {advice}"
+    description = f"Names, with examples: {listed}. Most take off. {advice}"
     return Tool(
         "change_setting",
         description,

@@ -29,12 +29,12 @@ class Find(Arguments):
 
 class Add(Arguments):
     tasks: list[TaskFields]
-    steps_of: str | None = Field(None, description="uuid of a task that these break down")
+    steps_of: str | None = Field(None, description="uuid that these break down")
 
 
 class Change(TaskChange):
     uuid: str = ""
-    filter: str = Field("", description="in place of uuid: every match")
+    filter: str = Field("", description="in place of uuid")
 
 
 class Update(Arguments):
@@ -47,9 +47,9 @@ class Update(Arguments):
 
 class SetStatus(Arguments):
     uuids: StringList = Field(default_factory=list)
-    filter: str = Field("", description="in place of uuids: every match")
+    filter: str = Field("", description="in place of uuids")
     action: StatusAction
-    series: bool = Field(False, description="with delete: end the whole recurring series")
+    series: bool = Field(False, description="with delete: end it all")
     is_by_filter: SkipJsonSchema[bool] = False
 
 
@@ -184,15 +184,24 @@ async def _report(box: Toolbox, outcomes: list[Outcome], *, is_by_filter: bool =
 
 FIND_TASKS = Tool(
     "find_tasks",
-    "Search with a Taskwarrior filter: `project:work +OVERDUE`, `/some words/`, "
-    "`status:completed end.after:2027-01-04`. Only open tasks match unless it names a status.",
+    "By Taskwarrior filter: `project:work +OVERDUE`, `/some words/`, "
+    "`status:completed end.after:2027-01-04`. Only open tasks, unless it names a status.",
     Find,
     find_tasks,
     "Looking through your tasks",
     in_pushes=True,
 )
 TASK_WRITERS = (
-    Tool("add_tasks", "Add tasks.", Add, add_tasks, "Adding tasks", "task", effects_of_adding),
+    Tool(
+        "add_tasks",
+        "Keep their words, and add no date or priority that they did not give. "
+        "Reuse a project or tag that plainly fits.",
+        Add,
+        add_tasks,
+        "Adding tasks",
+        "task",
+        effects_of_adding,
+    ),
     Tool(
         "update_tasks",
         'Change only the fields given; "" clears one. Tags, depends and notes are added.',
@@ -206,7 +215,7 @@ TASK_WRITERS = (
     ),
     Tool(
         "set_task_status",
-        "Finish, start, stop, reopen or delete tasks. Deleting one of a series skips it.",
+        "Deleting one task of a series skips it.",
         SetStatus,
         set_task_status,
         "Updating tasks",

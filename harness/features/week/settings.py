@@ -129,7 +129,7 @@ def week_settings(sides: Sides) -> list[Setting[Any]]:
             remark=what_waits,
             picker=Picker("dates", takes_off=True),
             advice=(
-                'For time away ("I\'m off next week") use days-off alone, which also mutes work: '
+                "For time away use days-off alone, which also mutes work: "
                 '"2027-03-08 to 2027-03-12" adds days, "remove fri" drops one.'
             ),
         ),

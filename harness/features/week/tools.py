@@ -45,11 +45,9 @@ class NewWork(Arguments):
 
 
 class GetSchedule(Arguments):
-    start: str = Field("", description="a day; today if absent")
+    start: str = Field("", description="a day, or today")
     end: str = Field("", description="included")
-    what_if: list[NewWork] = Field(
-        [], description="would these fit? Not stored", max_length=MAX_NEW
-    )
+    what_if: list[NewWork] = Field([], description="would these fit?", max_length=MAX_NEW)
 
 
 class PinBlock(Arguments):

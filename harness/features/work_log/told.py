@@ -51,9 +51,9 @@ EXAMPLE = "2h RFC yesterday"
 
 class LogWork(Arguments):
     minutes: int
-    day: str = Field("", description="today unless given")
+    day: str = Field("", description="or today")
     uuid: str = ""
-    description: str = Field("", description="without uuid: adds a task, finished that day")
+    description: str = Field("", description="without uuid: adds a finished task")
     project: str = ""
     tags: list[str] = Field([])
 
@@ -127,7 +127,7 @@ async def _run_tool(box: Toolbox, asked: LogWork) -> str:
 
 LOG_WORK = Tool(
     "log_work",
-    "Log time worked without a timer, on a task or a new finished one.",
+    "Time worked without a timer.",
     LogWork,
     _run_tool,
     "Logging work",

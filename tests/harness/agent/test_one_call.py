@@ -38,6 +38,11 @@ async def test_everyday_requests_take_one_call_and_leave_a_valid_history(me, mod
     model.will_say("Still here.")
     assert "Still here." in await me.says("thanks")
     offered = {t["name"]: t["input_schema"]["properties"] for t in model.requests[-1].body["tools"]}
+    added, changed = offered["add_tasks"]["tasks"], offered["update_tasks"]["changes"]
+    assert added["items"]["properties"].keys() < changed["items"]["properties"].keys()
+    assert (
+        all(added["items"]["properties"].values()) and "as in add_tasks" in changed["description"]
+    )
     assert "reply" in offered["undo"] and "reply" not in offered["find_tasks"]
 
 
@@ -213,7 +218,7 @@ async def test_rare_messages_are_cached_only_if_they_often_need_a_second_call(me
         calls, _ = await calls_for(me, model, "hello")
         return ["cache_control" in request.body for request in model.requests[-calls:]]
 
-    assert [await marks_of_next_turn() for _ in range(9)][-1] == [False]
+    assert [await marks_of_next_turn() for _ in range(6)][-1] == [False]
     model.will_call("find_tasks", filter="")
     assert await marks_of_next_turn() == [False, True]
     assert await marks_of_next_turn() == [True]

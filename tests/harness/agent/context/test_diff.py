@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from harness.agent.context import tasks as part
 from harness.agent.context.markup import fields_of
+from harness.agent.context.selection import mentioned_in
 from harness.tasks.tasklist import TaskList
 from tests.tasks import record_of, stamp
 from tests.world import BERLIN, START
@@ -166,6 +167,44 @@ def test_at_most_ten_unchanged_high_priority_tasks_are_repeated():
         len(ElementTree.fromstring(diff(before, [*before, numbered(40)])).find("high-priority"))
         == 10
     )
+
+
+def test_a_high_priority_task_is_repeated_in_brief_only_if_the_model_has_it_whole():
+    tasks = [numbered(n, priority="H", project="p", due="2027-03-05") for n in range(2)]
+    _, baseline = part.snapshot(listed(tasks), "", START)
+    del baseline.seen[tasks[1]["uuid"]]
+
+    text, _ = part.diff(baseline, listed([*tasks, numbered(9)]), {}, "", START)
+
+    known, unseen = ({f.tag for f in t} for t in ElementTree.fromstring(text).find("high-priority"))
+    assert known == {"description", "due", "due_relative"}
+    assert unseen == known | {"project", "priority"}
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("mark renew my passport done", {0, 1}),
+        ("“Renew my passport” is done, and so is the gutter", {0, 1, 3}),
+        ("the passport is renewed", {0, 1, 2, 4}),
+        ("I renew my passports", {0, 1, 2, 4}),
+    ],
+)
+def test_a_title_given_whole_brings_only_the_tasks_that_it_could_mean(message, expected):
+    titles = ["Renew my passport", "Renew my old passport", "Renew the lease", "Clear the gutter"]
+    titles += ["Passport"]
+    tasks = listed([numbered(n, description=title) for n, title in enumerate(titles)])
+
+    assert {titles.index(task.description) for task in mentioned_in(message, tasks)} == expected
+
+
+def test_samples_of_the_backlog_give_way_to_much_live_work():
+    backlog = [numbered(n, due="2026-01-10") for n in range(100)]
+    live = [numbered(100 + n, due="2027-03-02") for n in range(35)]
+
+    text, _ = part.snapshot(listed([*backlog, *live]), "", START)
+
+    assert text.count("<task ") == 35 and ">100 long overdue<" in text
 
 
 def test_a_diff_larger_than_a_snapshot_gives_way_to_one():

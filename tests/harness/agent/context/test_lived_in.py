@@ -35,7 +35,7 @@ async def test_one_request_has_all_that_today_needs(me, model):
     assert set(re.search(r"<plan[^>]*>(.+?)<", context)[1].split()) <= shown_tasks(request)
     assert set(re.findall(r"<blocked_by>(\w{8})", context)) <= shown_tasks(request)
     assert "[2027-02-18] Priya said end of next week" in context
-    assert "<estimate_minutes>20<" in context and "14:00-15:00 Design review" in context
+    assert "<minutes>20<" in context and "14:00-15:00 Design review" in context
     assert re.search(r"<left-out.+ \d\d long overdue", context)
     assert re.search(r"<projects-in-use>.*work\.hiring \(\d+\)", context)
     assert re.search(r"<tags-in-use>.*errand \(\d+\)", context)
@@ -88,4 +88,4 @@ async def test_each_subject_of_a_message_brings_up_a_task(me, model):
 
     context = model.requests[0].last_user_text.partition("</context>")[0]
     assert all(words in context for words in ("eye test", "boiler", "paging bug", ticket))
-    assert "<overdue_in_its_series>3<" in context and "energy (high,low)" in context
+    assert "<times_missed>3<" in context and "energy (high,low)" in context

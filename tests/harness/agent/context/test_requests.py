@@ -32,6 +32,27 @@ async def test_a_snapshot_comes_first_and_every_tenth_time_and_a_diff_only_on_ch
     assert kinds == {0: "snapshot", 3: "diff", 10: "snapshot"}
 
 
+async def test_a_features_part_is_sent_when_it_begins_changes_or_ends(me, model):
+    async def context_after(**goal):
+        if goal:
+            model.will_call("set_goal", name="Run", filter="+run", reply="Right.", **goal)
+            await me.says("about my running")
+        await me.says("hello")
+        return model.requests[-1].last_user_text
+
+    await me.says("/memory add Runs on Sundays")
+    assert "<week>" in await context_after()
+    assert "0 of 3" in await context_after(target=3)
+    unchanged = await context_after()
+    assert "<goals" not in unchanged and "<week" not in unchanged
+    assert "Runs on Sundays" in unchanged and "<current-time" in unchanged
+    assert "0 of 2" in await context_after(target=2)
+    assert "<goals/>" in await context_after(target=0)
+    assert "<goals" not in await context_after()
+    with_snapshot = await context_after(target=1)
+    assert "<week>" in with_snapshot and kind_of(model.requests[-1]) == "snapshot"
+
+
 async def test_a_change_is_told_again_if_the_model_never_received_it(me, model):
     await me.says("hello")
     await me.has("Buy milk")
@@ -58,6 +79,19 @@ async def test_after_hours_of_silence_a_new_conversation_gets_a_handover(me, mod
     await me.says("/new")
     await me.says("and dinner?")
     assert "breakfast" not in model.requests[2].text
+
+
+async def test_a_handover_keeps_all_that_they_said_today_and_the_last_answers(me, model, world):
+    for number in range(6):
+        model.will_say(f"Answer {number}.")
+        await me.says(f"words {number}")
+    await world.passes(hours=5)
+
+    await me.says("and now?")
+
+    earlier = model.requests[-1].last_user_text.partition("<context>")[0]
+    assert re.findall(r'at="10:00">words (\d)', earlier) == [*"012345"]
+    assert re.findall(r"Answer (\d)", earlier) == [*"2345"] and "omits=" in earlier
 
 
 async def test_each_surface_has_its_own_conversation(me, model, world):
