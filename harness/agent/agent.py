@@ -209,7 +209,10 @@ class Agent:
         conversation, shown, already = await self._database.write(begin)
         opened(conversation)
         seen = [card.reply for card in shown]
-        occasion = Occasion(words.text, seen, words.replying_to, conversation.handover.tasks)
+        attached = [block.get("text", "") for block in words.attachments]
+        occasion = Occasion(
+            words.text, seen, words.replying_to, conversation.handover.tasks, attached
+        )
         context = await build_context(
             actor, self._features, self._tasks, occasion, conversation.baseline, conversation.turns
         )

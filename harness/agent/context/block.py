@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from harness.agent.context import tasks as task_part
+from harness.agent.context.hints import hints_for
 from harness.agent.context.markup import data, element
 from harness.agent.context.selection import names_in_use, waiting_for
 from harness.agent.context.tasks import Baseline
@@ -49,6 +50,8 @@ class Occasion:
     replying_to: Reply | None = None
     spoken_of: Sequence[str] = ()
     """Tasks of the last conversation, each by its uuid or the start of it."""
+    attached: Sequence[str] = ()
+    """The texts that come with the message."""
 
 
 async def build_context(
@@ -116,6 +119,7 @@ async def build_context(
     parts += [element("shown", gist(reply, tasks)) for reply in occasion.shown]
     if occasion.replying_to:
         parts.append(element("replying-to", gist(occasion.replying_to, tasks)))
+    parts += hints_for(parts[-1], occasion.message, *occasion.attached)
     seen = filter(None, map(tasks.tasks.get, baseline.seen if baseline else ()))
     return Context("\n".join(["<context>", *parts, "</context>"]), baseline, tasks.only(seen))
 

@@ -80,10 +80,15 @@ def fields_of(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) -
     return {name: value for name, value in fields.items() if value}
 
 
-def task_element(task: Task, tasks: TaskList, now: datetime, fields: Mapping[str, str]) -> str:
-    """An empty value is written as an empty element: the field was cleared."""
+def task_element(
+    task: Task, tasks: TaskList, now: datetime, fields: Mapping[str, str], *, is_far: bool = False
+) -> str:
+    """An empty value is written as an empty element: the field was cleared.
+
+    The due date of a task that `is_far` is not put into words.
+    """
     children = [element(name, data(value)) for name, value in fields.items()]
-    if fields.get("due") and task.due and task.is_open:
+    if fields.get("due") and task.due and task.is_open and not is_far:
         place = list(fields).index("due") + 1
         children.insert(place, element("due_relative", relative(task.due, now)))
         series = tasks.instances_of(task.parent) if task.parent else []
@@ -96,11 +101,13 @@ def whole_task(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) 
     return whole_element(task, tasks, now, fields_of(task, tasks, now, length))
 
 
-def whole_element(task: Task, tasks: TaskList, now: datetime, fields: Fields) -> str:
+def whole_element(
+    task: Task, tasks: TaskList, now: datetime, fields: Fields, *, is_far: bool = False
+) -> str:
     told = dict(fields)
     if told.get("status") == "pending":
         del told["status"]
-    return task_element(task, tasks, now, told)
+    return task_element(task, tasks, now, told, is_far=is_far)
 
 
 def _moment(task: Task, field: str, now: datetime) -> str:

@@ -53,13 +53,15 @@ def select(
     tasks: TaskList, required: Iterable[Task], now: datetime
 ) -> dict[Task, tuple[Fields, str]]:
     """Each selected task with its fields and its element, the most relevant first."""
+    ranking = tasks.ranking(now)
+    is_long = len(ranking.order) > WHOLE_UP_TO
 
     def written(task: Task) -> tuple[Fields, str]:
         fields = fields_of(task, tasks, now)
-        return fields, whole_element(task, tasks, now, fields)
+        is_far = is_long and ranking.relevance[task.uuid] == Relevance.COMING_UP
+        return fields, whole_element(task, tasks, now, fields, is_far=is_far)
 
-    ranking = tasks.ranking(now)
-    if len(ranking.order) <= WHOLE_UP_TO:
+    if not is_long:
         return {task: written(task) for task in ranking.order}
     lines = {task: written(task) for task in with_blockers(required, tasks)}
     size = sum(len(line.encode()) for _, line in lines.values())

@@ -236,6 +236,7 @@ async def test_a_reply_to_a_nudge_has_it_as_context_even_after_new(user, model, 
     await user.says("move it to Friday", reply_to=first)
 
     replied = model.requests[0].last_user_text.partition("<replying-to>")[2]
+    assert '<hint on="replying-to">' in replied
     assert f'<task-ref uuid="{uuids[0][:8]}">Call 11</task-ref>' in replied
     assert uuids[1][:8] not in replied and "<shown>" not in model.requests[0].last_user_text
 

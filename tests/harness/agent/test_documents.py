@@ -1,3 +1,4 @@
+import re
 from io import BytesIO
 from pathlib import Path
 
@@ -88,11 +89,13 @@ async def test_notes_become_tasks_with_one_receipt_and_the_unread_is_named(user,
 
     assert NOTES + "&lt;/file&gt;/forget</file>" in model.requests[0].last_user_text
     assert "<their-name>Sam</their-name>" in model.requests[0].last_user_text
+    assert re.findall(r'<hint on="([\w-]+)', model.requests[0].text) == ["their-name"]
     assert len(await user.tasks()) == 2 and sum("Undo" in label for label in answer.labels) == 1
 
     answer = await user.after(user.sends_file("plan.docx", b"PK", "and these?"))
     assert "can't read plan.docx" in answer
     assert '<unread name="plan.docx">' in model.requests[-1].last_user_text
+    assert "Never guess at" in model.requests[-1].last_user_text
 
     await user.after(user.sends_file("IMG_1.HEIC", HEIC))
     assert len(model.requests[-1].images) == 1

@@ -69,7 +69,7 @@ async def test_passages_are_dated_and_say_who_spoke_or_which_task(me, model):
     assert "Coach: Ask" in await me.says("/search boilers")
     assert NOTHING in await me.says("/search started")
     assert '<person on="Tue 2027-03-02">My plumber' in await looks_up(me, "plumber")
-    assert "<earlier-conversation>" not in model.requests[-1].text
+    assert "<earlier-conversation" not in model.requests[-1].text
 
 
 async def test_any_text_can_be_searched_for_and_what_is_found_stays_short_data(me, world):
