@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from harness.agent import conversations, spend
 from harness.agent.answer import names_real_tasks
+from harness.agent.cache import NONE, SHORT, Lives
 from harness.agent.context.block import Occasion, build_context
 from harness.agent.context.markup import data, element
 from harness.agent.conversations import Conversation
@@ -93,6 +94,8 @@ class Agent:
         self._features = features
         self._database = database
         self._tasks = tasks
+        self._ran_alone_at: dict[str, datetime] = {}
+        """By system prompt."""
 
     async def load(self) -> None:
         """Does in advance what the first turn would otherwise wait for."""
@@ -173,11 +176,16 @@ class Agent:
         async def keep_nothing(_: Sequence[Message]) -> None:
             pass
 
-        charge = partial(self._charge, box)
+        charge, now = partial(self._charge, box), box.actor.now
+        # Only when many people's pushes fall together is such a prompt soon sent again.
+        last, self._ran_alone_at[system] = self._ran_alone_at.get(system), now
+        lives = Lives(fixed=SHORT if last and abs(now - last) < SHORT else NONE)
         try:
             async with asyncio.timeout(seconds):
                 await self.runtime.run(
-                    RuntimeInput(system, box, [], content, None, box.emit, charge, keep_nothing)
+                    RuntimeInput(
+                        system, box, [], content, None, box.emit, charge, keep_nothing, lives
+                    )
                 )
         except (TimeoutError, StartAfresh):
             raise faults.unreachable() from None

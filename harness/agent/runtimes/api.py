@@ -156,7 +156,8 @@ class ApiRuntime:
         body: dict[str, Any] = {"system": [system], "tools": turn.tools.specs, "messages": messages}
         accepts = await self._capabilities.accepts() or Accepts()
         if is_claude(model):
-            system["cache_control"] = CACHE_MARKS[turn.cache.fixed]
+            if turn.cache.fixed:
+                system["cache_control"] = CACHE_MARKS[turn.cache.fixed]
             # A second request in five minutes is often followed by a third.
             if life := turn.cache.messages or (SHORT if len(messages) > 1 else NONE):
                 body["cache_control"] = CACHE_MARKS[life]

@@ -48,6 +48,7 @@ async def test_the_morning_plan_is_written_from_one_request(me, model):
     (request,) = model.requests
     assert all(name in request.last_user_text for name in lived_in.LIVE)
     assert "13:00-15:00 Planning" in request.last_user_text and request.size < 24_000
+    assert request.usage["cache_creation_input_tokens"] == 0, "Nobody would read it again."
 
 
 async def test_a_task_that_the_message_names_is_brought_up_from_the_backlog(me, model):
