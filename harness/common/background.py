@@ -6,6 +6,8 @@ from typing import Any, Generic, TypeVar
 
 import structlog
 
+from harness.common.errors import UserFacingError
+
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 log = structlog.get_logger()
@@ -28,6 +30,20 @@ class Background:
         if self._is_stopped:
             task.cancel()
         return task
+
+    async def complete(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Awaits it, but cancelling the caller does not cut it short."""
+
+        async def attempt() -> T | UserFacingError:
+            try:
+                return await work()
+            except UserFacingError as fault:
+                return fault  # It is the caller's to report, so it is not logged as a failure.
+
+        result = await asyncio.shield(self.start(attempt()))
+        if isinstance(result, UserFacingError):
+            raise result
+        return result
 
     async def join(self) -> None:
         while self._tasks:

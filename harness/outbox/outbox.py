@@ -161,18 +161,11 @@ class Outbox:
     async def _write(self, store: Callable[[Connection], T], enqueue: Callable[[T], None]) -> T:
         """Both or neither: a card stored by a cancelled caller must not wait for the next start."""
 
-        async def both() -> T | DatabaseDown:
-            try:
-                stored = await self.database.write(store)
-            except DatabaseDown as fault:
-                return fault
-            enqueue(stored)
+        async def both() -> T:
+            enqueue(stored := await self.database.write(store))
             return stored
 
-        result = await asyncio.shield(self.background.start(both()))
-        if isinstance(result, DatabaseDown):
-            raise result
-        return result
+        return await self.background.complete(both)
 
     def _enqueue_change(self, card: Card, *, urgent: bool) -> None:
         account = card.to.account

@@ -1,6 +1,5 @@
 """Carrying out steps: journalled before, and reported from what Taskwarrior holds after."""
 
-import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from itertools import takewhile
 from sqlalchemy import Connection
 
 from harness.common.background import Background
-from harness.common.errors import CoachError, UserFacingError
+from harness.common.errors import CoachError
 from harness.common.ids import TaskId
 from harness.people.person import Actor
 from harness.store import journal
@@ -77,20 +76,14 @@ class Writer:
     async def write(self, actor: Actor, steps: Sequence[Step]) -> list[Outcome]:
         """Checks every step before it makes any. Cancelling the caller does not cut it short."""
 
-        async def attempt() -> list[Outcome] | Exception:
-            try:
-                async with self._lists.lock(actor.person):
-                    try:
-                        return await self._write(actor, steps)
-                    finally:
-                        release_shell_lock(self._lists.wrapper(actor.person).paths)
-            except UserFacingError as fault:
-                return fault
+        async def attempt() -> list[Outcome]:
+            async with self._lists.lock(actor.person):
+                try:
+                    return await self._write(actor, steps)
+                finally:
+                    release_shell_lock(self._lists.wrapper(actor.person).paths)
 
-        result = await asyncio.shield(self.background.start(attempt()))
-        if isinstance(result, Exception):
-            raise result
-        return result
+        return await self.background.complete(attempt)
 
     async def recover(self, actor: Actor) -> list[Entry]:
         """Concludes writes that a crash interrupted, and returns this request's entries."""

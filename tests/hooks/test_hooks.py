@@ -141,9 +141,6 @@ async def test_their_command_waits_for_a_write_of_ours_but_not_for_a_dead_coach(
     await command
     assert await desk.pending() == ["Theirs"]
     assert place.coach_lock.exists(), "It sat out the whole wait."
-    # Taken in now, so that its redraw does not begin while the coach is stopping.
-    await desk.service.list_of(await desk.actor())
-    await desk.world.idle()
 
 
 async def test_a_coach_that_hangs_in_mid_write_holds_up_one_command_only(desk):

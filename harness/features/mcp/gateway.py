@@ -91,18 +91,12 @@ class Gateway:
     async def call(self, person: PersonId, grant: Grant, call: Call) -> tuple[ToolResult, str]:
         """The result, and the time. A caller that goes away does not cut it short."""
 
-        async def attempt() -> tuple[ToolResult, str] | Exception:
-            try:
-                # One at a time, or two clients could each pass the gate on the same count.
-                async with self._locks[person]:
-                    return await self._call(person, grant, call)
-            except Exception as error:
-                return error
+        async def attempt() -> tuple[ToolResult, str]:
+            # One at a time, or two clients could each pass the gate on the same count.
+            async with self._locks[person]:
+                return await self._call(person, grant, call)
 
-        outcome = await asyncio.shield(self.background.start(attempt()))
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        return await self.background.complete(attempt)
 
     async def on_wake(self, actor: Actor) -> None:
         """Sends a receipt that a crash or a fault kept back."""
