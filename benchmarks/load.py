@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -24,6 +25,7 @@ from benchmarks.lists import build_store
 from benchmarks.rig import PATIENCE, Rig
 from bot.clock import system_clock
 from bot.settings import Settings
+from harness.common.clock import MINUTE
 from harness.common.ids import Account, PersonId
 from harness.messages.surface import Rate
 from harness.outbox import cards
@@ -40,7 +42,8 @@ TALKERS = 40
 TALKING_SECONDS = 15
 MAX_GROWTH = 1.15
 """Of the peak memory, from the first half of the plans to the second."""
-OVER_FLOOR = 1.5
+OVER_FLOOR = 1.15
+LEAD_EACH = timedelta(seconds=0.55)
 ANSWER = "OK."
 
 
@@ -93,22 +96,12 @@ async def everyone_is_read(rig: Rig, database: Database) -> None:
             await asyncio.sleep(0.5)
 
 
-def plan_soon(db: Connection, person: PersonId) -> None:
-    """Makes it the minutes before their plan, which `plan_now` then cuts short."""
+def plan_at(db: Connection, person: PersonId, at: datetime) -> None:
     plan_now(db, person)
-    now, found = system_clock(), directory.load(db, person)
+    found = directory.load(db, person)
     assert found
-    soon = (now + READY_BEFORE).astimezone(found.zone).time().replace(second=0, microsecond=0)
-    directory.save_preferences(db, person, replace(found.preferences, morning=soon), now)
-
-
-async def export_seconds(rig: Rig) -> float:
-    took = []
-    for _ in range(9):
-        began = time.perf_counter()
-        await rig.shell("rc.gc=off", "status:pending", "export")
-        took.append(time.perf_counter() - began)
-    return median(took)
+    chosen = replace(found.preferences, morning=at.astimezone(found.zone).time())
+    directory.save_preferences(db, person, chosen, system_clock())
 
 
 async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[Line]:
@@ -122,17 +115,22 @@ async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[
         ) as database:
             await everyone_is_read(rig, database)
             await rig.stop()
-            one_export = await export_seconds(rig)
             rig.settings["coach_rate_limits"] = server.rate_limits = True
             await rig.start()
-            cpu_ahead = rig.cpu_seconds()
-            await database.write(lambda db: [plan_soon(db, PersonId(n + 2)) for n in range(people)])
-            await everyone_is_read(rig, database)
-            cpu_ahead = rig.cpu_seconds() - cpu_ahead
             await chat(talker, lambda done: done < 3)
             calm = await chat(talker, lambda done: done < CALM_TURNS)
+            # On the real clock, with as much of the usual lead as this many people need.
+            lead = min(READY_BEFORE, MINUTE + people * LEAD_EACH)
+            at, cpu_ahead = (
+                (system_clock() + lead).replace(second=0, microsecond=0),
+                rig.cpu_seconds(),
+            )
+            await database.write(
+                lambda db: [plan_at(db, PersonId(n + 2), at) for n in range(people)]
+            )
+            await asyncio.sleep((at - system_clock()).total_seconds())
+            cpu_ahead = rig.cpu_seconds() - cpu_ahead
             memory = [(0, rig.memory_mib())]
-            await database.write(lambda db: [plan_now(db, PersonId(n + 2)) for n in range(people)])
             began, cpu = time.perf_counter(), rig.cpu_seconds()
 
             def plans() -> list[list[float]]:
@@ -148,7 +146,7 @@ async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[
         sent = plans()
         took = max(max(times, default=began) for times in sent) - began
         rate = sending_rate(platform)
-        by_limit, by_export = people * rate.seconds / rate.calls, people * one_export
+        floor = people * rate.seconds / rate.calls
         once, twice = sum(map(bool, sent)), sum(len(times) > 1 for times in sent)
         early = max(mib for done, mib in memory if done <= people / 2)
         peak = max(mib for _, mib in memory)
@@ -163,15 +161,11 @@ async def morning(folder: Path, platform: str, people: int, tasks: int) -> list[
                 str(len(server.violations)),
                 not server.violations,
             ),
-            Line(f"floor set by {rate.calls} sends in {rate.seconds:g} s", f"{by_limit:.0f} s"),
+            Line(f"floor set by {rate.calls} sends in {rate.seconds:g} s", f"{floor:.0f} s"),
             Line(
-                f"floor set by exports of {1000 * one_export:.0f} ms, one at a time",
-                f"{by_export:.0f} s",
-            ),
-            Line(
-                f"time to the last plan (within {OVER_FLOOR} times the higher floor)",
+                f"time to the last plan (within {OVER_FLOOR} times the floor)",
                 f"{took:.0f} s, at {1000 * cpu / people:.0f} ms of CPU a plan",
-                took <= OVER_FLOOR * max(by_limit, by_export),
+                took <= OVER_FLOOR * floor,
             ),
             Line("CPU a plan in the minutes before", f"{1000 * cpu_ahead / people:.0f} ms"),
             _latency("median", median(calm), median(busy)),

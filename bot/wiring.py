@@ -174,7 +174,7 @@ def build_coach(
     features.add(
         Feature(settings=[*CORE_SETTINGS, pause_setting(weeks.sides)]),
         work_log_feature(tasks, finished, past, outbox),
-        plan_feature(features, planner, Morning(planner, outbox, writer)),
+        plan_feature(features, planner, Morning(planner, home.lists, outbox, writer)),
         week_feature(weeks, tasks, outbox, events),
         calendar_sync_feature(Syncer(build_calendar_links(home), outbox, fetching)),
         tasks_feature(features, tasks, outbox, redrawer, lanes if agent else None),

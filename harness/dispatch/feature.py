@@ -134,6 +134,8 @@ class DailyPush:
     """Until when it is still sent after downtime, if it was due over an hour before."""
     side: Side | None = None
     """Whose pause it obeys. Without one it counts as work, and is not sent on days off."""
+    write_ahead: Callable[[Actor, datetime], Awaitable[None]] | None = None
+    """In a crowd, called in the minutes before the given time, so that `send` has little to do."""
 
 
 @dataclass(frozen=True)

@@ -52,14 +52,19 @@ def _today(actor: Actor) -> str:
 
 
 async def send_due(
-    pushes: Sequence[DailyPush], actor: Actor, database: Database, *, has_list: bool
-) -> list[datetime]:
-    """Sends those whose time has come, and returns the times to wake for today's others."""
+    pushes: Sequence[DailyPush],
+    actor: Actor,
+    database: Database,
+    *,
+    has_list: bool,
+    is_crowd: bool,
+) -> tuple[list[datetime], bool]:
+    """Sends those that are due. Returns when to wake for today's others, and whether any went."""
     person, now = actor.person, actor.now
     preferences, today = person.preferences, _today(actor)
     done = await database.read(partial(read_flags, person=person.id, prefix=today))
     claim = partial(claim_flag, person=person.id, now=now)
-    later = []
+    later, has_sent = [], False
     for slot in slots(pushes, person, now):
         name = slot.push.name
         # Having nothing to say ends only this time of day: they may set a later one.
@@ -69,6 +74,8 @@ async def send_due(
         opens = max(slot.opens, preferences.pause_of(slot.push.side or "work") or slot.opens)
         if now < opens:
             later.append(ready if now < (ready := opens - READY_BEFORE) else opens)
+            if slot.push.write_ahead and has_list and is_crowd and now >= ready:
+                await slot.push.write_ahead(actor, opens)
             continue
         is_late_at_night = times.is_quiet(preferences, now) and not times.is_quiet(
             preferences, slot.opens.astimezone(now.tzinfo)
@@ -78,6 +85,7 @@ async def send_due(
             early = cards.card_id(person.id, f"{name}:{now.date()}")
             await database.write(partial(cards.remove, card=early))
             if await slot.push.send(actor, partial(claim, key=sent)):
+                has_sent = True
                 continue
         await database.write(partial(claim, key=passed))
-    return later
+    return later, has_sent

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from functools import partial
 
 import structlog
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from harness.common.background import Background
 from harness.common.backoff import Backoff
@@ -25,7 +25,6 @@ from harness.scheduler.pushes import send_due
 from harness.store.database import Database
 from harness.store.tables import people
 from harness.tasks.lists import TaskLists
-from harness.taskwarrior.paths import ListPaths
 
 log = structlog.get_logger()
 
@@ -35,6 +34,11 @@ MAX_AWAKE = 48
 """Most of them are waiting for the model."""
 UNREACHABLE_FOR = timedelta(minutes=10)
 """The pause before trying again for a person who has no chat that can be reached."""
+CROWD = 30
+"""With more people than this, their pushes would queue for the CPU. So what can be is written
+ahead, and the rest of a wake that has sent one is put off."""
+AFTER_THE_PUSHES = timedelta(minutes=1)
+_PEOPLE = select(func.count()).select_from(people)
 
 TimerKey = tuple[PersonId, str]
 """A person's wake, or one of their timers by name."""
@@ -102,21 +106,23 @@ class Timers:
             self._unreachable[person, name] = self._clock()
 
     async def _wake(self, person_id: PersonId) -> None:
-        def begin(db: Connection) -> Person | None:
+        def begin(db: Connection) -> tuple[Person | None, bool]:
             directory.change(db, person_id, wake_at=WAKING)
-            return directory.load(db, person_id)
+            return directory.load(db, person_id), db.execute(_PEOPLE).scalar_one() > CROWD
 
         is_unchanged = (people.c.id == person_id, people.c.wake_at == WAKING)
 
         async def wake() -> None:
-            if person := await self._database.write(begin):
-                again = update(people).where(*is_unchanged).values(wake_at=await self._run(person))
+            person, is_crowd = await self._database.write(begin)
+            if person:
+                wake_at = await self._run(person, is_crowd=is_crowd)
+                again = update(people).where(*is_unchanged).values(wake_at=wake_at)
                 await self._database.write(lambda db: db.execute(again))
 
         async with self._wake_slots:
             await self._spare_time.run(wake)
 
-    async def _run(self, person: Person) -> datetime:
+    async def _run(self, person: Person, *, is_crowd: bool) -> datetime:
         """Returns the time of the next wake."""
         actor = Actor(person, None, f"wake:{self._clock().timestamp()}", self._clock)
         now = actor.now
@@ -125,19 +131,18 @@ class Timers:
             return midnight if not person.memberships else self._clock() + UNREACHABLE_FOR
         self._unreachable = {j: at for j, at in self._unreachable.items() if j[0] != person.id}
         await resend_stranded(person, self._outbox)
-        has_list = await self._has_list(person)
+        # A member of a workspace who never wrote gets no list.
+        has_list = await self._lists.exists(person)
         # Held to the end, or in a crowd each step would unpack the list again.
         _in_use = await self._lists.current(person) if has_list else None
-        pushes = self._features.pushes
         wakes = [midnight]
         for step in self._features.before_pushes if has_list else ():
             wakes.append(await step(actor) or midnight)
-        wakes += await send_due(pushes, actor, self._database, has_list=has_list)
+        later, has_sent = await send_due(
+            self._features.pushes, actor, self._database, has_list=has_list, is_crowd=is_crowd
+        )
+        if has_sent and is_crowd:
+            return min([*wakes, *later, self._clock() + AFTER_THE_PUSHES])
         for step in self._features.on_wake if has_list else ():
             wakes.append(await step(actor) or midnight)
-        return min(wakes)
-
-    async def _has_list(self, person: Person) -> bool:
-        """Asking Taskwarrior would make one, for each member of a workspace who never wrote."""
-        place = ListPaths.of(person, self._lists.home)
-        return bool(person.link or person.list_stamp or await asyncio.to_thread(place.stamp))
+        return min([*wakes, *later])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Protocol
 
-from sqlalchemy import Connection, Result, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Result, bindparam, delete, func, insert, select, update
 
 from harness.common.codec import to_json
 from harness.common.ids import PersonId, SurfaceName
@@ -23,6 +23,7 @@ GROUP_END = "/"
 _THEIRS = select(journal).where(journal.c.person_id == bindparam("person")).order_by(journal.c.id)
 _OF_KEY = _THEIRS.where(journal.c.key == bindparam("key"))
 _INTENDED = _THEIRS.where(journal.c.state == "intended")
+_VERSION = _THEIRS.with_only_columns(func.count(), func.max(journal.c.id)).order_by(None)
 
 
 class ActorLike(Protocol):
@@ -134,6 +135,11 @@ def undoable_on(db: Connection, person: PersonId, surface: SurfaceName, most: in
     )
     newest = found.order_by(None).order_by(journal.c.id.desc()).limit(most)
     return _entries(db.execute(newest, {"person": person}))
+
+
+def version(db: Connection, person: PersonId) -> object:
+    """Differs after anything is written for them, or erased."""
+    return tuple(db.execute(_VERSION, {"person": person}).one())
 
 
 def intended(db: Connection, person: PersonId) -> list[Entry]:

@@ -100,6 +100,10 @@ class TaskLists:
         export = self._exports.get(person.id)
         return export.tasks if export else TaskList((), person.list_zone)
 
+    async def exists(self, person: Person) -> bool:
+        """False until something reads or writes their list, which makes it."""
+        return bool(person.link or person.list_stamp or await self._stamp(person))
+
     async def current(self, person: Person) -> Export:
         """The last export, while the list's files are unchanged and no date in it has passed."""
         stamp = await self._stamp(person)

@@ -106,7 +106,14 @@ def plan_feature(features: Registry, planner: Planner, morning: Morning) -> Feat
         settings=[SETTING],
         context=[partial(_context, planner)],
         pushes=[
-            DailyPush(MORNING, _morning_time, morning.push_work, latest=time(12), side="work"),
+            DailyPush(
+                MORNING,
+                _morning_time,
+                morning.push_work,
+                latest=time(12),
+                side="work",
+                write_ahead=morning.write_ahead,
+            ),
             DailyPush(
                 HOME_MORNING,
                 lambda preferences, _: preferences.morning,

@@ -50,8 +50,14 @@ class Planner:
     async def stored(self, actor: Actor, day: date) -> Plan | None:
         return await self._database.read(partial(plans.load, person=actor.person_id, day=day))
 
-    async def scheduled(self, actor: Actor, day: date, side: Side | None) -> ScheduledDay:
+    async def scheduled(
+        self, actor: Actor, day: date, side: Side | None, supposed: Plan | None = None
+    ) -> ScheduledDay:
+        """With `supposed`, as it will be once that plan is stored."""
         inputs = await self.weeks.inputs(actor)
+        if supposed:
+            choices = await self._database.read(lambda db: (*plans.choices(db, actor, supposed),))
+            inputs = replace(inputs, choices=choices)
         week = self.weeks.seen_by(actor, await self.weeks.worked_out(inputs, actor.now))
         tasks = inputs.tasks.within(actor.scope)
         if (found := week.day(day)) is None:

@@ -106,10 +106,12 @@ def store(db: Connection, person: PersonId, plan: Plan) -> Plan:
     return plan
 
 
-def choices(db: Connection, actor: Actor) -> Iterator[Choice]:
+def choices(db: Connection, actor: Actor, supposed: Plan | None = None) -> Iterator[Choice]:
     """What the schedule is to follow. A task that several plans hold starts on the first's day."""
     today, placed = actor.now.date(), set[TaskId]()
-    for plan in between(db, actor.person_id, today, today + DAYS_AHEAD * DAY):
+    stored = between(db, actor.person_id, today, today + DAYS_AHEAD * DAY)
+    by_day = {plan.day: plan for plan in (*stored, supposed) if plan}
+    for plan in map(by_day.__getitem__, sorted(by_day)):
         dropped = (uuid for uuid in plan.dropped if uuid not in placed)
         yield from (Choice(uuid, plan.day, is_wanted=False) for uuid in dropped)
         for item in (item for item in plan.fixed_items if not item.has_own_start):
