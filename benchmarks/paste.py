@@ -59,7 +59,7 @@ async def main(folder: Path, pending: int = 2000, lines: int = 200) -> None:
         copy_store(store, paths.data)
         paths.taskrc.write_text(OWN_TASKRC)
         actor = Actor(person, None, "paste", home.clock)
-        await service.list(actor)
+        await service.list_of(actor)
         with timed("the paste"):
             added = await service.add(actor, [TaskFields(description=t) for t in titles.values()])
         entries = await home.database.read(lambda db: journal.entries_of(db, person.id, "paste"))

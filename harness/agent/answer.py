@@ -76,7 +76,7 @@ async def draw_answer(
 ) -> tuple[list[Text], list[Part]]:
     """Chips show the tasks as they are now. Text that names none is drawn from `tasks`."""
     names = tags.names_in(answer)[:MAX_NAMES]
-    current = await reader.list(actor) if names or tasks is None else tasks
+    current = await reader.list_of(actor) if names or tasks is None else tasks
     found = await reader.look_up(actor, [name.lower() for name in names]) if names else {}
 
     def find(name: str) -> Task | None:

@@ -34,4 +34,4 @@ async def capture_forwards(
         for forward in forwards
     ]
     added = await service.add(actor, drafts)
-    return added_cards([each.task for each in added], await service.list(actor), actor.now)
+    return added_cards([each.task for each in added], await service.list_of(actor), actor.now)

@@ -10,7 +10,7 @@ HEAD_START_SECONDS = 0.1
 """Longer than a run of `task`, after which the work needs the CPU again."""
 IDLE_SHARE = 0.1
 """Of a core. Below it, all that is under way is waiting for the model, the network or `task`."""
-MAX_WAIT_SECONDS = 1.0
+MAX_WAIT_SECONDS = 3.0
 """So that a process which is never idle still gets on with the rest."""
 
 

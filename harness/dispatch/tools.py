@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -40,7 +40,7 @@ class Named(Arguments):
     id: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tool:
     name: str
     description: str
@@ -65,7 +65,12 @@ class Tool:
 
 
 def offered(tools: Sequence[Tool]) -> list[dict[str, Any]]:
-    """As a request to the model carries them."""
+    """As a request to the model carries them. The result is shared, so it must not be changed."""
+    return _offered(tuple(tools))
+
+
+@lru_cache(8)
+def _offered(tools: tuple[Tool, ...]) -> list[dict[str, Any]]:
     specs = []
     earlier: dict[str, Schema] = {}
     for tool in tools:

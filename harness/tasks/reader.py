@@ -26,6 +26,9 @@ class TaskReader:
         self.lists = lists
 
     async def list_of(self, actor: Actor) -> TaskList:
+        if actor.is_model and not await self.lists.exists(actor.person):
+            # Making a list takes three runs of `task`, which a first answer need not wait for.
+            return TaskList((), actor.person.list_zone)
         return (await self.lists.current(actor.person)).tasks.within(actor.scope)
 
     async def settings(self, actor: Actor) -> Mapping[str, str]:
@@ -33,7 +36,7 @@ class TaskReader:
 
     async def find(
         self, actor: Actor, typed: str, *, with_waiting: bool = False, is_strict: bool = False
-    ) -> "Tasks":
+    ) -> list[Task]:
         """Open tasks by relevance, then any closed ones that were asked for, newest first."""
         tasks, now = await self.list_of(actor), actor.now
         order, query = order_of(actor), EVERYTHING
@@ -87,7 +90,7 @@ class TaskReader:
 
         if missing := search(cached.closed.values()):
 
-            def export(task: Taskwarrior) -> Tasks:
+            def export(task: Taskwarrior) -> list[Task]:
                 if all(map(UUID.fullmatch, missing)):
                     fresh = task.read([TaskId(uuid) for uuid in missing])
                     return [tasks.wrap(each.record) for each in fresh.values()]
@@ -105,11 +108,6 @@ class TaskReader:
         if unknown := [name[:40] for name in names if name not in found]:
             raise UnknownTask(unknown)
         return found
-
-    list = list_of
-
-
-Tasks = list[Task]
 
 
 class UnknownTask(CoachError):

@@ -73,7 +73,7 @@ async def build_context(
     last = baseline if earlier_turns else None
     is_due = baseline is None or (earlier_turns or 0) % SNAPSHOT_EVERY == 0
     try:
-        tasks = await reader.list(actor)
+        tasks = await reader.list_of(actor)
     except UserFacingError as error:
         tasks, fault = TaskList((), actor.person.list_zone), str(error)
     added = []

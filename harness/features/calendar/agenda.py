@@ -18,6 +18,7 @@ from harness.common.clock import DAY
 from harness.common.codec import Codec, digest
 from harness.common.errors import CoachError
 from harness.common.ids import PersonId
+from harness.common.recent import keep_recent
 from harness.common.words import full_date
 from harness.features.calendar.snapshot import (
     DAYS_AHEAD,
@@ -41,6 +42,7 @@ FRESH_FOR = timedelta(minutes=15)
 RETRY_AFTER = timedelta(minutes=1)
 MAX_CONCURRENT_FETCHES = 8
 """Limits memory use, since a feed is held whole while it is parsed."""
+MAX_PEOPLE_KEPT = 20
 SNAPSHOT: Codec[Snapshot] = Codec(Snapshot)
 T = TypeVar("T")
 Span = TypeVar("Span", bound=Meeting)
@@ -90,6 +92,7 @@ class Calendars:
         self._allow_private = allow_private
         self._fetch_limit = asyncio.Semaphore(MAX_CONCURRENT_FETCHES)
         self._feeds: dict[PersonId, dict[Path, _Feed]] = {}
+        self._agendas: dict[PersonId, tuple[object, dict[date, Agenda]]] = {}
 
     async def cached_agenda(self, actor: Actor, day: date | None = None) -> Agenda | None:
         """Never waits for a feed: an old one is read again meanwhile. None with no calendar."""
@@ -98,8 +101,14 @@ class Calendars:
 
     async def cached_agendas(self, actor: Actor, days: list[date]) -> dict[date, Agenda]:
         """As `cached_agenda`, for several days. Empty with no calendar."""
-        feeds = await self._refresh(actor, RETRY_AFTER)
-        return {day: _agenda(feeds, day, actor.now) for day in days if feeds}
+        if not (feeds := await self._refresh(actor, RETRY_AFTER)):
+            return {}
+        basis = days, actor.person.zone, [(feed.snapshot, feed.fault) for feed in feeds]
+        kept, agendas = self._agendas.get(actor.person_id, (None, {}))
+        if kept != basis:
+            agendas = {day: _agenda(feeds, day, actor.now) for day in days}
+        keep_recent(self._agendas, actor.person_id, (basis, agendas), MAX_PEOPLE_KEPT)
+        return agendas
 
     async def wait(self, actor: Actor, seconds: float, *, for_fresh: bool) -> None:
         """Tries failed feeds again. Without `for_fresh`, waits only for a first snapshot."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.common.errors import CoachError
 from harness.dates.coming_days import parse_coming_days, show_days
-from harness.dates.order import DATE_ORDER
+from harness.dates.order import order_of
 from harness.dates.setting_values import or_off, parse_hours
 from harness.dates.times import minutes_between
 from harness.dispatch.feature import Setting
@@ -50,7 +50,7 @@ def _coming(days: tuple[date, ...], actor: Actor) -> set[date]:
 
 def _days_off(text: str, actor: Actor) -> tuple[date, ...]:
     known, removing = _coming(actor.person.preferences.days_off, actor), _REMOVING.match(text)
-    order = DATE_ORDER.of(actor.person.preferences)
+    order = order_of(actor)
     if not removing:
         return tuple(sorted(known | parse_coming_days(text, actor.now, order)))
     named = parse_coming_days(text[removing.end() :], actor.now, order)

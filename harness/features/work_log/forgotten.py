@@ -154,7 +154,7 @@ async def answer(request: Request, kept: str, chosen: str) -> Result:
     )
     day = full_date(timer.start.astimezone(actor.person.zone).date(), actor.now)
     summary = f"Logged {duration(length) if length else 'no time'} on {quoted(task)} for {day}."
-    await request.write(lambda db, who: told.record(db, who, seen, summary))
+    await request.write(lambda db, who: told.record(db, who, task, seen, summary))
     return CardEdit(lambda shown: shown.without(WORKED)) if is_tap else reply()
 
 

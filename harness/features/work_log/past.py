@@ -11,7 +11,7 @@ from harness.features.work_log import work_log
 from harness.features.work_log.sightings import Sighting, is_forgotten
 from harness.features.work_log.timewarrior import Interval, Timewarrior, matched
 from harness.people.person import Actor
-from harness.tasks.finished import EXPORT_AGAIN, SHORT_HISTORY, FinishedTasks
+from harness.tasks.finished import EXPORT_AGAIN, FinishedTasks
 from harness.tasks.lists import TaskLists
 from harness.tasks.task import Task
 
@@ -24,8 +24,7 @@ class Past:
         self._lists = lists
         self._finished = finished
         self._read: dict[PersonId, object] = {}
-        self._long_read_at: dict[PersonId, datetime] = {}
-        """When each long history was last exported."""
+        self._exported_at: dict[PersonId, datetime] = {}
         self._locks: defaultdict[PersonId, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def catch_up(self, actor: Actor) -> None:
@@ -34,9 +33,9 @@ class Past:
             await self._catch_up(replace(actor, surface=None))
 
     async def on_wake(self, actor: Actor) -> datetime | None:
-        """As `catch_up`, but a long history is not exported after every edit."""
+        """As `catch_up`, but the history is not exported after every edit."""
         async with self._locks[actor.person_id]:
-            last = self._long_read_at.get(actor.person_id)
+            last = self._exported_at.get(actor.person_id)
             again = (
                 last + EXPORT_AGAIN if last and last <= actor.now < last + EXPORT_AGAIN else None
             )
@@ -55,9 +54,7 @@ class Past:
         is_whole = bool(timew) or not may_put_off
         if is_whole:
             finished = await self._finished.of(actor)
-            self._long_read_at.pop(person.id, None)
-            if len(finished) >= SHORT_HISTORY:
-                self._long_read_at[person.id] = actor.clock()
+            self._exported_at[person.id] = actor.clock()
         else:
             finished = [task for task in current.closed.values() if task.status == "completed"]
         tasks = [*current.tasks.open, *finished]

@@ -15,11 +15,12 @@ from harness.common.words import clip, day_of, duration, full_date, one_line
 from harness.dates.day_ranges import read_day_ranges
 from harness.dates.days import WEEKDAY, in_order
 from harness.dates.lengths import parse_duration, read_length
-from harness.dates.order import DATE_ORDER
+from harness.dates.order import order_of
 from harness.dates.spelling import tidy
 from harness.dates.stored import parse_iso
 from harness.dispatch.commands import MissingWords
 from harness.dispatch.feature import Undoer
+from harness.dispatch.receipts import about
 from harness.dispatch.request import CardEdit, Request, Result, Toast
 from harness.dispatch.tools import Arguments, Reported, Tool, Toolbox
 from harness.features.work_log import work_log
@@ -58,9 +59,11 @@ class LogWork(Arguments):
     tags: list[str] = Field([])
 
 
-def record(db: Connection, actor: Actor, seen: Sighting, summary: str, step: str = "") -> None:
+def record(
+    db: Connection, actor: Actor, task: Task, seen: Sighting, summary: str, step: str = ""
+) -> None:
     work_log.store(db, actor.person_id, [seen])
-    image = {"stretch": SIGHTING.dump(seen)}
+    image = {"stretch": SIGHTING.dump(seen)} | about(task, "Logged")
     journal.record(db, actor, KIND, seen.task, summary, after=image, step=step)
 
 
@@ -117,7 +120,7 @@ def _add(db: Connection, actor: Actor, task: Task, minutes: int, day: date) -> s
     summary = f"Logged {duration(length)} on {quoted(task)} for {full_date(day, now)}."
     summary += f" That makes {duration(total)} on it that day." if total > length else ""
     seen = Sighting(task.uuid, task.project, start, length.total_seconds(), "told")
-    record(db, actor, seen, summary, step)
+    record(db, actor, task, seen, summary, step)
     return summary
 
 
@@ -232,7 +235,7 @@ def _has_length(words: list[str]) -> bool:
 
 
 def _take_day(words: list[str], actor: Actor, now: datetime) -> tuple[date, list[str]] | None:
-    order = DATE_ORDER.of(actor.person.preferences)
+    order = order_of(actor)
     for phrase, rest in _ends(words):
         tidied = tidy(in_order(phrase, order) if order else phrase)
         # Words such as "Sun" or "Tom" may begin a title.

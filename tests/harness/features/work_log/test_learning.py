@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.cli.week import print_week
 from bot.settings import Settings
-from harness.features.work_log import learning, past, work_log
+from harness.features.work_log import learning, work_log
 from harness.features.work_log.sightings import Sighting
 from harness.people.person import Actor
 from tests.harness.features.week.test_week import asks
@@ -135,10 +135,7 @@ async def test_after_a_restart_no_deadline_is_judged_until_the_log_is_read(me, m
     assert "Audit" in warning and "Thesis" not in warning
 
 
-async def test_a_long_history_is_not_exported_after_each_edit_and_no_work_is_missed(
-    me, monkeypatch
-):
-    monkeypatch.setattr(past, "SHORT_HISTORY", 1)
+async def test_the_history_is_not_exported_after_each_edit_and_no_work_is_missed(me):
     await finished(me, 1, description="Old")
     person, database = await me.person(), me.world.app.home.database
     notes = [

@@ -114,7 +114,7 @@ async def test_imported_notes_are_read_in_the_taskrcs_words_and_old_timers_are_l
     record = json.dumps(finished | {"annotations": notes(*times, words=words)})
     await desk.world.tick()
     await desk.shell("import", stdin=record)
-    await desk.says("/tasks")
+    await desk.says("/stats")
     expected = [("02-01", "Review", 60), ("02-02", "Review", 20), ("02-03", "Open", 30)]
     assert await logged(desk) == expected
     await desk.world.restart()
