@@ -27,6 +27,7 @@ from harness.agent.runtimes.runtime import (
 )
 from harness.common.codec import digest
 from harness.common.errors import CoachError
+from harness.common.in_order import InOrder
 from harness.dispatch.feature import Registry
 from harness.dispatch.tools import Tool, Toolbox
 from harness.messages.events import AgentEvent, Rewind, TextDelta, ToolUse, Usage
@@ -39,6 +40,8 @@ from harness.tasks.service import TaskService
 
 TURN_SECONDS = 240
 PUSH_SECONDS = 90
+CONTEXT_SECONDS = 0.1
+"""More than most turns take to gather their context."""
 MAX_SHOWN = 5
 READ_ONLY_NOTE = "\n\nTasks are read-only here: you cannot change them. Say so if you are asked to."
 
@@ -96,6 +99,7 @@ class Agent:
         self._tasks = tasks
         self._ran_alone_at: dict[str, datetime] = {}
         """By system prompt."""
+        self._in_order = InOrder(CONTEXT_SECONDS)
 
     async def load(self) -> None:
         """Does in advance what the first turn would otherwise wait for."""
@@ -214,16 +218,22 @@ class Agent:
                 [entry.summary for entry in done if entry.state == "done"],
             )
 
-        conversation, shown, already = await self._database.write(begin)
-        opened(conversation)
-        seen = [card.reply for card in shown]
-        attached = [block.get("text", "") for block in words.attachments]
-        occasion = Occasion(
-            words.text, seen, words.replying_to, conversation.handover.tasks, attached
-        )
-        context = await build_context(
-            actor, self._features, self._tasks, occasion, conversation.baseline, conversation.turns
-        )
+        async with self._in_order.place():
+            conversation, shown, already = await self._database.write(begin)
+            opened(conversation)
+            seen = [card.reply for card in shown]
+            attached = [block.get("text", "") for block in words.attachments]
+            occasion = Occasion(
+                words.text, seen, words.replying_to, conversation.handover.tasks, attached
+            )
+            context = await build_context(
+                actor,
+                self._features,
+                self._tasks,
+                occasion,
+                conversation.baseline,
+                conversation.turns,
+            )
         box.met = context.shown
         redone = (
             element("already-done-for-this-message", data("\n".join(already))) if already else ""
