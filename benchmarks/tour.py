@@ -24,11 +24,14 @@ class Tour:
         await self._commands()
         await self._lists(word)
         await self._plan(word)
+        await self._week(word)
+        await self._work(word)
         await self._review()
         await self._panel(word)
         await self._reminders(word)
         await self._memories(word)
         await self._conversation(word)
+        await self._types("/search {}", "looked for", word)
 
     async def _commands(self) -> None:
         await self._types("/help", "Today's plan")
@@ -45,8 +48,8 @@ class Tour:
 
     async def _lists(self, word: str) -> None:
         await self._types("/tasks project:work", "project:work")
-        listed = await self._types("/tasks", "page 1")
-        await self._taps("list", "Next", listed, "page 2")
+        listed = await self._types("/tasks", "Page 1")
+        await self._taps("list", "Next", listed, "Page 2")
         await self._taps("list", "Start", listed, "Started")
         await self._taps("list", "Stop", listed, "Stopped")
         await self._tries("list", "Done", listed)
@@ -69,6 +72,27 @@ class Tour:
         if "Accept the plan" in plan.labels:
             await self._taps("plan", "Accept", plan, "Good")
 
+    async def _week(self, word: str) -> None:
+        await self._types("/add {} draft due:eom", "Added", word)
+        await self._types("/tomorrow", "Plan for")
+        week = await self._types("/week", "Accept the week")
+        await self._taps("week", "Accept the week", week, "Undo")
+        await self._types("/undo", "Und", name="`/undo` of a week")
+        await self._types("/week next", "The week after")
+        await self._types("/pin {} draft tomorrow 10:00", "Pinned", word)
+
+    async def _work(self, word: str) -> None:
+        await self._types("/log 1h {} draft", "Logged", word)
+        await self._types("/goals {} 3 times a week", "Set the goal", word)
+        goals = await self._types("/goals", "Your goals")
+        await self._taps("goals", "Log one", goals, "1 of 3")
+        figures = await self._types("/stats", "Your figures")
+        await self._taps("figures", "All time", figures, "Your figures")
+        await self._types("/waiting Jonas {}", "waiting for Jonas", word[::-1])
+        await self._types("/waiting", "Jonas")
+        await self._types("/add {} ferns every monday", "repeats every Mon", word)
+        await self._types("/triage", "to go")
+
     async def _review(self) -> None:
         week = await self._types("/review", "Your week")
         triage = await self._taps("review", "Triage", week, "to go")
@@ -80,14 +104,14 @@ class Tour:
             panel = await self.user.until(lambda: self.user.home)
         else:
             panel = await self._types("/panel", "Your tasks")
-        await self._taps("panel", "Next", panel, "page 2")
+        await self._taps("panel", "Next", panel, "Page 2")
         await self._taps("panel", "work", panel, "Your tasks · work")
-        await self._taps("panel", "All", panel, "Your tasks · page 1")
+        await self._taps("panel", "All", panel, "Page 1")
         await self._tries("panel", "Done", panel)
         await self._fills("panel", "Add a task", panel, f"{word} anew", "Added")
 
     async def _reminders(self, word: str) -> None:
-        await self._types("/remind in 3 hours {}", "Reminder", word)
+        await self._types("/remind in 3 hours {}", "Set a reminder", word)
         listed = await self._types("/remind", word)
         await self._taps("reminders", "Cancel", listed, "Undo")
 
@@ -109,8 +133,8 @@ class Tour:
         self.rig.model.will_call("find_tasks", filter="project:home")
         await self._says("a message that searches", f"I looked for {word}.")
 
-    async def _types(self, command: str, wanted: Wanted, word: str = "") -> Message:
-        name = f"`{command.format('WORDS')}`"
+    async def _types(self, command: str, wanted: Wanted, word: str = "", name: str = "") -> Message:
+        name = name or f"`{command.format('WORDS')}`"
         return await self._step(name, self.user.sends(command.format(word)), wanted)
 
     async def _taps(self, place: str, label: str, on: Message, wanted: Wanted) -> Message:

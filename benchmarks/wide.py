@@ -18,6 +18,7 @@ WORDS = ("quokka", "zither", "marzipan")
 PAGES = (
     *("/", "/static/main.js", "/api/tasks", "/api/tasks?page=1", "/api/tasks?filter=project:work"),
     *("/api/task?uuid={}", "/api/memories", "/api/settings", "/api/week"),
+    *("/api/figures", "/api/review", "/api/task_names"),
 )
 NOTE = (
     "From the action to what it should show, with an instant model and no rate limits; the median "
