@@ -76,11 +76,11 @@ def week_context(week: Week, tasks: TaskList) -> ContextPart:
     """From tomorrow, so that it stays true while the clock moves."""
     days = (day for day in week.days[1:DAYS_SHOWN] if day.has_hours or day.slots)
     lines = [f"{day.date:%a} {day.date.day}: {load_in_words(day)}" for day in days]
-    lines += _risks(week, tasks)
     lines += _corrections(week, week.days[:DAYS_SHOWN], tasks)
-    at_risk = [*_nearest(week)[:MAX_RISKS], *(t.uuid for t in beyond_pace(week)[:MAX_RISKS])]
-    named = [uuid for uuid in at_risk if uuid in tasks.tasks]
-    return ContextPart([element("week", data("; ".join(lines)))], named)
+    # Apart, since the risks change less often than the load, and are sent only when they do.
+    told = {"week": lines, "deadlines": _risks(week, tasks)}
+    named = [uuid for uuid in _nearest(week)[:MAX_RISKS] if uuid in tasks.tasks]
+    return ContextPart([element(name, data("; ".join(each))) for name, each in told.items()], named)
 
 
 async def _get(weeks: Weeks, box: Toolbox, asked: GetSchedule) -> str:
