@@ -47,6 +47,8 @@ class _Written:
     """The nudges that it makes needless."""
     names_stuck: bool
     agenda: Agenda | None
+    is_models_choice: bool
+    """The model has saved a plan of its own."""
 
 
 class Morning:
@@ -66,8 +68,11 @@ class Morning:
         self._ahead = {p: each for p, each in self._ahead.items() if _is_near(each[0], actor.now)}
         if actor.person_id not in self._ahead:
             await self._calendars.wait(actor, FEED_WAIT_SECONDS, for_fresh=True)
-            basis = await self._basis(actor)
+            basis, database = await self._basis(actor), self._outbox.database
+            before = await database.read(partial(_stored, actor=actor))
             written = await self._write_work(replace(actor, clock=lambda: at))
+            if written and written.is_models_choice:
+                await database.write(partial(_put_back, actor=actor, before=before))
             self._ahead[actor.person_id] = at, basis, written
 
     async def push_work(self, actor: Actor, on_sent: OnSent) -> bool:
@@ -92,11 +97,18 @@ class Morning:
 
     async def _basis(self, actor: Actor) -> object:
         """Differs once they have said or done anything, or their list or meetings have changed."""
+
+        def read(db: Connection) -> object:
+            # The home push fixes its side of the plan, with no entry in the journal.
+            plan = plans.load(db, actor.person_id, actor.now.date())
+            return journal.version(db, actor.person_id), plan if plan and plan.is_fixed else None
+
         return (
             replace(actor.person, list_stamp=None),
+            destinations(actor.person, self._outbox),
             (await self._lists.current(actor.person)).stamp,
             await self._calendars.cached_agenda(actor),
-            await self._outbox.database.read(partial(journal.version, person=actor.person_id)),
+            await self._outbox.database.read(read),
         )
 
     async def _write_work(self, actor: Actor) -> _Written | None:
@@ -130,7 +142,9 @@ class Morning:
             intro = await self._writer.write(actor, BRIEF + await planner.in_words(plan, on))
         agenda = await self._calendars.cached_agenda(actor)
         on = await planner.scheduled(actor, actor.now.date(), side)
-        plan = (await planner.current(on)).fixed(side)
+        proposed, plan = plan, await planner.current(on)
+        is_models_choice = plan.is_fixed_for("work") and plan != proposed
+        plan = plan.fixed(side)
         if intro and plan.written_on in (None, actor.surface):
             plan = replace(plan, intro=intro, written_on=actor.surface)
         # The schedule follows a fixed plan, so the times are read again.
@@ -147,7 +161,8 @@ class Morning:
         waits = triggers.timed(blocked, person.preferences, now)
         covered += [m for m in waits if m.at <= now and m.kind == "scheduled"]
         post = Post(person.id, f"{name}:{plan.day}", to, drawn, "push", tell_model=True)
-        return _Written(post, plan, covered, any(t.uuid == plan.stuck for t in shown), agenda)
+        names_stuck = any(task.uuid == plan.stuck for task in shown)
+        return _Written(post, plan, covered, names_stuck, agenda, is_models_choice)
 
     async def _send(self, actor: Actor, written: _Written, on_sent: OnSent) -> None:
         person, plan = actor.person, written.plan
@@ -162,6 +177,20 @@ class Morning:
         await sound.post_daily(actor, written.post, record_sent, self._outbox, self._calendars)
         if written.agenda != await self._calendars.cached_agenda(actor):
             await self._calendars.announce(person)
+
+
+def _stored(db: Connection, actor: Actor) -> tuple[Plan, int]:
+    """Today's plan, and how many changes they have made to it."""
+    day = actor.now.date()
+    changes = journal.entries_about(db, actor.person_id, "plan", str(day))
+    return plans.load(db, actor.person_id, day) or Plan(day), len(changes)
+
+
+def _put_back(db: Connection, actor: Actor, before: tuple[Plan, int]) -> None:
+    """The model's choice holds only once it is sent. One that they made meanwhile stays."""
+    (old, changes_before), (new, changes) = before, _stored(db, actor)
+    if (new.is_touched, changes) == (old.is_touched, changes_before):
+        plans.store(db, actor.person_id, old)
 
 
 def _is_near(at: datetime, now: datetime) -> bool:

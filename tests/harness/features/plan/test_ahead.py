@@ -53,3 +53,23 @@ async def test_a_pause_after_the_plan_was_written_keeps_it_back(me, model):
     assert await pushes_at(me, AHEAD) == [] and model.requests
     await me.says("/set pause friday")
     assert await pushes_at(me, WEDNESDAY) == []
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "a new task", "a restart and a new task"])
+async def test_the_models_choice_holds_only_if_its_plan_is_sent(me, model, meanwhile):
+    await me.has("Pay rent", due="2027-03-03")
+    bo = await me.has("Call Bo", priority="H")
+    await me.world.reaches("2027-03-03T07:00")
+    model.will_call("save_plan", uuids=[bo], reasons=["Bo leaves early"])
+    assert await pushes_at(me, AHEAD) == []
+
+    if "restart" in meanwhile:
+        await me.world.restart()
+    if "task" in meanwhile:
+        await me.has("Fix the outage", due="2027-03-03T10:00")
+    plan = (await pushes_at(me, WEDNESDAY))[0]
+
+    is_kept = meanwhile == "nothing"
+    assert ("1. ⚪ Call Bo" if is_kept else "1. ⚪ Fix the outage") in plan
+    assert len(model.requests) == (2 if is_kept else 3)
+    assert ("Bo leaves early" in await me.says("/today")) == is_kept
