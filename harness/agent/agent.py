@@ -37,6 +37,7 @@ from harness.people.person import Actor
 from harness.store import journal
 from harness.store.database import Database
 from harness.tasks.service import TaskService
+from harness.taskwarrior.records import Record
 
 TURN_SECONDS = 240
 PUSH_SECONDS = 90
@@ -207,24 +208,27 @@ class Agent:
         surface = actor.surface
         fingerprint = digest(self._fingerprint, actor.scope)
 
-        def begin(db: Connection) -> tuple[Conversation, list[cards.Card], list[str]]:
+        def begin(db: Connection) -> tuple[Conversation, list[cards.Card], list[Record], list[str]]:
             self._check_budget(db, actor)
             done = journal.entries_of(db, actor.person_id, actor.key)
+            current = conversations.open_conversation(
+                db, actor, fingerprint, afresh=afresh, is_cached=is_claude(self.model)
+            )
+            untold = cards.untold(db, actor.person_id, surface, MAX_SHOWN)
             return (
-                conversations.open_conversation(
-                    db, actor, fingerprint, afresh=afresh, is_cached=is_claude(self.model)
-                ),
-                cards.untold(db, actor.person_id, surface, MAX_SHOWN),
+                current,
+                untold,
+                conversations.tasks_written(db, actor, current, with_shown=bool(untold)),
                 [entry.summary for entry in done if entry.state == "done"],
             )
 
         async with self._in_order.place():
-            conversation, shown, already = await self._database.write(begin)
+            conversation, shown, written, already = await self._database.write(begin)
             opened(conversation)
             seen = [card.reply for card in shown]
             attached = [block.get("text", "") for block in words.attachments]
             occasion = Occasion(
-                words.text, seen, words.replying_to, conversation.handover.tasks, attached
+                words.text, seen, words.replying_to, conversation.handover.tasks, attached, written
             )
             context = await build_context(
                 actor,

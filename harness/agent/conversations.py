@@ -16,9 +16,11 @@ from harness.agent.runtimes.runtime import MAX_ROUNDS, Message
 from harness.common.codec import to_json
 from harness.common.words import clip
 from harness.people.person import Actor
+from harness.store import journal
 from harness.store.database import insert_new
 from harness.store.full_text import indexed
 from harness.store.tables import conversations, exchanges, spend, transcript
+from harness.taskwarrior.records import Record
 
 LARGEST = 66_000
 """Bytes of history, past which a new conversation starts."""
@@ -73,6 +75,8 @@ class Conversation:
     resumes_at: int | None = None
     handover: Handover = field(default_factory=Handover)
     cache: Lives = field(default_factory=Lives)
+    last_turn: tuple[str, datetime] | None = None
+    """Its key, and when it ended."""
     is_erased: bool = False
     """It was forgotten while a turn was running, so that turn keeps nothing."""
 
@@ -104,13 +108,35 @@ def open_conversation(
             turns, messages = zip(*db.execute(_TRANSCRIPT, its), strict=True)
             history = json.loads(f"[{','.join(messages)}]")
             resumes_at = turns.index(actor.key) if last_turn == actor.key else None
-            return Conversation(row.id, row.turns, baseline, history, resumes_at, cache=lives)
+            last = last_turn, row.spoke_at
+            return Conversation(
+                row.id, row.turns, baseline, history, resumes_at, cache=lives, last_turn=last
+            )
         shown = last_shown(db, row.id)
     close(db, actor)
     values = {"person_id": actor.person_id, "surface": actor.surface, "fingerprint": fingerprint}
     made = insert(conversations).values(**values, spoke_at=actor.now).returning(conversations.c.id)
     number, handover = db.execute(made).scalar_one(), write_handover(db, actor, shown)
     return Conversation(number, baseline=baseline, handover=handover, cache=lives)
+
+
+def tasks_written(
+    db: Connection, actor: Actor, conversation: Conversation, *, with_shown: bool
+) -> list[Record]:
+    """As the last turn left them, or `with_shown`, the taps and commands here since."""
+    if conversation.last_turn is None:
+        return []
+    key, ended = conversation.last_turn
+    entries = journal.entries_of(db, actor.person_id, key)
+    if with_shown:
+        entries += journal.entries_since(db, actor.person_id, "task", ended)
+    heard = {
+        entry.subject: entry.after
+        for entry in sorted(entries, key=lambda entry: entry.id)
+        if entry.kind == "task" and entry.surface == actor.surface
+        if entry.after and entry.state in ("done", "undone")
+    }
+    return list(heard.values())
 
 
 def close(db: Connection, actor: Actor) -> None:

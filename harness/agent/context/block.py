@@ -22,6 +22,7 @@ from harness.people.person import Actor
 from harness.tasks.fields import declared_udas
 from harness.tasks.reader import TaskReader
 from harness.tasks.tasklist import TaskList
+from harness.taskwarrior.records import Record
 
 SNAPSHOT_EVERY = 10
 MAX_GIST_CHARS = 1500
@@ -52,6 +53,8 @@ class Occasion:
     """Tasks of the last conversation, each by its uuid or the start of it."""
     attached: Sequence[str] = ()
     """The texts that come with the message."""
+    written: Sequence[Record] = ()
+    """Tasks as the writes that it has heard of since its last context left them."""
 
 
 async def build_context(
@@ -95,19 +98,21 @@ async def build_context(
             actor,
             reader,
             tasks,
-            occasion.message,
+            occasion,
             named,
             baseline,
             in_full=is_due,
+            is_continued=last is not None,
             is_diffed_later=earlier_turns is not None,
         )
         parts += filter(None, [written])
         if is_due:
-            parts += _conventions(tasks, actor)
+            parts += _conventions(tasks)
             parts += [element("damaged-task", data(words)) for words in tasks.damaged[:MAX_DAMAGED]]
         if is_due and actor.person.link:
             parts += _udas(await reader.settings(actor))
-    elements = [line for part in added if not part.precedes_tasks for line in part.elements]
+    elements = [*_settings(actor)]
+    elements += [line for part in added if not part.precedes_tasks for line in part.elements]
     if baseline and not fault:
         # "Today" and "tomorrow" mean something else on a new day.
         in_full = is_due or not last or last.day != baseline.day
@@ -163,41 +168,53 @@ async def _tasks(
     actor: Actor,
     reader: TaskReader,
     tasks: TaskList,
-    message: str,
+    occasion: Occasion,
     planned: list[TaskId],
     last: Baseline | None,
     *,
     in_full: bool,
+    is_continued: bool,
     is_diffed_later: bool,
 ) -> tuple[str, Baseline]:
-    now, baseline = actor.now, None if in_full else last
+    now, message, baseline = actor.now, occasion.message, None if in_full else last
     is_large = len(tasks.tasks) >= OFF_THE_LOOP_FROM
-    if is_large and baseline:
+    if is_large and is_continued:
         await asyncio.to_thread(task_part.versions_of, tasks)
-    gone = task_part.departed(baseline, tasks) if baseline else []
-    closed = await reader.look_up(actor, gone) if gone else {}
+    outdated = task_part.changed_since(occasion.written, tasks)
+    if last and is_continued:
+        gone = task_part.departed(last, tasks, outdated)
+    else:
+        gone = [name for name in occasion.spoken_of if not tasks.starting_with(name)]
+    is_diffed = baseline and 0 < len(gone) <= task_part.MAX_CHANGED
+    closed = await reader.look_up(actor, gone) if is_diffed else {}
 
     def write() -> tuple[str, Baseline]:
-        changes = baseline and task_part.diff(baseline, tasks, closed, message, now, planned)
+        changes = baseline and task_part.diff(
+            baseline, tasks, closed, message, now, planned, outdated
+        )
+        required = [*planned, *(task.uuid for task in outdated[: task_part.MAX_REPEATED])]
         return changes or task_part.snapshot(
-            tasks, message, now, last, planned, is_diffed_later=is_diffed_later
+            tasks, message, now, last, required, is_diffed_later=is_diffed_later, gone=gone
         )
 
     return await asyncio.to_thread(write) if is_large else write()
 
 
-def _conventions(tasks: TaskList, actor: Actor) -> Iterator[str]:
-    """What the model needs in order to file and time a task as this person would."""
+def _settings(actor: Actor) -> Iterator[str]:
     preferences = actor.person.preferences
     yield element("working-hours", str(preferences.hours), days=weekday_names(preferences.days))
     if days_off := sorted(day for day in preferences.days_off if day >= actor.now.date()):
         yield element("days-off", " ".join(map(str, days_off[:MAX_DAYS_OFF])), count=len(days_off))
+    for surface, scope in () if actor.scope.is_scoped else preferences.scopes.items():
+        yield element("other-chat", data(f"{surface.title()} shows only the projects: {scope}"))
+
+
+def _conventions(tasks: TaskList) -> Iterator[str]:
+    """What the model needs in order to file a task as this person would."""
     yield from names_in_use(tasks)
     yield from waiting_for(tasks)
     if tasks.priorities != ("H", "M", "L"):
         yield element("priorities", data(", ".join(tasks.priorities)), order="most urgent first")
-    for surface, scope in () if actor.scope.is_scoped else preferences.scopes.items():
-        yield element("other-chat", data(f"{surface.title()} shows only the projects: {scope}"))
 
 
 def _udas(settings: Mapping[str, str]) -> Iterator[str]:

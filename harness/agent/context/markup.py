@@ -104,10 +104,11 @@ def whole_task(task: Task, tasks: TaskList, now: datetime, length: int = BRIEF) 
 def whole_element(
     task: Task, tasks: TaskList, now: datetime, fields: Fields, *, is_far: bool = False
 ) -> str:
-    told = dict(fields)
-    if told.get("status") == "pending":
-        del told["status"]
-    return task_element(task, tasks, now, told, is_far=is_far)
+    return task_element(task, tasks, now, unless_usual(fields), is_far=is_far)
+
+
+def unless_usual(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if (name, value) != ("status", "pending")}
 
 
 def _moment(task: Task, field: str, now: datetime) -> str:

@@ -10,11 +10,12 @@ from weakref import WeakKeyDictionary
 
 from harness.agent.context.markup import (
     Fields,
+    data,
     element,
     fields_of,
     task_element,
+    unless_usual,
     whole_element,
-    whole_task,
 )
 from harness.agent.context.selection import (
     WHOLE_UP_TO,
@@ -25,9 +26,12 @@ from harness.agent.context.selection import (
 )
 from harness.common.ids import TaskId
 from harness.tasks.task import VOLATILE, Task, changed_fields
-from harness.tasks.tasklist import TaskList, Version
+from harness.tasks.tasklist import SHORT, TaskList, Version
+from harness.taskwarrior.records import Record
 
 MAX_REPEATED = 10
+MAX_CHANGED = 2 * WHOLE_UP_TO
+"""With more, a snapshot serves better than a diff."""
 IN_BRIEF = ("description", "due", "blocked_by")
 """What is repeated of a high-priority task that the model has been sent whole."""
 
@@ -47,7 +51,7 @@ class Baseline:
     day: str = ""
     """On which its tasks were chosen."""
     parts: dict[str, str] = field(default_factory=dict)
-    """A digest of each element that the features last added, by its name."""
+    """A digest of each element that is sent only when it changes, by its name."""
 
 
 def versions_of(tasks: TaskList) -> dict[str, int]:
@@ -68,8 +72,12 @@ def snapshot(
     planned: Sequence[TaskId] = (),
     *,
     is_diffed_later: bool = True,
+    gone: Sequence[str] = (),
 ) -> tuple[str, Baseline]:
-    """Of a long list, it also has a few tasks that changed since `last`, whatever their rank."""
+    """Of a long list, it also has a few tasks that changed since `last`, whatever their rank.
+
+    It names those that are `gone` too, since the model would take them to be left out.
+    """
 
     def required() -> Iterator[Task]:
         yield from _open(planned, tasks)
@@ -80,7 +88,11 @@ def snapshot(
 
     selected = select(tasks, required(), now)
     seen = {task.uuid: fields for task, (fields, _) in selected.items()}
-    content = _lines([*(line for _, line in selected.values()), *left_out(tasks, seen, now)])
+    if (rest := left_out(tasks, seen, now)) and gone:
+        names = [data(name[:SHORT]) for name in gone[:WHOLE_UP_TO]]
+        names += [f"and {len(gone) - len(names)} more"] if gone[WHOLE_UP_TO:] else []
+        rest.append(element("no-longer-open", " ".join(names)))
+    content = _lines([*(line for _, line in selected.values()), *rest])
     versions = versions_of(tasks) if is_diffed_later else {}
     baseline = Baseline(seen, versions, str(now.tzinfo), str(now.date()))
     return element("tasks", content, type="snapshot"), baseline
@@ -93,37 +105,43 @@ def diff(
     message: str,
     now: datetime,
     planned: Sequence[TaskId] = (),
+    outdated: Sequence[Task] = (),
 ) -> tuple[str, Baseline] | None:
     """Empty text when nothing changed; None when a snapshot would serve better.
 
-    `closed` has those tasks of the baseline that are no longer open.
+    `closed` has those tasks of the baseline that are no longer open. `outdated` has tasks as a
+    result or a receipt last told of them: a change that takes that back is news too.
     """
     if baseline.day != str(now.date()) and len(baseline.seen) < len(baseline.versions):
         return None  # A new day needs other tasks of a long list.
     versions = versions_of(tasks)
     moved = [] if versions == baseline.versions else _moved(baseline.versions, versions)
-    if len(moved) > 2 * WHOLE_UP_TO:
+    if len({*moved, *(task.uuid for task in outdated)}) > MAX_CHANGED:
         return None
     seen, groups = dict(baseline.seen), dict[str, list[str]](added=[], modified=[], removed=[])
     changed = set()
     rezoned = baseline.seen if baseline.zone != str(now.tzinfo) else ()
-    for uuid in dict.fromkeys([*moved, *rezoned]):
+    heard = {task.uuid: fields_of(task, tasks, now) for task in outdated}
+    for uuid in dict.fromkeys([*moved, *rezoned, *heard]):
         task = tasks.tasks.get(uuid) or closed.get(uuid)
         old = seen.pop(uuid, None)
         if task is None or task.status == "deleted":
-            # A task that it never saw needs no farewell.
-            if old is not None:
-                groups["removed"].append(element("task", "", uuid=tasks.short(uuid)))
+            # Even one that is not in `seen`: a search or an earlier snapshot may have shown it.
+            groups["removed"].append(element("task", "", uuid=tasks.short(uuid)))
             continue
         new = fields_of(task, tasks, now)
+        news = {
+            name: new.get(name, "")
+            for known in filter(None, (old, heard.get(uuid)))
+            for name in changed_fields(known, new)
+            if name != "ended"
+        }
         if old is None:
             group = "modified" if uuid in baseline.versions else "added"
-            groups[group].append(whole_task(task, tasks, now))
-        elif names := [name for name in changed_fields(old, new) if name != "ended"]:
-            groups["modified"].append(
-                task_element(task, tasks, now, {n: new.get(n, "") for n in names})
-            )
-        changed |= {uuid} if old != new else set()
+            groups[group].append(task_element(task, tasks, now, unless_usual(new) | news))
+        elif news:
+            groups["modified"].append(task_element(task, tasks, now, news))
+        changed |= {uuid} if news or old != new else set()
         seen |= {uuid: new} if task.is_open else {}
 
     unchanged = (t for t in tasks.ranked(now) if t.is_high_priority and t.uuid not in changed)
@@ -153,11 +171,21 @@ def diff(
     return written, Baseline(seen, versions, str(now.tzinfo), str(now.date()))
 
 
-def departed(baseline: Baseline, tasks: TaskList) -> list[str]:
-    """The tasks that `diff` needs looked up."""
+def departed(baseline: Baseline, tasks: TaskList, outdated: Sequence[Task] = ()) -> list[str]:
+    """The tasks that were open when the model last heard, and are so no longer."""
     versions = versions_of(tasks)
-    gone = [] if versions == baseline.versions else list(baseline.versions.keys() - versions.keys())
-    return gone if len(gone) <= 2 * WHOLE_UP_TO else []
+    gone = set() if versions == baseline.versions else baseline.versions.keys() - versions.keys()
+    return sorted(gone | {task.uuid for task in outdated if task.uuid not in tasks.tasks})
+
+
+def changed_since(written: Iterable[Record], tasks: TaskList) -> list[Task]:
+    """Those records of writes, as tasks, that the list no longer agrees with."""
+
+    def is_outdated(task: Task) -> bool:
+        current = tasks.tasks.get(task.uuid)
+        return bool(changed_fields(task.record, current.record)) if current else task.is_open
+
+    return list(filter(is_outdated, map(tasks.wrap, written)))
 
 
 def _moved(old: Mapping[str, int], new: Mapping[str, int]) -> list[TaskId]:

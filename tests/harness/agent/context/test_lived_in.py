@@ -90,3 +90,39 @@ async def test_each_subject_of_a_message_brings_up_a_task(me, model):
     context = model.requests[0].last_user_text.partition("</context>")[0]
     assert all(words in context for words in ("eye test", "boiler", "paging bug", ticket))
     assert "<times_missed>3<" in context and "energy (high,low)" in context
+
+
+async def test_the_model_hears_when_what_it_was_told_stops_being_true(me, model):
+    uuids = {task["description"]: task["uuid"][:8] for task in await me.tasks()}
+    noon, noted, buried = (uuids[t] for t in (lived_in.NOON, lived_in.NOTED, lived_in.BURIED))
+    await sets(me, "changes off", "days-off friday")
+
+    async def context_after(*commands):
+        for command in commands:
+            await me.shell(*command.split(), hooks=False)
+        await me.says("and now?")
+        return model.requests[-1].last_user_text
+
+    add = "add_tasks", {"tasks": [{"description": "Order toner"}], "reply": "Done."}
+    model.will_call_many([add, ("set_task_status", {"uuids": [noon], "action": "done"})])
+    await me.says("order toner, and the contract is sent")
+    toner = (await me.tasks("/toner/"))[0]["uuid"][:8]
+    await me.world.slack.says("/set hours 10:00-18:00")
+    await me.world.slack.says("/set days-off off")
+    told = await context_after(f"{toner} delete", f"{buried} delete", f"{noon} mod status:pending")
+    assert f'<task uuid="{noon}"><status>pending</status></task>' in told
+    assert f'<task uuid="{toner}"/>' in told and f'<task uuid="{buried}"/>' in told
+    assert "10:00-18:00</working-hours>" in told and "<days-off/>" in told
+
+    await me.says(f"/done {noon}")
+    assert "<status>pending</status>" in await context_after(f"{noon} mod status:pending")
+    for _ in range(7):
+        assert not re.search("<tasks|<working-hours", await context_after())
+    snapshot = await context_after(f"{noted} done")
+    assert 'type="snapshot"' in snapshot and f"<no-longer-open>{noted}<" in snapshot
+
+    model.will_say(f'Start with <task-ref uuid="{noon}"/>.')
+    await me.says("what first?")
+    await me.shell(noon, "done", hooks=False)
+    await me.world.passes(hours=2)
+    assert f"<no-longer-open>{noon}<" in await context_after()
