@@ -10,6 +10,7 @@ from harness.common.ids import PersonId
 from harness.common.recent import keep_recent
 from harness.dates.stored import stamp, start_of
 from harness.features.goals import goals
+from harness.features.goals.goals import Goal
 from harness.features.goals.progress import Progress, first_day, measure
 from harness.features.stats.figures import History, monday_of
 from harness.features.week.holding import Owed
@@ -30,10 +31,11 @@ class Tracker:
         self._sides = sides
         self._finished: dict[PersonId, tuple[str, list[Task]]] = {}
         """The list's stamp, and the tasks of the last weeks."""
+        self._measured: dict[PersonId, tuple[object, dict[Goal, Progress]]] = {}
         self._asked: dict[PersonId, Actor] = {}
         self._workers: KeyedWorkers[PersonId, None] = KeyedWorkers(background, self._export)
 
-    async def of(self, actor: Actor) -> list[Progress]:
+    async def of(self, actor: Actor, *, may_wait: bool = True) -> list[Progress]:
         """A visible goal counts only tasks within the scope, so the figures need no narrowing."""
         if not (seen := await self.database.read(partial(goals.visible, actor=actor))):
             return []
@@ -43,16 +45,30 @@ class Tracker:
         if version != current.stamp:
             self._asked[person.id] = actor
             exporting = self._workers.wake(person.id)
-            # A turn makes do with the last export, and the tasks seen to close since.
-            if version is None or not actor.is_model:
+            # A turn or a schedule makes do with the last export, and the tasks seen to close since.
+            if version is None or (may_wait and not actor.is_model):
                 await asyncio.shield(exporting)
                 version, finished = self._finished.get(person.id, (None, []))
-        closed = [] if version == current.stamp else current.closed.values()
-        tasks = {task.uuid: task for task in (*finished, *closed, *current.tasks.open)}
         since = start_of(first_day(today) - DAY, person.zone)
         stretches = await self.database.read(lambda db: work_log.stretches(db, person.id, since))
-        history = History(tasks, stretches, person.zone)
-        return await asyncio.to_thread(lambda: [measure(goal, history, today) for goal in seen])
+        basis = current.stamp, version, stretches, today, person.zone
+        kept, measured = self._measured.get(person.id, (None, {}))
+        measured = measured if kept == basis else {}
+
+        def measure_new() -> dict[Goal, Progress]:
+            closed = [] if version == current.stamp else current.closed.values()
+            tasks = {task.uuid: task for task in (*finished, *closed)}
+            worked_on = {stretch.task for stretch in stretches}
+            tasks |= {
+                t.uuid: t for t in current.tasks.open if t.uuid in tasks or t.uuid in worked_on
+            }
+            history = History(tasks, stretches, person.zone)
+            return {goal: measure(goal, history, today) for goal in seen if goal not in measured}
+
+        if any(goal not in measured for goal in seen):
+            measured = measured | await asyncio.to_thread(measure_new)
+        keep_recent(self._measured, person.id, (basis, measured), MAX_PEOPLE_KEPT)
+        return [measured[goal] for goal in seen]
 
     async def on_wake(self, actor: Actor) -> None:
         await self.of(actor)
@@ -72,7 +88,7 @@ class Tracker:
                 tuple(on for on in person.preferences.scopes if each.goal.is_seen_on(on, person)),
                 each.slipping_in_words if each.is_slipping else "",
             )
-            for each in await self.of(replace(actor, surface=None))
+            for each in await self.of(replace(actor, surface=None), may_wait=False)
             if each.left
         ]
 
