@@ -110,6 +110,11 @@ class Calendars:
         keep_recent(self._agendas, actor.person_id, (basis, agendas), MAX_PEOPLE_KEPT)
         return agendas
 
+    def read_at(self, person: Person) -> datetime | None:
+        """Of the oldest snapshot in use."""
+        feeds = self._feeds.get(person.id, {}).values()
+        return min((feed.snapshot.at for feed in feeds if feed.snapshot), default=None)
+
     async def wait(self, actor: Actor, seconds: float, *, for_fresh: bool) -> None:
         """Tries failed feeds again. Without `for_fresh`, waits only for a first snapshot."""
         awaited = [

@@ -1,15 +1,17 @@
 """Calendars: the feeds that a person has given, and today's meetings for the model."""
 
 import re
+from datetime import datetime, timedelta
 
 from harness.agent.context.markup import data, element
 from harness.common.errors import CoachError
-from harness.common.words import clip, count
+from harness.common.words import clip, count, full_date
 from harness.dates.setting_values import or_off
 from harness.dispatch.feature import ContextPart, Feature, Setting
 from harness.dispatch.pickers import Picker
-from harness.features.calendar.agenda import CALENDARS, Agenda, Calendars
+from harness.features.calendar.agenda import CALENDARS, FRESH_FOR, Agenda, Calendars
 from harness.people.person import Actor
+from harness.scheduler import times
 from harness.tasks.tasklist import TaskList
 
 MAX_CALENDARS = 5
@@ -52,6 +54,9 @@ def _meeting_lines(agenda: Agenda, actor: Actor) -> str:
     return "; ".join(lines)
 
 
+KEPT_FRESH_FOR = timedelta(days=7)
+"""After a person's last message or tap."""
+WORTH_DATING = timedelta(hours=1)
 SETTING = Setting(
     "calendar",
     CALENDARS,
@@ -72,10 +77,16 @@ def calendar_feature(calendars: Calendars) -> Feature:
         if (agenda := await calendars.cached_agenda(actor)) is None:
             return ContextPart()
         lines = data(_meeting_lines(agenda, actor))
-        return ContextPart([element("meetings", lines, when="still to come today")])
+        at = calendars.read_at(actor.person)
+        is_old = at and actor.now - at > WORTH_DATING
+        dated = {"as-of": full_date(at, actor.now)} if at and is_old else {}
+        return ContextPart([element("meetings", lines, when="still to come today", **dated)])
 
-    async def refresh(actor: Actor) -> None:
-        """Reads a new feed, and erases the copy of a removed one."""
-        await calendars.cached_agenda(actor)
+    async def refresh(actor: Actor) -> datetime | None:
+        """Also erases a removed feed's copy. No answer waits for a feed, so it is kept fresh."""
+        person, now = actor.person, actor.now
+        if await calendars.cached_agenda(actor) and person.was_active_within(KEPT_FRESH_FOR, now):
+            return times.may_nudge_from(person.preferences, now + FRESH_FOR)
+        return None
 
     return Feature(settings=[SETTING], context=[context], on_wake=[refresh])

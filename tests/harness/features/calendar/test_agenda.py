@@ -1,5 +1,6 @@
 import io
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -83,6 +84,27 @@ async def test_a_turn_does_not_wait_for_a_feed_that_hangs(me, world, model, serv
         assert known in (await model.request(n)).last_user_text
         server.answering.set()
         await world.passes(minutes=20)
+
+
+async def test_a_new_meeting_is_known_before_anyone_asks(me, world, model, server, feeds):
+    await world.reaches("2027-03-03T07:00")
+    await sets(me, "morning off", f"calendar {feeds}/home")
+    await me.shell("status:pending", "delete")
+    await world.passes(minutes=1)
+    server.known["home"] = feed("Vet", "1200", "1300")
+    await world.passes(minutes=16)
+    await me.says("what is on this afternoon?")
+    assert "Vet" in model.requests[-1].last_user_text
+    assert "as-of" not in model.requests[-1].last_user_text
+
+
+async def test_the_model_is_told_how_old_an_old_copy_is(me, world, model, server, feeds):
+    await sets(me, "morning off", f"calendar {feeds}/work")
+    await world.passes(minutes=1)
+    server.answering.clear()
+    world.now += timedelta(hours=20)
+    await me.sends("what is on today?")
+    assert 'as-of="Tue 2 Mar 10:01"' in (await model.request(1)).last_user_text
 
 
 async def test_commands_do_not_wait_for_a_feed_and_the_plan_is_redrawn(me, world, server, feeds):
