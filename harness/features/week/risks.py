@@ -11,7 +11,7 @@ from harness.features.week.deadlines import in_dependency_order, with_blockers
 from harness.features.week.model import Problem, Schedule, Work, to_minute
 from harness.features.week.scheduler import schedule
 from harness.features.week.shortfall import schedule_with_least_short
-from harness.features.week.week import Week, at_risk_at_pace
+from harness.features.week.week import Week, at_risk_at_pace, without_guesses
 
 ABOVE_ALL = 1e9
 MAX_TRIED = 3
@@ -42,26 +42,17 @@ class Verdict:
     """The deadlines, new or old, that would then fit only on days fuller than their pace."""
 
 
-def without_guesses(week: Week) -> Problem:
-    """A guess at a length is no ground for a warning, nor does it crowd others out."""
-    work = [each for each in week.problem.work if week.lengths[each.uuid].is_firm]
-    return replace(week.problem, work=work)
-
-
 def firm_risks(week: Week, wanted: Collection[TaskId]) -> list[Risk]:
     """Those of `wanted` that are short whatever the guessed tasks take, the nearest first."""
-    if not any(uuid in wanted and week.lengths[uuid].is_firm for uuid in week.short):
-        return []
-    problem = without_guesses(week)
-    result = schedule_with_least_short(problem)
-    short = [w for w in problem.work if w.uuid in result.short and w.uuid in week.short]
+    problem, firm = without_guesses(week.problem, week.lengths), week.firm_short
+    short = [w for w in problem.work if w.uuid in firm and w.uuid in week.short]
     risks: list[Risk] = []
     for work in sorted(short, key=lambda work: work.deadline or 0):
         if work.uuid in wanted:
-            risk = Risk(work.uuid, result.short[work.uuid])
+            risk = Risk(work.uuid, firm[work.uuid])
             if len(risks) < MAX_TRIED:
-                fits_on = _first_day(week, problem, work, result.short.keys() - {work.uuid})
-                risk = replace(risk, fits_on=fits_on, instead=_instead(week, problem, result, work))
+                fits_on = _first_day(week, problem, work, firm.keys() - {work.uuid})
+                risk = replace(risk, fits_on=fits_on, instead=_instead(week, problem, work))
             risks.append(risk)
     return risks
 
@@ -119,13 +110,12 @@ def _first_day(week: Week, problem: Problem, work: Work, may_be_short: set[TaskI
     return days[index] if index < len(days) else None
 
 
-def _instead(
-    week: Week, problem: Problem, before: Schedule, work: Work
-) -> tuple[TaskId, date] | None:
+def _instead(week: Week, problem: Problem, work: Work) -> tuple[TaskId, date] | None:
+    before = week.firm_short
     first = [replace(each, value=ABOVE_ALL) if each is work else each for each in problem.work]
     after = schedule(replace(problem, work=first))
-    displaced = [w for w in problem.work if w.uuid in after.short and w.uuid not in before.short]
+    displaced = [w for w in problem.work if w.uuid in after.short and w.uuid not in before]
     if work.uuid in after.short or len(displaced) != 1:
         return None
-    day = _first_day(week, problem, displaced[0], before.short.keys() - {work.uuid})
+    day = _first_day(week, problem, displaced[0], before.keys() - {work.uuid})
     return (displaced[0].uuid, day) if day else None

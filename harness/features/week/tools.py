@@ -172,10 +172,13 @@ def _nearest(week: Week) -> list[TaskId]:
 
 
 def _risks(week: Week, tasks: TaskList) -> list[str]:
-    lines = [
-        f"At risk, {minutes_in_words(week.short[uuid])} short: {_named(uuid, week, tasks)}"
-        for uuid in _nearest(week)[:MAX_RISKS]
-    ]
+    def lack(uuid: TaskId) -> str:
+        """The figure that the person is shown."""
+        if firm := week.firm_short.get(uuid):
+            return f"{minutes_in_words(firm)} short"
+        return f"{minutes_in_words(week.short[uuid])} short if guesses hold"
+
+    lines = [f"At risk, {lack(u)}: {_named(u, week, tasks)}" for u in _nearest(week)[:MAX_RISKS]]
     more = [f"{len(week.short) - MAX_RISKS} more at risk"] if len(week.short) > MAX_RISKS else []
     slow = [_named(task.uuid, week, tasks) for task in beyond_pace(week)[:MAX_RISKS]]
     at_pace = [f"{pace_risk_in_words(week)}: {', '.join(slow)}"] if slow else []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 
@@ -93,6 +93,8 @@ class Week:
     beyond_pace: frozenset[TaskId] = frozenset()
     """Deadlines that fit only on days fuller than their pace. Empty while that is not known."""
     owed: tuple[Owed, ...] = ()
+    firm_short: Mapping[TaskId, int] = field(default_factory=dict)
+    """As `short`, with the tasks of guessed length left out."""
 
     @property
     def slots(self) -> list[Slot]:
@@ -158,6 +160,7 @@ class Week:
             owed=tuple(each for each in self.owed if surface in each.shown_on),
             lengths={uuid: self.lengths[uuid] for uuid in tasks},
             short={uuid: minutes for uuid, minutes in self.short.items() if uuid in tasks},
+            firm_short={uuid: lack for uuid, lack in self.firm_short.items() if uuid in tasks},
             in_cycle=self.in_cycle & frozenset(tasks),
             too_long=self.too_long & frozenset(tasks),
             beyond_pace=self.beyond_pace & frozenset(tasks),
@@ -177,6 +180,20 @@ def at_risk_at_pace(problem: Problem, result: Schedule, pace: int | None) -> fro
             if load > max(pace, MIN_PIECE) or block.end > tonight:
                 at_risk.add(block.uuid)
     return frozenset(at_risk & result.beyond_comfort)
+
+
+def without_guesses(problem: Problem, lengths: Mapping[TaskId, Length]) -> Problem:
+    """A guess at a length is no ground for a warning, nor does it crowd others out."""
+    return replace(problem, work=[each for each in problem.work if lengths[each.uuid].is_firm])
+
+
+def _firm_short(
+    problem: Problem, lengths: Mapping[TaskId, Length], short: Mapping[TaskId, int]
+) -> Mapping[TaskId, int]:
+    if not any(lengths[uuid].is_firm for uuid in short):
+        return {}
+    firm = without_guesses(problem, lengths)
+    return short if len(firm.work) == len(problem.work) else schedule_with_least_short(firm).short
 
 
 def work_out(inputs: Inputs, now: datetime) -> Week:
@@ -234,4 +251,5 @@ def work_out(inputs: Inputs, now: datetime) -> Week:
         problem,
         at_risk_at_pace(problem, result, pace),
         owed=inputs.owed,
+        firm_short=_firm_short(problem, lengths, result.short),
     )
