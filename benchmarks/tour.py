@@ -73,7 +73,7 @@ class Tour:
             await self._taps("plan", "Accept", plan, "Good")
 
     async def _week(self, word: str) -> None:
-        await self._types("/add {} draft due:eom", "Added", word)
+        await self._types("/add {} draft in 20 days", "Added", word)
         await self._types("/tomorrow", "Plan for")
         week = await self._types("/week", "Accept the week")
         await self._taps("week", "Accept the week", week, "Undo")
