@@ -86,7 +86,9 @@ def calendar_feature(calendars: Calendars) -> Feature:
         """Also erases a removed feed's copy. No answer waits for a feed, so it is kept fresh."""
         person, now = actor.person, actor.now
         if await calendars.cached_agenda(actor) and person.was_active_within(KEPT_FRESH_FOR, now):
-            return times.may_nudge_from(person.preferences, now + FRESH_FOR)
+            left = (calendars.read_at(person) or now) + FRESH_FOR - now
+            wait = left if timedelta() < left < FRESH_FOR else FRESH_FOR
+            return times.may_nudge_from(person.preferences, now + wait)
         return None
 
     return Feature(settings=[SETTING], context=[context], on_wake=[refresh])

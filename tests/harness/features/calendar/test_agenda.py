@@ -92,7 +92,9 @@ async def test_a_new_meeting_is_known_before_anyone_asks(me, world, model, serve
     await me.shell("status:pending", "delete")
     await world.passes(minutes=1)
     server.known["home"] = feed("Vet", "1200", "1300")
-    await world.passes(minutes=16)
+    await world.passes(minutes=10)
+    await sets(me, "evening off")  # Any other wake must not put the next fetch off.
+    await world.passes(minutes=6)
     await me.says("what is on this afternoon?")
     assert "Vet" in model.requests[-1].last_user_text
     assert "as-of" not in model.requests[-1].last_user_text
