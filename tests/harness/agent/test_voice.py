@@ -28,7 +28,7 @@ def silence(seconds):
 
 def test_without_the_extra_the_reply_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "faster_whisper", None)
-    with pytest.raises(CoachError, match=r"install .*voice\]"):
+    with pytest.raises(CoachError, match=r"isn't installed.* run `.*voice.*`"):
         Transcriber("base").transcribe(b"OggS")
 
 
