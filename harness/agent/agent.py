@@ -19,7 +19,6 @@ from harness.agent.runtimes import faults
 from harness.agent.runtimes.runtime import (
     Block,
     Message,
-    ModelError,
     Refused,
     Runtime,
     RuntimeInput,
@@ -136,9 +135,7 @@ class Agent:
             await self._database.write(partial(conversations.close, actor=box.actor))
             if isinstance(fault, Refused):
                 raise
-            raise ModelError(
-                "That is too long for the model.", remedy="Send less at once."
-            ) from None
+            raise faults.failed_afresh(fault) from None
 
     async def compose(self, actor: Actor, brief: Brief) -> str:
         """The words for a push, from a turn that belongs to no conversation and changes no task."""

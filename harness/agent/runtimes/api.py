@@ -124,8 +124,8 @@ class ApiRuntime:
             except APIStatusError as error:
                 detail = f"{error.type} {error.message}"
                 log.warning("model error", status=error.status_code, type=error.type)
-                if faults.needs_new_conversation(detail):
-                    raise StartAfresh from None
+                if reason := faults.reason_to_start_afresh(detail):
+                    raise reason from None
                 fault = faults.fault_of(error.status_code, detail)
                 asked = error.response.headers.get("retry-after", "")
                 pause = float(asked) if asked.isdecimal() else pause

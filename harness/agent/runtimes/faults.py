@@ -2,7 +2,7 @@
 
 import re
 
-from harness.agent.runtimes.runtime import MAX_ROUNDS, ModelError
+from harness.agent.runtimes.runtime import MAX_ROUNDS, ModelError, StartAfresh, TooLong
 
 STILL_WORKS = "Commands and buttons still work."
 
@@ -45,10 +45,21 @@ def is_transient(status: int, detail: str) -> bool:
     return (status in (200, 408, 409, 429) or status >= 500) and not _is_about_money(status, detail)
 
 
-def needs_new_conversation(detail: str) -> bool:
-    too_long = "prompt is too long|context size|request_too_large"
-    spoiled = r"different conversation|thinking\W+block"
-    return bool(re.search(f"{too_long}|{spoiled}", detail, re.IGNORECASE))
+def reason_to_start_afresh(detail: str) -> StartAfresh | None:
+    if re.search("prompt is too long|context size|request_too_large", detail, re.IGNORECASE):
+        return TooLong()
+    is_spoiled = re.search(r"different conversation|thinking\W+block", detail, re.IGNORECASE)
+    return StartAfresh() if is_spoiled else None
+
+
+def failed_afresh(reason: StartAfresh) -> ModelError:
+    """A new conversation has fared no better."""
+    if isinstance(reason, TooLong):
+        return ModelError("That is too long for the model.", remedy="Send less at once.")
+    return ModelError(
+        "The model rejected this conversation, and a new one too.",
+        remedy=f"Try again. {STILL_WORKS}",
+    )
 
 
 def fault_of(status: int, detail: str) -> ModelError:

@@ -104,6 +104,10 @@ class StartAfresh(Exception):
     """The conversation cannot go on: it is too long, lost, or bound to another prompt."""
 
 
+class TooLong(StartAfresh):
+    pass
+
+
 class Refused(CoachError):
     def __init__(self) -> None:
         super().__init__(
@@ -127,6 +131,6 @@ def is_whole(stop_reason: str | None) -> bool:
     if stop_reason == "refusal":
         raise Refused
     if stop_reason == "model_context_window_exceeded":
-        raise StartAfresh
+        raise TooLong
     # Only server tools pause a turn, and we offer none, so there is nothing to go on with.
     return stop_reason in ("end_turn", "stop_sequence", "tool_use", "pause_turn")

@@ -223,8 +223,8 @@ def _fault_of(result: sdk.ResultMessage) -> Exception:
     log.warning("model error", status=status, type=result.terminal_reason)
     if result.subtype == "error_max_turns":
         return faults.too_many_rounds()
-    if faults.needs_new_conversation(detail):
-        return StartAfresh()
+    if reason := faults.reason_to_start_afresh(detail):
+        return reason
     if status:
         return faults.fault_of(status, detail)
     return faults.unreachable() if "connect" in detail.lower() else faults.broke_off()

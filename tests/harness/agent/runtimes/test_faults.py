@@ -26,6 +26,7 @@ LASTING = {
         for reason in ("max_tokens", "schema_enforcement_failed", "not_yet_invented")
     },
     "too long": (fail("prompt is too long"), ["too long for the model"]),
+    "signature": (fail("invalid signature"), ["and a new one too"]),
     "window": (stop("model_context_window_exceeded", "Let me see", CUT_CALL), ["too long"]),
 }
 
