@@ -71,6 +71,10 @@ class Bot(Rig):
     def readable(self, record: Record) -> Record:
         return record
 
+    def worth_showing(self) -> Iterable[str]:
+        """Titles, of which the model must see one to say what to do today."""
+        return lived_in.LIVE
+
     def give_lists(self, people: Iterable[int] | None = None) -> None:
         """Before the first start."""
         people, folder = list(people or range(self.people)), self.folder / "lived-in"
@@ -121,7 +125,7 @@ class Bot(Rig):
         assert not failed and not self.model.rejections, (ask, failed, self.model.rejections)
         if ask.kind == "today":
             seen = exchange.requests[-1].text
-            assert any(title in seen for title in lived_in.LIVE), "No live task was shown."
+            assert any(title in seen for title in self.worth_showing()), "No work was shown."
         if ask.kind in ("add", "finish", "move"):
             (task,) = await self.tasks(ask.uuid or f"description.is:'{ask.subject}'")
             if ask.kind == "finish":

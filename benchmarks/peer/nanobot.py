@@ -35,6 +35,10 @@ class Nanobot(Bot):
         """taskwarrior-mcp fails on a list in which one task depends on another."""
         return {name: value for name, value in record.items() if name != "depends"}
 
+    def worth_showing(self) -> list[str]:
+        """On some lists its suggestions are all from the backlog, and that is let pass."""
+        return [record["description"] for record in self.records]
+
     async def settle_in(self) -> None:
         # A new memory changes its system prompt, after which its thinking blocks earn a 400.
         self.model.thinks = False
