@@ -130,7 +130,7 @@ class App:
             for name, surface in self.surfaces.items():
                 self._listeners[name] = self._listening.start(surface.listen(self.coach.intake))
             if self._ticks:
-                stack.enter_context(self.scheduler.ticking())
+                self._listening.start(self.scheduler.keep_ticking())
             yield
 
     async def _stop(self) -> None:

@@ -11,8 +11,8 @@ M_ARENA_MAX = -8
 
 def tune_interpreter() -> None:
     """Call it before anything heavy is imported."""
-    # Imports make millions of objects and next to no garbage; collecting often doubles their time.
-    gc.set_threshold(50_000)
+    # Imports make millions of objects and next to no garbage; collecting would double their time.
+    gc.set_threshold(1_000_000)
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         # glibc gives each thread a heap, which keeps whatever that thread once needed.
         mallopt(M_ARENA_MAX, 1)

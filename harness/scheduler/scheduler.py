@@ -1,10 +1,10 @@
 """The tick, which runs the periodic jobs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import structlog
 
@@ -47,31 +47,30 @@ class Scheduler:
                 job.last_run, job.is_running = now, True
                 self.background.start(self._run(job))
 
-    @contextmanager
-    def ticking(self) -> Iterator[None]:
+    async def keep_ticking(self) -> None:
+        """Until cancelled. APScheduler is imported late, so that a first answer comes sooner."""
+        await asyncio.sleep(TICK.total_seconds())
+        timer, tick = await asyncio.to_thread(self._make_timer)
+        timer.start()
+        try:
+            while True:
+                await asyncio.sleep(TICK.total_seconds())
+                # APScheduler goes by the time of day, so a clock set back a year would stop it.
+                if tick.next_run_time > (now := datetime.now(UTC)) + 2 * TICK:
+                    tick.modify(next_run_time=now)
+        finally:
+            timer.shutdown(wait=False)
+
+    def _make_timer(self) -> tuple[Any, Any]:
         from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
         from harness.scheduler.trigger import AfterPause
 
-        timer = AsyncIOScheduler(timezone=UTC)
-        tick = timer.add_job(self.tick, AfterPause(TICK), misfire_grace_time=None)
-        watch: asyncio.TimerHandle
-
-        def reschedule() -> None:
-            # APScheduler goes by the time of day, so a clock set back a year would stop it a year.
-            nonlocal watch
-            if tick.next_run_time > (now := datetime.now(UTC)) + 2 * TICK:
-                tick.modify(next_run_time=now)
-            watch = loop.call_later(TICK.total_seconds(), reschedule)
-
-        loop = asyncio.get_running_loop()
-        timer.start()
-        watch = loop.call_later(TICK.total_seconds(), reschedule)
-        try:
-            yield
-        finally:
-            watch.cancel()
-            timer.shutdown(wait=False)
+        timer, now = AsyncIOScheduler(timezone=UTC), datetime.now(UTC)
+        tick = timer.add_job(
+            self.tick, AfterPause(TICK), misfire_grace_time=None, next_run_time=now
+        )
+        return timer, tick
 
     async def _run(self, job: PeriodicJob) -> None:
         try:

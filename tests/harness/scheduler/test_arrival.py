@@ -116,10 +116,14 @@ async def test_the_tick_goes_on_when_the_machines_clock_jumps(monkeypatch, jump)
     async def note():
         ticks.append(1)
 
-    with Scheduler(lambda: START, [PeriodicJob("note", timedelta(), note)]).ticking():
-        for module in ("apscheduler.schedulers.base", "harness.scheduler.scheduler"):
-            monkeypatch.setattr(f"{module}.datetime", Jumped)
-        await eventually(lambda: ticks)
+    scheduler = Scheduler(lambda: START, [PeriodicJob("note", timedelta(), note)])
+    scheduler.background.start(scheduler.keep_ticking())
+    await eventually(lambda: ticks)
+    for module in ("apscheduler.schedulers.base", "harness.scheduler.scheduler"):
+        monkeypatch.setattr(f"{module}.datetime", Jumped)
+    ticks.clear()
+    await eventually(lambda: ticks)
+    await scheduler.background.stop()
 
 
 async def test_flying_east_past_a_reminder_rings_it_late_and_then_on_local_time(me):
