@@ -94,10 +94,12 @@ async def test_a_new_meeting_is_known_before_anyone_asks(me, world, model, serve
     server.known["home"] = feed("Vet", "1200", "1300")
     await world.passes(minutes=10)
     await sets(me, "evening off")  # Any other wake must not put the next fetch off.
+    await world.tick()
     await world.passes(minutes=6)
-    await me.says("what is on this afternoon?")
-    assert "Vet" in model.requests[-1].last_user_text
-    assert "as-of" not in model.requests[-1].last_user_text
+    server.answering.clear()
+    await me.sends("what is on this afternoon?")
+    told = (await model.request(1)).last_user_text
+    assert "Vet" in told and "as-of" not in told
 
 
 async def test_the_model_is_told_how_old_an_old_copy_is(me, world, model, server, feeds):
