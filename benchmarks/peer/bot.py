@@ -37,9 +37,16 @@ class Bot(Rig):
     is_rate_limited: ClassVar[bool] = True
 
     def __init__(
-        self, folder: Path, seed: int, *, people: int = 1, start: datetime | None = None
+        self,
+        folder: Path,
+        seed: int,
+        *,
+        people: int = 1,
+        start: datetime | None = None,
+        rate_limits: bool = True,
     ) -> None:
-        super().__init__(folder, people=people, rate_limits=self.is_rate_limited and not start)
+        rate_limits = rate_limits and self.is_rate_limited and not start
+        super().__init__(folder, people=people, rate_limits=rate_limits)
         self.clock = MovedClock(folder / "clock", start) if start else None
         if start and self.clock:
             self.zone = str(start.tzinfo)

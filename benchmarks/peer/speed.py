@@ -16,6 +16,7 @@ PACE = "The model takes a second to its first token, then writes 60 tokens a sec
 UNCHANGED, EDITED = "a streamed turn", "a streamed turn just after a shell edit"
 START = "start to the first answer"
 WITH_LISTS, WITHOUT_LISTS = "50 people with lists", "50 people, 49 of them with no list yet"
+LIMITED, LIFTED = "Telegram's limits on the coaches only", "limits lifted for all"
 
 
 async def requests(options: Options) -> Table:
@@ -46,10 +47,13 @@ async def start(options: Options) -> Table:
 
 
 async def crowd(options: Options) -> Table:
-    cases = {WITH_LISTS: CROWD, WITHOUT_LISTS: 1}
+    cases = {
+        f"{who}, {limits}": (lists, is_limited)
+        for limits, is_limited in ((LIMITED, True), (LIFTED, False))
+        for who, lists in ((WITH_LISTS, CROWD), (WITHOUT_LISTS, 1))
+    }
     figures = {
-        bot: {case: await _crowd(bot, options, lists) for case, lists in cases.items()}
-        for bot in BOTS
+        bot: {case: await _crowd(bot, options, *how) for case, how in cases.items()} for bot in BOTS
     }
     rows = [row(figures, case, "ms", most_times=0.5) for case in cases]
     note = "First messages, all at once: the time to the last answer, less the model's second."
@@ -110,9 +114,9 @@ async def _starts(kind_of_bot: type[Bot], options: Options, rounds: int) -> Figu
     return {START: median(times)}
 
 
-async def _crowd(kind_of_bot: type[Bot], options: Options, lists: int) -> float:
-    folder = options.folder / f"crowd-{lists}" / kind_of_bot.name
-    async with kind_of_bot(folder, options.seed, people=CROWD) as bot:
+async def _crowd(kind_of_bot: type[Bot], options: Options, lists: int, is_limited: bool) -> float:
+    folder = options.folder / f"crowd-{lists}-{is_limited}" / kind_of_bot.name
+    async with kind_of_bot(folder, options.seed, people=CROWD, rate_limits=is_limited) as bot:
         bot.give_lists(range(lists))
         bot.model.default = say(TALK.answer, chunks=1, delay=REALISTIC.first_token_seconds)
         await bot.start()
