@@ -91,7 +91,7 @@ async def test_a_new_meeting_is_known_before_anyone_asks(me, world, model, serve
     await sets(me, "morning off", f"calendar {feeds}/home")
     await me.shell("status:pending", "delete")
     await world.passes(minutes=1)
-    server.known["home"] = feed("Vet", "1200", "1300")
+    server.known["home"] = feed("Optician", "1200", "1300")
     await world.passes(minutes=10)
     await sets(me, "evening off")  # Any other wake must not put the next fetch off.
     await world.tick()
@@ -99,7 +99,7 @@ async def test_a_new_meeting_is_known_before_anyone_asks(me, world, model, serve
     server.answering.clear()
     await me.sends("what is on this afternoon?")
     told = (await model.request(1)).last_user_text
-    assert "Vet" in told and "as-of" not in told
+    assert "Optician" in told and "as-of" not in told
 
 
 async def test_the_model_is_told_how_old_an_old_copy_is(me, world, model, server, feeds):
