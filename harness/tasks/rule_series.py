@@ -180,9 +180,9 @@ def upkeep(series: Task, members: list[Task], last: Task | None, now: datetime) 
         made = [instance_at(series, slot, now, newest.uuid)]
     else:
         made = []
-    if made:
-        number = len(made) + (newest.number if newest else 0)
-        newest = Newest(_read_slot(made[-1][SLOT]), made[-1]["uuid"], number)
+    if to_mark := made or _unmarked(series, rule, newest, members):
+        number = len(to_mark) + (newest.number if newest else 0)
+        newest = Newest(_read_slot(to_mark[-1][SLOT]), to_mark[-1]["uuid"], number)
         return [*made, series.record | {NEWEST: str(newest)}]
     if newest and not members and now.date() - day_of_slot(newest.slot) > KEPT_AFTER_LAST:
         return [series.record | {"status": "deleted", "end": stamp(now)}]
@@ -215,6 +215,15 @@ def _due_by_calendar(series: Task, now: datetime, *, needs_one: bool) -> list[Re
     if missed and NEWEST in series.record:
         made[0][PASSED] = str(len(missed))
     return made
+
+
+def _unmarked(series: Task, rule: Rule, newest: Newest | None, members: list[Task]) -> list[Record]:
+    """The next instance, if a crash fell between storing it and marking it on the template."""
+    names = [slot.isoformat() for slot in islice(unmade_slots(series), 1)]
+    if newest and rule.after_completion:
+        names = [newest.uuid]
+    uuids = [derived_uuid(series, name) for name in names]
+    return [member.record for member in members if member.uuid in uuids and slot_of(member)]
 
 
 def _first_day(series: Task, slot: Slot) -> date:

@@ -166,6 +166,18 @@ async def test_a_crash_before_the_template_is_marked_makes_no_instance_twice(des
     assert len(await desk.tasks()) == 3
 
 
+@pytest.mark.parametrize("recur", ["weekly", "3 days after I finish it"])
+async def test_an_instance_that_a_crash_left_unmarked_is_marked_and_can_be_taken_back(desk, recur):
+    first = await desk.add("Pills", due="2027-03-02", recur=recur)
+    template = await desk.task((await desk.task(first))["coachseries"])
+    await desk.shell(first, "done")
+    assert len(await shown(desk)) == 1
+    await desk.shell("import", stdin=json.dumps(template), hooks=False)
+    assert len(await shown(desk)) == 1
+    await desk.shell(first, "modify", "status:pending")
+    assert [task.uuid for task in await shown(desk)] == [first]
+
+
 async def test_a_restored_list_or_a_second_replica_makes_the_same_instance(desk, tmp_path):
     server, copy = tmp_path / "server", tmp_path / "copy"
     server.mkdir()
