@@ -115,7 +115,8 @@ async def _taps(rig: Rig, store: Store, rounds: int) -> list[Row]:
     running = await rig.model.request()
     beside = await _strike_out(rig, rounds, tap)
     assert running.finished_at is None, "The turn ended before the taps did."
-    await lag(user, user.sends("/cancel"), "Stopped")
+    await user.sends("/cancel")
+    await user.sees("Stopped")
     bare = {"bare done and export": floor_of(store, rounds).tap}
     return [
         Row("tap to redrawn card", alone, "ms", bare, 3),
