@@ -53,7 +53,7 @@ class Tour:
         await self._taps("list", "Start", listed, "Started")
         await self._taps("list", "Stop", listed, "Stopped")
         await self._tries("list", "Done", listed)
-        await self._types("/add {} tomorrow 3pm", "Added", word)
+        await self._types("/add {} today 11pm", "Added", word)
         found = await self._types("/tasks /{}/", "1 task", word)
         details = await self._taps("list", "Details", found, "Added:")
         await self._taps("details", "Move", details, "Pick a date")
