@@ -219,11 +219,15 @@ def _due_by_calendar(series: Task, now: datetime, *, needs_one: bool) -> list[Re
 
 def _unmarked(series: Task, rule: Rule, newest: Newest | None, members: list[Task]) -> list[Record]:
     """The next instance, if a crash fell between storing it and marking it on the template."""
-    names = [slot.isoformat() for slot in islice(unmade_slots(series), 1)]
+    if newest and all(member.uuid == newest.uuid for member in members):
+        return []  # The usual case, in which the rule need not be worked out again.
     if newest and rule.after_completion:
-        names = [newest.uuid]
-    uuids = [derived_uuid(series, name) for name in names]
-    return [member.record for member in members if member.uuid in uuids and slot_of(member)]
+        uuid = derived_uuid(series, newest.uuid)
+    elif slot := next(unmade_slots(series), None):
+        uuid = derived_uuid(series, slot.isoformat())
+    else:
+        return []
+    return [member.record for member in members if member.uuid == uuid and slot_of(member)]
 
 
 def _first_day(series: Task, slot: Slot) -> date:
