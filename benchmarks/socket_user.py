@@ -105,5 +105,5 @@ def _words(value: object) -> Iterator[str]:
         for inner in value:
             yield from _words(inner)
     elif isinstance(value, dict):
-        yield from (value[name] for name in ("text", "title") if name in value)
+        yield from (value[name] for name in ("text", "title", "detail") if name in value)
         yield from _words(list(value.values()))

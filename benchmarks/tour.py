@@ -89,7 +89,7 @@ class Tour:
         figures = await self._types("/stats", "Your figures")
         await self._taps("figures", "All time", figures, "Your figures")
         await self._types("/waiting Jonas {}", "waiting for Jonas", word[::-1])
-        await self._types("/waiting", word[::-1])
+        await self._types("/waiting", "Jonas")
         await self._types("/add {} ferns every monday", "repeats every Mon", word)
         await self._types("/triage", "to go")
 
