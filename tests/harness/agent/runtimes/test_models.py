@@ -1,5 +1,6 @@
 """Other models than the default, on both runtimes."""
 
+import asyncio
 import re
 
 import pytest
@@ -10,7 +11,7 @@ from bot.wiring import model_settings
 from harness.agent.runtimes.client import make_client
 from harness.agent.spend import priced
 from harness.messages.events import Usage
-from tests.standins.model_replies import fail
+from tests.standins.model_replies import Reply, fail
 from tests.standins.model_rules import MODELS
 
 
@@ -90,10 +91,15 @@ def test_a_blank_address_is_the_default_one(monkeypatch, tmp_path):
     assert make_client(model_settings(load_settings(None))).base_url.host == "api.anthropic.com"
 
 
-async def test_a_reply_that_breaks_off_is_counted(unstarted, model, runtime):
-    world = await unstarted.start(coach_runtime=runtime)
-    me = await world.telegram.arrives()
-    model.default = fail("cut stream")
-    await me.says("Hello")
+async def test_a_reply_that_breaks_off_is_counted(me, model):
+    # A busy SDK process drops whatever arrives together with the hang-up, usage included.
+    is_read = asyncio.Event()
+    model.will(Reply(["Let me see", is_read], fault="cut stream"))
+    model.default = fail(401)
+
+    await me.sends("Hello")
+    await me.until(lambda: any("Let me" in shown.text for shown in me.drafts + me.messages))
+    is_read.set()
+    await me.sees("key was refused")
 
     assert re.search(r"1 turn, [1-9][\d,]* tokens in", (await me.says("/usage")).text)
