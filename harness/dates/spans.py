@@ -29,6 +29,9 @@ MAX_WORK = 40_000
 
 NAMED_PART = rf"(?:tonight|(?:this|{TOMORROW}|{WEEKDAY}) (?:{PART}))"
 """A number just before one of these may be its hour."""
+_NEAR_DAY = rf"(?:today|{TOMORROW}|{WEEKDAY}|{NAMED_PART})"
+_LIKE_A_CLOCK = r"(?:1[0-2]|[1-9]|[012]?\d\.?(?:15|30|45)|0\d00)"
+"""Beside a day, such a number may be its time. "500" and "12.50" are amounts."""
 _WORD = re.compile(r"[^\s()\[\]]+")
 _ANCHOR = re.compile(
     rf".*\d.*|(?:mid-?)?(?:{WEEKDAY}|{MONTH}|{PART}|{TOMORROW}|day|week|month|quarter|year|weekend"
@@ -145,11 +148,12 @@ def unread_time(text: str) -> str:
 
 
 def with_hour_before(line: str, span: Span) -> Span | None:
-    """A day with the number before it as its hour, which that may be: "call Bo 9 tomorrow"."""
-    found = re.search(r"(?:^|(\S+)\s+)(1[0-2]|[1-9])\s+$", line[: span.start][-MAX_PHRASE_CHARS:])
+    """A day with the number before it as its time, which that may be: "call Bo 930 tomorrow"."""
+    before = line[: span.start][-MAX_PHRASE_CHARS:]
+    found = re.search(rf"(?:^|(\S+)\s+)({_LIKE_A_CLOCK})\s+$", before)
     if not found or _LABEL.fullmatch(tidy(found[1] or "")):
         return None
-    if not re.fullmatch(rf"(?:on |this |next )?(?:today|{TOMORROW}|{WEEKDAY})", tidy(span.phrase)):
+    if not re.fullmatch(rf"(?:on |this |next )?{_NEAR_DAY}", tidy(span.phrase)):
         return None
     start = line.rindex(found[2], 0, span.start)
     return replace(span, start=start, phrase=f"{span.phrase} at {found[2]}")
@@ -266,9 +270,11 @@ def _may_continue(words: str, rest: str) -> bool:
 
 def _guess(words: str, after: str, *, is_last: bool) -> tuple[str, Sense] | None:
     """A phrase that lacks a small word: "Friday 3", "Mon and Thu 6pm"."""
-    found = re.fullmatch(rf"(.*(?:{WEEKDAY}|{TOMORROW}|today)) (1[0-2]|[1-9]|[012]\d[03]0)", words)
+    found = re.fullmatch(rf"(.*{_NEAR_DAY}) ({_LIKE_A_CLOCK}|[12]\d00)", words)
     if found and not _MEASURE.fullmatch(after.lower()) and not after[:1].isdigit():
-        return f"{found[1]} at {found[2]}", "date" if is_last else "doubtful"
+        # Three digits are as often an amount.
+        is_sure = is_last and len(found[2]) != 3
+        return f"{found[1]} at {found[2]}", "date" if is_sure else "doubtful"
     found = re.fullmatch(rf"(.*{WEEKDAY} (?:1[3-9]|2\d|3[01]))( at .+)?", words)
     if found and not _MEASURE.fullmatch(after.lower()):
         ending = {"21": "st", "22": "nd", "23": "rd", "31": "st"}.get(found[1][-2:], "th")
