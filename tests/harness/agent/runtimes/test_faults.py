@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from harness.agent.runtimes import sdk_options, sdk_session
-from harness.agent.runtimes.runtime import ATTEMPTS
+from harness.agent.runtimes.runtime import ATTEMPTS, MAX_ROUNDS
 from tests.harness.agent.runtimes.support import STAMPS, is_first_turn, sdk_processes
 from tests.standins.model_replies import fail, stop
 
@@ -38,7 +38,11 @@ def _no_sdk_retries(monkeypatch):
 
 
 @pytest.mark.usefixtures("_no_sdk_retries")
-async def test_each_lasting_fault_gets_one_plain_message_and_the_next_message_works(me, model):
+async def test_each_lasting_fault_gets_one_plain_message_and_the_next_message_works(
+    me, model, runtime
+):
+    # The SDK's process asks again by itself, and may reach its own limit before we stop it.
+    most = MAX_ROUNDS if runtime == "agent-sdk" else 2 * ATTEMPTS
     for kind, (reply, causes) in LASTING.items():
         model.default = reply
         shown, asked = len(me.chat), len(model.requests)
@@ -49,7 +53,7 @@ async def test_each_lasting_fault_gets_one_plain_message_and_the_next_message_wo
         assert any(cause in answer for cause in causes), (kind, answer)
         assert answer.labels == ["Retry"], kind
         assert "Let me see" not in answer and "API Error" not in answer, kind
-        assert len(model.requests) - asked <= 2 * ATTEMPTS, kind
+        assert len(model.requests) - asked <= most, kind
         model.default = f"Back after {kind}."
         assert (await me.says("And now?")).text == f"Back after {kind}."
     assert await me.pending() == []
