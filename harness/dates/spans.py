@@ -272,8 +272,9 @@ def _guess(words: str, after: str, *, is_last: bool) -> tuple[str, Sense] | None
     """A phrase that lacks a small word: "Friday 3", "Mon and Thu 6pm"."""
     found = re.fullmatch(rf"(.*{_NEAR_DAY}) ({_LIKE_A_CLOCK}|[12]\d00)", words)
     if found and not _MEASURE.fullmatch(after.lower()) and not after[:1].isdigit():
-        # Three digits are as often an amount.
-        is_sure = is_last and len(found[2]) != 3
+        # Any but an hour or a half-hour straight after the day is as often an amount.
+        plain = rf".*(?:{WEEKDAY}|{TOMORROW}|today) (?:\d\d?|\d\d[03]0)"
+        is_sure = is_last and re.fullmatch(plain, words)
         return f"{found[1]} at {found[2]}", "date" if is_sure else "doubtful"
     found = re.fullmatch(rf"(.*{WEEKDAY} (?:1[3-9]|2\d|3[01]))( at .+)?", words)
     if found and not _MEASURE.fullmatch(after.lower()):
