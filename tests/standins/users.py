@@ -210,6 +210,13 @@ class User(ABC):
             f"no message matches {wanted!r}",
         )
 
+    async def sees_streamed(self, text: str) -> None:
+        """In a draft or in a message, since an answer under way may be in either."""
+        await self.until(
+            lambda: any(text in shown.text for shown in [*self.drafts, *self.messages]),
+            failure=f"no draft or message holds {text!r}",
+        )
+
     async def sees_toast(self, text: str = "", timeout: float = 10) -> Stamped:
         return await self.until(
             lambda: next((toast for toast in reversed(self.toasts) if text in toast), None),

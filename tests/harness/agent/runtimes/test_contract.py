@@ -29,7 +29,7 @@ async def test_an_answer_is_shown_while_it_is_being_written(me, model):
     model.will_say("Start with the report. Then rest.")
 
     await me.sends("What now?")
-    await me.until(lambda: any("Start with" in shown.text for shown in me.drafts + me.messages))
+    await me.sees_streamed("Start with")
     rest.set()
 
     assert (await me.sees("Then rest.")).text == "Start with the report. Then rest."

@@ -98,7 +98,7 @@ async def test_a_reply_that_breaks_off_is_counted(me, model):
     model.default = fail(401)
 
     await me.sends("Hello")
-    await me.until(lambda: any("Let me" in shown.text for shown in me.drafts + me.messages))
+    await me.sees_streamed("Let me")
     is_read.set()
     await me.sees("key was refused")
 
